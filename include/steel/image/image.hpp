@@ -1,0 +1,41 @@
+#pragma once
+
+#include <steel/base/vec.hpp>
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <utility>
+
+namespace steel {
+
+using Bytes = std::span<const std::uint8_t>;
+
+/// A compiled design, for one or more targets.
+template <class T>
+concept CompiledImage = requires(const T& image) {
+  { image.bytes() } -> std::same_as<Bytes>;
+};
+
+/// What `compile<design, targets...>()` returns.
+template <std::size_t Size>
+struct StaticImage {
+  std::uint8_t storage[Size];
+
+  [[nodiscard]] constexpr Bytes bytes() const { return {storage, Size}; }
+};
+
+/// What `compile(target, design)` and `load_image` return.
+class Image {
+ public:
+  constexpr explicit Image(base::Vec<std::uint8_t> bytes) : storage_(std::move(bytes)) {}
+
+  [[nodiscard]] constexpr Bytes bytes() const { return {storage_.data(), static_cast<std::size_t>(storage_.size())}; }
+
+ private:
+  base::Vec<std::uint8_t> storage_;
+};
+
+}  // namespace steel

@@ -1,0 +1,162 @@
+#pragma once
+
+#include <steel/ir/element.hpp>
+
+#include <cstdint>
+
+/// The structured IR into which Worker and Runtime bodies are traced.
+namespace steel::ir {
+
+/// `a`, `b` and `c` are operands: indices of earlier operations in an open scope. Images store these numbers: add
+/// at the end.
+enum class Opcode : std::uint8_t {
+  constant,  ///< `imm`; for `f32` and `bf16`, the bits of a float
+
+  // Operands have one type. Integers wrap; a quotient by zero is 0 and a remainder by zero is the dividend; shift
+  // counts are taken modulo the width. There is no arithmetic on types narrower than 32 bits, but on `boolean`.
+  add,
+  subtract,
+  multiply,
+  divide,
+  remainder,
+  minimum,
+  maximum,
+  bit_and,
+  bit_or,
+  bit_xor,
+  shift_left,
+  shift_right,
+  equal,
+  not_equal,
+  less,
+  less_equal,
+  select,  ///< a ? b : c
+  cast,    ///< a to `type`; to `bf16` it rounds to nearest even
+
+  variable,  ///< a new variable that starts as a
+  read,      ///< variable a
+  write,     ///< variable a = b
+
+  // Each scope is closed by an `end`, whose `a` is the operation that opened it. The opener's `imm` is that `end`.
+  loop,     ///< a times; its value counts from 0
+  forever,  ///< a worker's program ends with one
+  when,     ///< if a
+  end,
+
+  // Workers. `slot` indexes the core's slots.
+  acquire,    ///< waits until `imm` objects of the slot are held in all
+  release,    ///< hands over the `imm` oldest
+  object,     ///< held object `imm` of the slot, the oldest being 0; `type` is its element's. A Buffer has object 0
+  load,       ///< element b of object a
+  store,      ///< element b of object a = c
+  call,       ///< kernel `imm` on `list`
+  take,       ///< waits until the slot's acquire lock is at least `imm`, and subtracts that
+  give,       ///< adds `imm` to the slot's release lock
+  parameter,  ///< the bits of 32-bit word `imm` of the slot's object; the host writes it, so each one reads memory
+  receive,    ///< a 32-bit word from the core's stream port, as the bits of `type`
+  send,       ///< the 32 bits of a, to the core's stream port
+
+  // Sequences. `slot` indexes the arguments, but where it says otherwise.
+  extent,    ///< extent `imm` of a tensor; extent 0 of a scalar argument is its value
+  transfer,  ///< a fill or drain through host end `imm`, in group a if any; `list` is offset, then size, stride, ...
+  group,     ///< a new task group
+  finish,    ///< waits for the transfers of group a
+  require,   ///< refuses the call with message `imm` unless a
+  set,       ///< run-time parameter `imm` = a
+};
+
+enum Trait : std::uint8_t {
+  pure = 1,  ///< the value depends on the operands alone
+  commutative = 2,
+  reads = 4,
+  writes = 8,
+  synchronizes = 16,  ///< may wait for, or wake, another part of the array
+  opens_scope = 32,
+  has_value = 64,
+};
+
+struct OpTraits {
+  const char* name;
+  int operands;
+  unsigned flags;
+};
+
+inline constexpr OpTraits op_traits[] = {
+    {"constant", 0, pure | has_value},
+    {"add", 2, pure | has_value | commutative},
+    {"subtract", 2, pure | has_value},
+    {"multiply", 2, pure | has_value | commutative},
+    {"divide", 2, pure | has_value},
+    {"remainder", 2, pure | has_value},
+    {"minimum", 2, pure | has_value},
+    {"maximum", 2, pure | has_value},
+    {"and", 2, pure | has_value | commutative},
+    {"or", 2, pure | has_value | commutative},
+    {"xor", 2, pure | has_value | commutative},
+    {"shift_left", 2, pure | has_value},
+    {"shift_right", 2, pure | has_value},
+    {"equal", 2, pure | has_value | commutative},
+    {"not_equal", 2, pure | has_value | commutative},
+    {"less", 2, pure | has_value},
+    {"less_equal", 2, pure | has_value},
+    {"select", 3, pure | has_value},
+    {"cast", 1, pure | has_value},
+    {"variable", 1, writes | has_value},
+    {"read", 1, reads | has_value},
+    {"write", 2, writes},
+    {"loop", 1, opens_scope | has_value},
+    {"forever", 0, opens_scope},
+    {"when", 1, opens_scope},
+    {"end", 1, 0},
+    {"acquire", 0, synchronizes},
+    {"release", 0, synchronizes},
+    {"object", 0, reads | has_value},
+    {"load", 2, reads | has_value},
+    {"store", 3, writes},
+    {"call", 0, reads | writes},
+    {"take", 0, synchronizes},
+    {"give", 0, synchronizes},
+    {"parameter", 0, reads | has_value},
+    {"receive", 0, synchronizes | has_value},
+    {"send", 1, synchronizes},
+    {"extent", 0, pure | has_value},
+    {"transfer", 0, synchronizes},
+    {"group", 0, writes | has_value},
+    {"finish", 1, synchronizes},
+    {"require", 1, writes},
+    {"set", 1, synchronizes},
+};
+constexpr const OpTraits& traits(Opcode code) { return op_traits[static_cast<int>(code)]; }
+constexpr bool is(Opcode code, Trait trait) { return (op_traits[static_cast<int>(code)].flags & trait) != 0; }
+
+/// A line of the user's source. `file` indexes `Names::files`; line 0 is unknown.
+struct Where {
+  int file = 0;
+  int line = 0;
+};
+
+/// `count` operands, from `Code::lists[first]` on.
+struct List {
+  int first = 0;
+  int count = 0;
+};
+
+struct Op {
+  Opcode code = Opcode::constant;
+  Scalar type = Scalar::none;
+  int a = -1;
+  int b = -1;
+  int c = -1;
+  int slot = -1;
+  std::int64_t imm = 0;
+  List list = {};
+  Where where = {};
+};
+
+/// A value is named by the index of the operation that makes it.
+struct Code {
+  Vec<Op> ops;
+  Vec<int> lists;
+};
+
+}  // namespace steel::ir

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <steel/ir/element.hpp>
+
+#include <cstdint>
+
+namespace steel::ir {
+
+enum class SourceKind : std::uint8_t { text, file, prebuilt };
+
+/// Where the code of one or more kernels comes from. Relative paths start at the folder of `declared_in`.
+struct Source {
+  SourceKind kind = SourceKind::text;
+  Text content;       ///< the text, or the file's path
+  Text declared_in;   ///< the user's file, as its compiler named it
+  int line = 0;       ///< of that file, where the text starts
+  Vec<Text> defines;  ///< `NAME` or `NAME=VALUE`
+  Vec<Text> include_folders;
+  Text host_object, npu1_object, npu2_object;  ///< prebuilt: an object or archive; empty if there is none
+
+  friend constexpr bool operator==(const Source&, const Source&) = default;
+};
+
+struct KernelArgument {
+  Element element;
+  std::int64_t count = 0;  ///< elements behind a pointer; 0 for a scalar passed by value
+  bool read_only = false;
+
+  friend constexpr bool operator==(const KernelArgument&, const KernelArgument&) = default;
+};
+
+/// An `extern "C"` function that returns nothing.
+struct Kernel {
+  Text symbol;
+  int source = 0;  ///< indexes the design's sources
+  Vec<KernelArgument> arguments;
+  int stack_bytes = 0;   ///< what a core that calls it must leave for stack
+  int static_bytes = 0;  ///< and for its static data
+
+  friend constexpr bool operator==(const Kernel&, const Kernel&) = default;
+};
+
+}  // namespace steel::ir

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+/// The configuration data object: the register writes that set an array up.
+namespace steel::formats {
+
+/// Writes `words` from `address` on. A mask other than all ones goes with a single word.
+struct Write {
+  std::uint32_t address = 0;
+  std::vector<std::uint32_t> words;
+  std::uint32_t mask = ~std::uint32_t{0};
+
+  friend bool operator==(const Write&, const Write&) = default;
+};
+
+using Configuration = std::vector<Write>;
+
+std::vector<std::uint8_t> write_cdo(const Configuration& configuration);
+
+/// Throws `Error`, naming the cause, on anything but a whole CDO.
+Configuration read_cdo(std::span<const std::uint8_t> bytes);
+
+}  // namespace steel::formats

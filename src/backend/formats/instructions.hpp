@@ -1,0 +1,47 @@
+#pragma once
+
+#include "backend/formats/cdo.hpp"
+
+#include <steel/target/tile.hpp>
+
+#include <cstdint>
+#include <span>
+#include <variant>
+#include <vector>
+
+/// The instruction stream, which the firmware executes on every call.
+namespace steel::formats {
+
+/// Waits for one task-complete token from each channel of a block of tiles.
+struct Sync {
+  Coord tile;
+  hw::Direction direction = hw::Direction::s2mm;
+  int channel = 0;
+  int columns = 1;
+  int rows = 1;
+
+  friend bool operator==(const Sync&, const Sync&) = default;
+};
+
+/// Overwrites the address of the shim descriptor whose word 1 is at `address`.
+struct Patch {
+  std::uint32_t address = 0;
+  std::uint64_t buffer = 0;
+  std::uint64_t offset = 0;  ///< true bytes: reader and writer deal with the bias of buffers from the sixth on
+
+  friend bool operator==(const Patch&, const Patch&) = default;
+};
+
+using Instruction = std::variant<Write, Sync, Patch>;
+
+struct InstructionStream {
+  Target target;
+  std::vector<Instruction> instructions;
+};
+
+std::vector<std::uint8_t> write_instructions(const InstructionStream& stream);
+
+/// Throws `Error`, naming the cause, on anything but a whole stream.
+InstructionStream read_instructions(std::span<const std::uint8_t> bytes);
+
+}  // namespace steel::formats

@@ -1,0 +1,12 @@
+# Each folder adds its own files and the libraries that they need.
+library_sources = []
+library_deps = [fmt_dep]
+subdir('backend/formats')
+subdir('backend')
+subdir('sim')
+
+steel_lib = library('steel', library_sources, include_directories: private_includes, dependencies: library_deps,
+                    install: true)
+steel_dep = declare_dependency(link_with: steel_lib, include_directories: public_includes)
+
+subdir('cli')
