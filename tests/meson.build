@@ -1,0 +1,30 @@
+# A folder adds its doctest program to `test_programs`:
+#
+#   test_programs += {'formats': {'sources': files('cdo.cpp'), 'reference': true}}
+#
+# Cases in TEST_SUITE("reference") run only in Meson's suite of that name, for programs that say 'reference'.
+# Other optional keys: 'dependencies', 'cpp_args', 'depends'. A test of another kind uses `test_dep` and `test_env`.
+test_programs = {}
+
+shared = get_option('shared') == '' ? '' : meson.project_source_root() / get_option('shared')
+test_env = {'STEEL_CACHE': meson.current_build_dir() / 'cache', 'STEEL_SHARED': shared}
+
+cpp.has_header('doctest/doctest.h', required: true)
+doctest_dep = declare_dependency(compile_args: '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS')
+test_includes = [private_includes, include_directories('.')]
+test_support = static_library('test_support', 'support/main.cpp', 'support/support.cpp',
+                              include_directories: test_includes, dependencies: doctest_dep)
+test_dep = declare_dependency(link_with: test_support, include_directories: test_includes,
+                              dependencies: [steel_dep, doctest_dep, fmt_dep])
+
+subdir('formats')
+
+foreach name, program : test_programs
+  exe = executable('test_' + name, program['sources'], cpp_args: program.get('cpp_args', []),
+                   dependencies: [test_dep, program.get('dependencies', [])])
+  common = {'env': test_env, 'depends': program.get('depends', []), 'timeout': 600}
+  test(name, exe, args: '--test-suite-exclude=reference', suite: 'unit', kwargs: common)
+  if shared != '' and program.get('reference', false)
+    test(name + '_reference', exe, args: '--test-suite=reference', suite: 'reference', kwargs: common)
+  endif
+endforeach
