@@ -1,5 +1,7 @@
 #pragma once
 
+#include <steel/target/target.hpp>
+
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -13,10 +15,15 @@ struct Write {
   std::vector<std::uint32_t> words;
   std::uint32_t mask = ~std::uint32_t{0};
 
+  [[nodiscard]] bool masked() const { return mask != ~std::uint32_t{0}; }
   friend bool operator==(const Write&, const Write&) = default;
 };
 
 using Configuration = std::vector<Write>;
+
+/// Throws `Error` unless the write has words, and stays in one tile of a partition of `columns` columns.
+/// `file` is a phrase for the message, such as "the xclbin".
+void check_write(const Write& write, int columns, const char* file);
 
 std::vector<std::uint8_t> write_cdo(const Configuration& configuration);
 

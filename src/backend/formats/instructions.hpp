@@ -37,8 +37,14 @@ using Instruction = std::variant<Write, Sync, Patch>;
 struct InstructionStream {
   Target target;
   std::vector<Instruction> instructions;
+
+  friend bool operator==(const InstructionStream&, const InstructionStream&) = default;
 };
 
+/// Whether the bytes start as a stream does. The format has no magic number: this looks at its version and generation.
+bool looks_like_instructions(std::span<const std::uint8_t> bytes);
+
+/// Throws `Error` on a stream that `read_instructions` would refuse.
 std::vector<std::uint8_t> write_instructions(const InstructionStream& stream);
 
 /// Throws `Error`, naming the cause, on anything but a whole stream.

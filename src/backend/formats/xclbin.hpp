@@ -16,12 +16,17 @@ struct Xclbin {
   std::vector<int> start_columns;
   int buffers = 5;  ///< host buffers that the kernel declares
   Configuration configuration;
+
+  friend bool operator==(const Xclbin&, const Xclbin&) = default;
 };
 
-/// Deterministic: the UUIDs are hashes of the content.
+bool looks_like_xclbin(std::span<const std::uint8_t> bytes);
+
+/// Deterministic: the UUIDs are hashes of the content. Throws `Error` on a value that the format cannot hold.
 std::vector<std::uint8_t> write_xclbin(const Xclbin& xclbin);
 
-/// Throws `Error`, naming the cause, on anything but a whole xclbin for an NPU.
+/// Throws `Error`, naming the cause, on anything but a whole xclbin for an NPU. A file that `write_xclbin` made is
+/// also checked against its hash.
 Xclbin read_xclbin(std::span<const std::uint8_t> bytes);
 
 }  // namespace steel::formats
