@@ -12,7 +12,7 @@ test_env = {'STEEL_CACHE': meson.current_build_dir() / 'cache', 'STEEL_SHARED': 
 cpp.has_header('doctest/doctest.h', required: true)
 doctest_dep = declare_dependency(compile_args: '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS')
 test_includes = [private_includes, include_directories('.')]
-test_support = static_library('test_support', 'support/main.cpp', 'support/support.cpp',
+test_support = static_library('test_support', 'support/main.cpp', 'support/process.cpp', 'support/support.cpp',
                               include_directories: test_includes, dependencies: doctest_dep)
 test_dep = declare_dependency(link_with: test_support, include_directories: test_includes,
                               dependencies: [steel_dep, doctest_dep, fmt_dep])

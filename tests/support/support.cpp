@@ -24,6 +24,15 @@ void write_file(const std::string& path, std::span<const std::uint8_t> bytes) {
     throw std::runtime_error("cannot write " + path);
 }
 
+std::string read_text(const std::string& path) {
+  const auto bytes = read_file(path);
+  return {bytes.begin(), bytes.end()};
+}
+
+void write_text(const std::string& path, const std::string& text) {
+  write_file(path, {reinterpret_cast<const std::uint8_t*>(text.data()), text.size()});
+}
+
 std::string shared_path(const std::string& relative) {
   const char* const root = std::getenv("STEEL_SHARED");
   if (root == nullptr || *root == '\0') throw std::runtime_error("this test needs STEEL_SHARED");

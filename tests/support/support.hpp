@@ -14,6 +14,8 @@ namespace steel::test {
 
 std::vector<std::uint8_t> read_file(const std::string& path);
 void write_file(const std::string& path, std::span<const std::uint8_t> bytes);
+std::string read_text(const std::string& path);
+void write_text(const std::string& path, const std::string& text);
 
 /// A path below STEEL_SHARED, such as "reference/dma/broadcast". For the suite "reference" only.
 std::string shared_path(const std::string& relative);
