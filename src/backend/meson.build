@@ -1,0 +1,1 @@
+library_sources += files('configuration.cpp', 'disk.cpp', 'steps.cpp', 'switches.cpp', 'writes.cpp')

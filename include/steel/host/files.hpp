@@ -1,0 +1,31 @@
+#pragma once
+
+#include <steel/image/image.hpp>
+
+#include <concepts>
+#include <string_view>
+
+namespace steel {
+namespace host {
+
+/// A file's name, from text or from a `std::filesystem::path`.
+struct Path {
+  std::string_view text;
+
+  Path(const std::convertible_to<std::string_view> auto& name) : text(name) {}
+  Path(const auto& path)
+    requires requires { std::string_view(path.native()); }
+      : text(path.native()) {}
+};
+
+void save_bytes(Bytes bytes, Path path);
+
+}  // namespace host
+
+/// Writes an image to a file. If that fails, or the process is killed, the file keeps what it held.
+void save(const CompiledImage auto& image, host::Path path) { host::save_bytes(image.bytes(), path); }
+
+/// Reads what `save` wrote. Throws `Error`, naming the cause, on anything but a whole image.
+Image load_image(host::Path path);
+
+}  // namespace steel

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "backend/formats/instructions.hpp"
+#include "backend/formats/xclbin.hpp"
+
+#include <steel/ir/design.hpp>
+#include <steel/ir/step.hpp>
+
+/// From a design to what an NPU is given, with the values, order and forms of AMD's compiler.
+namespace steel::backend {
+
+/// Everything but the cores' machine code, whose loading goes before it.
+formats::Configuration make_configuration(const ir::Design& design);
+
+/// With `make_configuration(design)` inside.
+formats::Xclbin make_xclbin(const ir::Design& design);
+
+formats::InstructionStream make_instructions(const ir::Design& design, const ir::Vec<ir::Step>& steps);
+
+}  // namespace steel::backend

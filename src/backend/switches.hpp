@@ -1,0 +1,12 @@
+#pragma once
+
+#include "backend/formats/cdo.hpp"
+
+#include <steel/ir/design.hpp>
+
+namespace steel::backend {
+
+/// Appends, switch by switch: circuits, packet masters, then packet slaves with their slots.
+void configure_switches(const ir::Design& design, formats::Configuration& out);
+
+}  // namespace steel::backend
