@@ -1,0 +1,171 @@
+// Lane-by-lane products, and the sums of them: mul, mac, accumulate and the sliding forms.
+#pragma once
+
+#include "arithmetic.hpp"
+
+namespace aie {
+
+namespace detail {
+
+template <class X>
+struct ElementOfOperand : Is<Scalar<X>> {};
+template <class T, unsigned N>
+struct ElementOfOperand<vector<T, N>> : Is<T> {};
+template <class X>
+using ElementOf = typename ElementOfOperand<X>::Type;
+
+/// Floats multiply by their own type, and integers by those of their own or a neighbouring width.
+template <class A, class B>
+concept Multipliable =
+    Element<A> && Element<B> &&
+    (Floating<A> || Floating<B> ? OneOf<A, B> : bits_of<A> <= 2 * bits_of<B> && bits_of<B> <= 2 * bits_of<A>);
+
+template <class A, class B>
+concept Factors = (Vector<A> || Vector<B>) && Multipliable<ElementOf<A>, ElementOf<B>> &&
+                  (!Vector<A> || !Vector<B> || A::size() == B::size());
+
+template <class A, class B>
+using DefaultTag = If<Floating<A>, accfloat, If<(bits_of<A> + bits_of<B> > 32), acc64, acc32>>;
+template <class Asked, class A, class B>
+using ProductTag = If<OneOf<Asked, accauto>, DefaultTag<A, B>, Asked>;
+
+template <class Acc, class A, class B>
+concept HoldsProduct = OneOf<Acc, accfloat> == Floating<A> && bits_of<Acc> >= bits_of<DefaultTag<A, B>>;
+
+/// `acc` plus or minus the products.
+template <class Combine, class Acc, unsigned N, class A, class B>
+STEEL_AIE_INLINE accum<Acc, N> multiply_into(const accum<Acc, N>& acc, const A& a, const B& b) {
+  static_assert(HoldsProduct<Acc, ElementOf<A>, ElementOf<B>>, "this accumulator cannot hold these products");
+  static_assert(VectorOf<A, B>::size() == N, "the accumulator and the factors differ in length");
+  count(&Work::lane_products, N);
+  const auto factor = []<class X>(const X& x) STEEL_AIE_FLAT {
+    if constexpr (Vector<X>) {
+      return convert<Lane<Acc>>(values(x));
+    } else {
+      return splat<N>(static_cast<Lane<Acc>>(static_cast<Scalar<X>>(x)));
+    }
+  };
+  using E = If<OneOf<Acc, accfloat>, float, Unsigned<sizeof(Lane<Acc>)>>;
+  const auto step = [](auto sum, auto x, auto y) STEEL_AIE_FLAT { return Combine{}(sum, x * y); };
+  const auto result = map<Lane<Acc>>(step, view<E>(acc.lanes), view<E>(factor(a)), view<E>(factor(b)));
+  if constexpr (OneOf<Acc, accfloat>) {
+    return accum<Acc, N>(flush(result));
+  } else {
+    return accum<Acc, N>(result);
+  }
+}
+
+struct Second {
+  template <class V>
+  STEEL_AIE_FLAT V operator()(V /*sum*/, V product) const {
+    return product;
+  }
+};
+
+}  // namespace detail
+
+template <class Tag = accauto, class A, class B>
+  requires detail::Factors<A, B>
+STEEL_AIE_INLINE auto mul(const A& a, const B& b) {
+  using namespace detail;
+  return multiply_into<Second>(accum<ProductTag<Tag, ElementOf<A>, ElementOf<B>>, VectorOf<A, B>::size()>(), a, b);
+}
+template <class Tag = accauto, class A, class B>
+  requires detail::Factors<A, B>
+STEEL_AIE_INLINE auto negmul(const A& a, const B& b) {
+  return aie::neg(aie::mul<Tag>(a, b));
+}
+template <Accum Acc, class A, class B>
+  requires detail::Factors<A, B>
+STEEL_AIE_INLINE Acc mac(const Acc& acc, const A& a, const B& b) {
+  return detail::multiply_into<detail::Plus>(acc, a, b);
+}
+template <Accum Acc, class A, class B>
+  requires detail::Factors<A, B>
+STEEL_AIE_INLINE Acc msc(const Acc& acc, const A& a, const B& b) {
+  return detail::multiply_into<detail::Minus>(acc, a, b);
+}
+
+template <class Tag = accauto, Vector V>
+STEEL_AIE_INLINE auto mul_square(const V& v) {
+  return aie::mul<Tag>(v, v);
+}
+template <Accum Acc, Vector V>
+STEEL_AIE_INLINE Acc mac_square(const Acc& acc, const V& v) {
+  return aie::mac(acc, v, v);
+}
+template <Accum Acc, Vector V>
+STEEL_AIE_INLINE Acc msc_square(const Acc& acc, const V& v) {
+  return aie::msc(acc, v, v);
+}
+
+/// Adds each data vector times the next coefficient.
+template <unsigned Lanes, class A, Vector Coefficients, Vector Data, detail::OneOf<Data>... More>
+STEEL_AIE_INLINE accum<A, Lanes> accumulate(const accum<A, Lanes>& acc, const Coefficients& coefficients,
+                                            unsigned first, const Data& data, const More&... more) {
+  accum<A, Lanes> sum = aie::mac(acc, coefficients.get(first), data.template extract<Lanes>(0));
+  ((sum = aie::mac(sum, coefficients.get(++first), more.template extract<Lanes>(0))), ...);
+  return sum;
+}
+template <unsigned Lanes, class Tag = accauto, Vector Coefficients, Vector Data, detail::OneOf<Data>... More>
+STEEL_AIE_INLINE auto accumulate(const Coefficients& coefficients, unsigned first, const Data& data,
+                                 const More&... more) {
+  using A = detail::ProductTag<Tag, typename Coefficients::value_type, typename Data::value_type>;
+  return aie::accumulate<Lanes>(accum<A, Lanes>(), coefficients, first, data, more...);
+}
+
+/// Lane i is the sum over p of coefficient p * CoeffStep times datum i * DataStepY + p * DataStepX. Indices wrap.
+template <unsigned Lanes, unsigned Points, int CoeffStep, int DataStepX, int DataStepY, class Coeff, class Data,
+          class Tag = detail::DefaultTag<Coeff, Data>>
+  requires detail::Multipliable<Coeff, Data>
+struct sliding_mul_ops {
+  static_assert(DataStepY == 1 || DataStepY == 2, "the device slides by one or two elements from lane to lane");
+  using accum_type = accum<detail::ProductTag<Tag, Coeff, Data>, Lanes>;
+  static constexpr unsigned lanes = Lanes;
+  static constexpr unsigned points = Points;
+
+  template <unsigned C, unsigned D>
+  STEEL_AIE_FLAT static accum_type mac(accum_type acc, const vector<Coeff, C>& coefficients, unsigned first_coefficient,
+                                       const vector<Data, D>& data, unsigned first_datum) {
+    static_assert(sizeof data <= 128, "a sliding product takes at most 1024 bits of data");
+    constexpr unsigned span = Lanes * DataStepY;
+    constexpr unsigned copies = 1 + (span + D - 1) / D;
+    Data ring[copies * D];
+    for (unsigned i = 0; i < copies; ++i) detail::store(ring + i * D, data.lanes);
+    for (unsigned p = 0; p < Points; ++p) {
+      const auto run = detail::load<detail::Lane<Data>, span>(ring + (first_datum + p * DataStepX) % D);
+      const vector<Data, Lanes> factors(detail::permute<Lanes, detail::Transposed<Lanes, DataStepY>>(run));
+      acc = aie::mac(acc, coefficients.get((first_coefficient + p * CoeffStep) % C), factors);
+    }
+    return acc;
+  }
+  template <unsigned C, unsigned D>
+  STEEL_AIE_FLAT static accum_type mul(const vector<Coeff, C>& coefficients, unsigned first_coefficient,
+                                       const vector<Data, D>& data, unsigned first_datum) {
+    return mac({}, coefficients, first_coefficient, data, first_datum);
+  }
+};
+
+template <unsigned Lanes, unsigned Points, int CoeffStep, int Step, class Coeff, class Data, class Tag = accauto>
+using sliding_mul_x_ops = sliding_mul_ops<Lanes, Points, CoeffStep, Step, 1, Coeff, Data, Tag>;
+template <unsigned Lanes, unsigned Points, int CoeffStep, int Step, class Coeff, class Data, class Tag = accauto>
+using sliding_mul_y_ops = sliding_mul_ops<Lanes, Points, CoeffStep, 1, Step, Coeff, Data, Tag>;
+template <unsigned Lanes, unsigned Points, int CoeffStep, int Step, class Coeff, class Data, class Tag = accauto>
+using sliding_mul_xy_ops = sliding_mul_ops<Lanes, Points, CoeffStep, Step, Step, Coeff, Data, Tag>;
+
+template <unsigned Lanes, unsigned Points, int CoeffStep = 1, int DataStepX = 1, int DataStepY = DataStepX,
+          class Tag = accauto, class Coeff, unsigned C, class Data, unsigned D>
+STEEL_AIE_INLINE auto sliding_mul(const vector<Coeff, C>& coefficients, unsigned first_coefficient,
+                                  const vector<Data, D>& data, unsigned first_datum) {
+  using Ops = sliding_mul_ops<Lanes, Points, CoeffStep, DataStepX, DataStepY, Coeff, Data, Tag>;
+  return Ops::mul(coefficients, first_coefficient, data, first_datum);
+}
+template <unsigned Lanes, unsigned Points, int CoeffStep = 1, int DataStepX = 1, int DataStepY = DataStepX, class Tag,
+          class Coeff, unsigned C, class Data, unsigned D>
+STEEL_AIE_INLINE auto sliding_mac(const accum<Tag, Lanes>& acc, const vector<Coeff, C>& coefficients,
+                                  unsigned first_coefficient, const vector<Data, D>& data, unsigned first_datum) {
+  using Ops = sliding_mul_ops<Lanes, Points, CoeffStep, DataStepX, DataStepY, Coeff, Data, Tag>;
+  return Ops::mac(acc, coefficients, first_coefficient, data, first_datum);
+}
+
+}  // namespace aie

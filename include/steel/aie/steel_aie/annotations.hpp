@@ -1,0 +1,63 @@
+// The macros that every device translation unit sees. Hints to the device's scheduler mean nothing on the host.
+#pragma once
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): the device's compiler fixes these names.
+#ifndef __AIE_ARCH__
+#define __AIE_ARCH__ 20
+#endif
+#ifndef __AIEARCH__
+#define __AIEARCH__ __AIE_ARCH__
+#endif
+
+#if __AIE_ARCH__ == 20
+#define __AIE2__
+#define AIE_VECTOR_LDST_ALIGN 32
+#elif __AIE_ARCH__ == 21
+#define __AIE2P__
+#define AIE_VECTOR_LDST_ALIGN 64
+#else
+#error "__AIE_ARCH__ must be 20 (npu1) or 21 (npu2)"
+#endif
+
+#define restrict __restrict
+#define __aie_dm_resource_a
+#define __aie_dm_resource_b
+#define __aie_dm_resource_c
+#define __aie_dm_resource_d
+#define __aie_dm_resource_ab
+#define __aie_dm_resource_ac
+#define __aie_dm_resource_ad
+#define __aie_dm_resource_bc
+#define __aie_dm_resource_bd
+#define __aie_dm_resource_cd
+#define __aie_dm_resource_stack
+#define __aie_inline __attribute__((always_inline))
+#define __aie_noinline __attribute__((noinline))
+
+#define chess_prepare_for_pipelining
+#define chess_flatten_loop
+#define chess_no_hw_loop
+#define chess_loop_range(...)
+#define chess_loop_count(...)
+#define chess_unroll_loop(...)
+#define chess_unroll_loop_assuming_multiple(...)
+#define chess_modulo_scheduling_budget_ratio(...)
+#define chess_peel_pipelined_loop(...)
+#define chess_pipeline_adjust_preamble(...)
+#define chess_storage(...)
+#define chess_separator()
+#define chess_separator_scheduler(...)
+#define chess_separator_scheduler_local(...)
+#define chess_memory_fence()
+#define chess_alignof(type) alignof(type)
+#define chess_copy(x) (x)
+#define chess_manifest(x) (__builtin_constant_p(x) && (x))
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+
+// Vectors stay in registers only if every layer is inlined. Unoptimized builds would pay for that and gain nothing.
+#if defined(__OPTIMIZE__)
+#define STEEL_AIE_FLAT __attribute__((always_inline))
+#else
+#define STEEL_AIE_FLAT
+#endif
+#define STEEL_AIE_INLINE STEEL_AIE_FLAT inline

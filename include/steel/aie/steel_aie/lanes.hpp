@@ -1,0 +1,248 @@
+// Vectors of any power-of-two length, as trees of the host's registers. GCC keeps a GNU vector that is wider than a
+// register in memory and shuffles it lane by lane, so nothing here ever makes one.
+#pragma once
+
+#include "annotations.hpp"
+#include "scalars.hpp"
+
+namespace steel_aie {
+
+#if defined(STEEL_AIE_REGISTER_BYTES)
+inline constexpr unsigned register_bytes = STEEL_AIE_REGISTER_BYTES;
+#elif defined(__AVX512BW__)
+inline constexpr unsigned register_bytes = 64;
+#elif defined(__AVX2__)
+inline constexpr unsigned register_bytes = 32;
+#else
+inline constexpr unsigned register_bytes = 16;
+#endif
+
+template <class E, unsigned N>
+struct RegisterTypes {
+  static constexpr unsigned bytes = N * sizeof(E);
+  // GCC drops a dependent vector_size from an alias declaration.
+  // NOLINTBEGIN(modernize-use-using)
+  typedef E Value __attribute__((vector_size(bytes)));
+  /// The device aligns vectors less strictly than the host would.
+  typedef E Stored __attribute__((vector_size(bytes), aligned(bytes < 16 ? bytes : 16)));
+  typedef E Unaligned __attribute__((vector_size(bytes), aligned(1), may_alias));
+  // NOLINTEND(modernize-use-using)
+};
+template <class E, unsigned N>
+using Register = typename RegisterTypes<E, N>::Value;
+
+template <class E, unsigned N>
+inline constexpr bool fits = N * sizeof(E) <= register_bytes;
+
+template <class E, unsigned N, bool = fits<E, N>>
+struct Lanes {
+  typename RegisterTypes<E, N>::Stored reg;
+};
+template <class E, unsigned N>
+struct Lanes<E, N, false> {
+  Lanes<E, N / 2> low, high;
+};
+
+template <unsigned... I>
+struct Indices {
+  using Doubled = Indices<I..., (sizeof...(I) + I)...>;
+};
+template <unsigned N>
+struct Count : Is<typename Count<N / 2>::Type::Doubled> {};
+template <>
+struct Count<1> : Is<Indices<0>> {};
+template <unsigned N>
+using UpTo = typename Count<N>::Type;
+
+template <unsigned First, class E, unsigned N, unsigned... I>
+STEEL_AIE_INLINE Lanes<E, sizeof...(I)> run_of(const Lanes<E, N>& a, const Lanes<E, N>& b, Indices<I...> /*each*/) {
+  return {__builtin_shufflevector(a.reg, b.reg, (First + I)...)};
+}
+
+/// Lanes `First` to `First + Out`, where `Out` divides `First`.
+template <unsigned Out, unsigned First, class E, unsigned N>
+STEEL_AIE_INLINE Lanes<E, Out> slice(const Lanes<E, N>& x) {
+  if constexpr (Out == N) {
+    return x;
+  } else if constexpr (fits<E, N>) {
+    return run_of<First>(x, x, UpTo<Out>{});
+  } else if constexpr (First < N / 2) {
+    return slice<Out, First>(x.low);
+  } else {
+    return slice<Out, First - N / 2>(x.high);
+  }
+}
+template <class E, unsigned N>
+STEEL_AIE_INLINE Lanes<E, N / 2> low(const Lanes<E, N>& x) {
+  return slice<N / 2, 0>(x);
+}
+template <class E, unsigned N>
+STEEL_AIE_INLINE Lanes<E, N / 2> high(const Lanes<E, N>& x) {
+  return slice<N / 2, N / 2>(x);
+}
+template <class E, unsigned N>
+STEEL_AIE_INLINE Lanes<E, 2 * N> join(const Lanes<E, N>& a, const Lanes<E, N>& b) {
+  if constexpr (fits<E, 2 * N>) {
+    return run_of<0>(a, b, UpTo<2 * N>{});
+  } else {
+    return {a, b};
+  }
+}
+
+/// Applies `f` to registers of equal lane count. Its result is taken as the bits of `Out` lanes.
+template <class Out, class F, unsigned N, class... E>
+STEEL_AIE_INLINE Lanes<Out, N> map(F f, const Lanes<E, N>&... x) {
+  if constexpr (fits<Out, N> && (fits<E, N> && ...)) {
+    return {Register<Out, N>(f(Register<E, N>(x.reg)...))};
+  } else {
+    return join(map<Out>(f, low(x)...), map<Out>(f, high(x)...));
+  }
+}
+
+/// The same bits as lanes of another type.
+template <class To, class E, unsigned N>
+STEEL_AIE_INLINE Lanes<To, N * sizeof(E) / sizeof(To)> view(const Lanes<E, N>& x) {
+  if constexpr (fits<E, N>) {
+    return {Register<To, N * sizeof(E) / sizeof(To)>(x.reg)};
+  } else {
+    return {view<To>(x.low), view<To>(x.high)};
+  }
+}
+
+template <unsigned N, class E>
+STEEL_AIE_INLINE Lanes<E, N> splat(E value) {
+  if constexpr (fits<E, N>) {
+    // Through the bits, because 0 + -0 is not -0.
+    using Bits = Unsigned<sizeof(E)>;
+    return {Register<E, N>(Register<Bits, N>{} | __builtin_bit_cast(Bits, value))};
+  } else {
+    const auto half = splat<N / 2>(value);
+    return {half, half};
+  }
+}
+
+template <class E, unsigned N>
+STEEL_AIE_INLINE Lanes<E, N> load(const void* from) {
+  if constexpr (fits<E, N>) {
+    return {*static_cast<const typename RegisterTypes<E, N>::Unaligned*>(from)};
+  } else {
+    return {load<E, N / 2>(from), load<E, N / 2>(static_cast<const E*>(from) + N / 2)};
+  }
+}
+template <class E, unsigned N>
+STEEL_AIE_INLINE void store(void* to, const Lanes<E, N>& x) {
+  if constexpr (fits<E, N>) {
+    *static_cast<typename RegisterTypes<E, N>::Unaligned*>(to) = x.reg;
+  } else {
+    store(to, x.low);
+    store(static_cast<E*>(to) + N / 2, x.high);
+  }
+}
+
+template <class E, unsigned N>
+STEEL_AIE_INLINE E lane_at(const Lanes<E, N>& x, unsigned index) {
+  E value;
+  __builtin_memcpy(&value, reinterpret_cast<const char*>(&x) + index * sizeof(E), sizeof(E));
+  return value;
+}
+template <class E, unsigned N>
+STEEL_AIE_INLINE void set_lane(Lanes<E, N>& x, unsigned index, Same<E> value) {
+  __builtin_memcpy(reinterpret_cast<char*>(&x) + index * sizeof(E), &value, sizeof(E));
+}
+
+/// The `index`th run of `Out` lanes. A constant index leaves no branch.
+template <unsigned Out, class E, unsigned N>
+STEEL_AIE_INLINE Lanes<E, Out> part(const Lanes<E, N>& x, unsigned index) {
+  if constexpr (Out == N) {
+    return x;
+  } else {
+    constexpr unsigned half = N / Out / 2;
+    return part<Out>(index < half ? low(x) : high(x), index % half);
+  }
+}
+template <class E, unsigned N, unsigned In>
+STEEL_AIE_INLINE Lanes<E, N> with_part(const Lanes<E, N>& x, unsigned index, const Lanes<E, In>& value) {
+  if constexpr (In == N) {
+    return value;
+  } else {
+    constexpr unsigned half = N / In / 2;
+    const auto changed = with_part(index < half ? low(x) : high(x), index % half, value);
+    return index < half ? join(changed, high(x)) : join(low(x), changed);
+  }
+}
+
+/// Converts by value; integers wrap.
+template <class To, class E, unsigned N>
+STEEL_AIE_INLINE Lanes<To, N> convert(const Lanes<E, N>& x) {
+  // GCC 12 vectorizes only steps that double or halve.
+  if constexpr (OneOf<E, To>) {
+    return x;
+  } else if constexpr (sizeof(To) > 2 * sizeof(E)) {
+    return convert<To>(convert<If<is_signed<E>, Signed<2 * sizeof(E)>, Unsigned<2 * sizeof(E)>>>(x));
+  } else if constexpr (2 * sizeof(To) < sizeof(E)) {
+    return convert<To>(convert<Unsigned<sizeof(E) / 2>>(x));
+  } else if constexpr (!fits<To, N> || !fits<E, N>) {
+    return join(convert<To>(low(x)), convert<To>(high(x)));
+  } else {
+    return {__builtin_convertvector(x.reg, Register<To, N>)};
+  }
+}
+
+/// The first and last source register that some lanes of a permutation read, and whether they read no other.
+struct Sources {
+  unsigned first = ~0U, last = 0;
+  bool alone = true;
+};
+template <class Index>
+consteval Sources sources_of(unsigned begin, unsigned end, unsigned width) {
+  Sources found;
+  for (unsigned i = begin; i < end; ++i) {
+    const unsigned source = Index{}(i) / width;
+    if (source < found.first) found.first = source;
+    if (source > found.last) found.last = source;
+  }
+  for (unsigned i = begin; i < end; ++i) {
+    const unsigned source = Index{}(i) / width;
+    if (source != found.first && source != found.last) found.alone = false;
+  }
+  return found;
+}
+
+template <class Index, unsigned Begin, unsigned First, class E, unsigned W, unsigned... I>
+STEEL_AIE_INLINE Lanes<E, sizeof...(I)> pick(const Lanes<E, W>& a, const Lanes<E, W>& b, Indices<I...> /*each*/) {
+  return {
+      __builtin_shufflevector(a.reg, b.reg, (Index{}(Begin + I) % W + (Index{}(Begin + I) / W == First ? 0 : W))...)};
+}
+
+/// Lane i of the result is lane `Index{}(Begin + i)` of `x`.
+template <unsigned Out, class Index, unsigned Begin = 0, class E, unsigned N>
+STEEL_AIE_INLINE Lanes<E, Out> permute(const Lanes<E, N>& x) {
+  constexpr unsigned width = fits<E, N> ? N : register_bytes / sizeof(E);
+  constexpr Sources from = fits<E, Out> ? sources_of<Index>(Begin, Begin + Out, width) : Sources{0, 0, false};
+  if constexpr (from.alone) {
+    return pick<Index, Begin, from.first>(slice<width, from.first * width>(x), slice<width, from.last * width>(x),
+                                          UpTo<Out>{});
+  } else {
+    return join(permute<Out / 2, Index, Begin>(x), permute<Out / 2, Index, Begin + Out / 2>(x));
+  }
+}
+
+/// Reads a row-major matrix of chunks by columns. Interleaving and its inverse are the cases of 2 rows and 2 columns.
+template <unsigned Rows, unsigned Columns, unsigned Chunk = 1>
+struct Transposed {
+  constexpr unsigned operator()(unsigned i) const {
+    const unsigned chunk = i / Chunk;
+    return (chunk % Rows * Columns + chunk / Rows) * Chunk + i % Chunk;
+  }
+};
+
+/// `N` lanes of `a` followed by `b`, from lane `first`, which is at most `N`.
+template <class E, unsigned N>
+STEEL_AIE_INLINE Lanes<E, N> window(const Lanes<E, N>& a, const Lanes<E, N>& b, unsigned first) {
+  E both[2 * N];
+  store(both, a);
+  store(both + N, b);
+  return load<E, N>(both + first);
+}
+
+}  // namespace steel_aie

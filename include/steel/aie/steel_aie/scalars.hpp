@@ -1,0 +1,144 @@
+// The device's scalar types and accumulator tags, and how each is held in a lane.
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+namespace steel_aie {
+
+template <class T, class... Choices>
+concept OneOf = (__is_same(T, Choices) || ...);
+
+template <class T>
+concept BuiltinInteger = OneOf<T, bool, char, signed char, unsigned char, short, unsigned short, int, unsigned, long,
+                               unsigned long, long long, unsigned long long>;
+
+}  // namespace steel_aie
+
+// NOLINTBEGIN(readability-identifier-naming): the device's compiler fixes these names.
+using int8 = int8_t;
+using uint8 = uint8_t;
+using int16 = int16_t;
+using uint16 = uint16_t;
+using int32 = int32_t;
+using uint32 = uint32_t;
+
+/// Two to a byte, the earlier in the low half. A pointer to one steps by bytes.
+struct int4 {
+  uint8_t pair;
+};
+struct uint4 {
+  uint8_t pair;
+};
+
+struct acc16 {};
+struct acc24 {};
+struct acc32 {};
+struct acc40 {};
+struct acc48 {};
+struct acc56 {};
+struct acc64 {};
+struct accfloat {};
+struct accauto {};
+
+/// The top half of a float. Scalars round to nearest even, whatever the core's mode.
+class bfloat16 {
+ public:
+  bfloat16() = default;
+  template <class T>
+    requires(steel_aie::BuiltinInteger<T> || steel_aie::OneOf<T, float, double, long double>)
+  constexpr bfloat16(T value) : bits_(narrow(static_cast<float>(value))) {}
+  constexpr operator float() const { return __builtin_bit_cast(float, uint32_t{bits_} << 16U); }
+
+  constexpr bfloat16 operator-() const { return __builtin_bit_cast(bfloat16, static_cast<uint16_t>(bits_ ^ 0x8000U)); }
+  constexpr bfloat16& operator+=(float other) { return *this = static_cast<float>(*this) + other; }
+  constexpr bfloat16& operator-=(float other) { return *this = static_cast<float>(*this) - other; }
+  constexpr bfloat16& operator*=(float other) { return *this = static_cast<float>(*this) * other; }
+  constexpr bfloat16& operator/=(float other) { return *this = static_cast<float>(*this) / other; }
+
+ private:
+  static constexpr uint16_t narrow(float value) {
+    const auto bits = __builtin_bit_cast(uint32_t, value);
+    const uint32_t top = bits >> 16U;
+    if ((bits & 0x7fffffffU) > 0x7f800000U) return static_cast<uint16_t>((top & 0x7fU) == 0 ? top | 1U : top);
+    return static_cast<uint16_t>((bits + 0x7fffU + (top & 1U)) >> 16U);
+  }
+
+  uint16_t bits_;
+};
+// NOLINTEND(readability-identifier-naming)
+
+namespace steel_aie {
+
+/// As for any floating type, arithmetic with itself or with an integer keeps the type; with a float it widens.
+template <class A, class B>
+concept StaysBfloat16 =
+    (OneOf<A, bfloat16> && (OneOf<B, bfloat16> || BuiltinInteger<B>)) || (BuiltinInteger<A> && OneOf<B, bfloat16>);
+
+template <class T>
+concept Integer = OneOf<T, int8, uint8, int16, uint16, int32, uint32>;
+template <class T>
+concept Nibble = OneOf<T, int4, uint4>;
+template <class T>
+concept Floating = OneOf<T, bfloat16, float>;
+template <class T>
+concept Number = Integer<T> || Floating<T>;
+template <class T>
+concept Element = Number<T> || Nibble<T>;
+template <class T>
+concept Tag = OneOf<T, acc16, acc24, acc32, acc40, acc48, acc56, acc64, accfloat>;
+
+template <class T>
+struct Is {
+  using Type = T;
+};
+/// Keeps a parameter out of deduction.
+template <class T>
+using Same = typename Is<T>::Type;
+
+template <bool Condition, class Then, class Else>
+struct Choose : Is<Then> {};
+template <class Then, class Else>
+struct Choose<false, Then, Else> : Is<Else> {};
+template <bool Condition, class Then, class Else>
+using If = typename Choose<Condition, Then, Else>::Type;
+
+template <size_t Bytes>
+using Unsigned = If<Bytes == 1, uint8, If<Bytes == 2, uint16, If<Bytes == 4, uint32, uint64_t>>>;
+template <size_t Bytes>
+using Signed = If<Bytes == 1, int8, If<Bytes == 2, int16, If<Bytes == 4, int32, int64_t>>>;
+
+/// The hardware has three kinds of accumulator lane; every tag names one of them.
+template <class T>
+using NativeTag = If<OneOf<T, acc16, acc24>, acc32, If<OneOf<T, acc40, acc48, acc56>, acc64, T>>;
+
+/// The built-in type whose bits hold an element, or two 4-bit ones.
+template <class T>
+using Lane =
+    If<OneOf<T, bfloat16>, uint16,
+       If<Nibble<T>, uint8, If<OneOf<T, accfloat>, float, If<Tag<T>, Signed<OneOf<NativeTag<T>, acc32> ? 4 : 8>, T>>>>;
+
+template <class T>
+inline constexpr unsigned bits_of = Nibble<T> ? 4 : 8 * sizeof(Lane<T>);
+template <class T>
+inline constexpr bool is_signed = !OneOf<T, uint4, uint8, uint16, uint32, uint64_t>;
+template <class T>
+inline constexpr int64_t highest = static_cast<int64_t>(~uint64_t{0} >> (64 - bits_of<T> + (is_signed<T> ? 1 : 0)));
+template <class T>
+inline constexpr int64_t lowest = is_signed<T> ? -highest<T> - 1 : 0;
+
+constexpr bool power_of_two(unsigned n) { return n != 0 && (n & (n - 1)) == 0; }
+
+}  // namespace steel_aie
+
+#define STEEL_AIE_ARITHMETIC(op)                           \
+  template <class A, class B>                              \
+    requires steel_aie::StaysBfloat16<A, B>                \
+  constexpr bfloat16 operator op(A a, B b) {               \
+    return static_cast<float>(a) op static_cast<float>(b); \
+  }
+STEEL_AIE_ARITHMETIC(+)
+STEEL_AIE_ARITHMETIC(-)
+STEEL_AIE_ARITHMETIC(*)
+STEEL_AIE_ARITHMETIC(/)
+#undef STEEL_AIE_ARITHMETIC
