@@ -1,5 +1,5 @@
 project('steel', 'cpp', version: '0.1.0', meson_version: '>=1.0',
-        default_options: ['cpp_std=c++20', 'warning_level=3', 'buildtype=release'])
+        default_options: ['cpp_std=c++20', 'warning_level=3', 'buildtype=release', 'libdir=lib'])
 
 cpp = meson.get_compiler('cpp')
 public_includes = include_directories('include')
@@ -8,13 +8,29 @@ fmt_dep = dependency('fmt')
 eigen_dep = dependency('eigen3', include_type: 'system')
 
 # Designs are compiled in constant evaluation, which takes far more steps than either compiler allows by default.
+# The depths stop short of where each compiler's own stack overflows.
 constexpr_limits = {
-  'gcc': ['-fconstexpr-depth=2048', '-fconstexpr-ops-limit=1099511627776', '-fconstexpr-loop-limit=2147483647'],
-  'clang': ['-fconstexpr-depth=2048', '-fconstexpr-steps=2147483647'],
+  'gcc': ['-fconstexpr-depth=4096', '-fconstexpr-ops-limit=1099511627776', '-fconstexpr-loop-limit=2147483647'],
+  'clang': ['-fconstexpr-depth=1024', '-fconstexpr-steps=2147483647'],
 }
 constexpr_args = constexpr_limits[cpp.get_id()]
 
+# The way from each folder of the installation back to its prefix.
+to_prefix = {}
+foreach folder : ['bindir', 'libdir']
+  steps = []
+  foreach part : get_option(folder).split('/')
+    steps += '..'
+  endforeach
+  to_prefix += {folder: '/'.join(steps)}
+endforeach
+
+if get_option('fuzz')
+  add_project_arguments('-fsanitize=fuzzer-no-link', language: 'cpp')
+endif
+
 subdir('src')
-if get_option('tests')
+subdir('packaging')
+if get_option('tests') and not meson.is_subproject()
   subdir('tests')
 endif

@@ -1,0 +1,22 @@
+# Every installed file finds the others by a relative path, so the prefix can be moved.
+install_subdir('../include/steel', install_dir: get_option('includedir'))
+
+values = {
+  'version': meson.project_version(),
+  'description': 'A C++20 DSL, compiler and simulator for AMD Ryzen AI NPUs',
+  'libdir': get_option('libdir'),
+  'includedir': get_option('includedir'),
+  'datadir': get_option('datadir'),
+  'libdir_to_prefix': to_prefix['libdir'],
+  'gcc_limits': ' '.join(constexpr_limits['gcc']),
+  'clang_limits': ' '.join(constexpr_limits['clang']),
+}
+foreach name, folder : {
+  'steel.pc': get_option('libdir') / 'pkgconfig',
+  'steel-aie.pc': get_option('libdir') / 'pkgconfig',
+  'steel-config.cmake': get_option('libdir') / 'cmake/steel',
+  'steel-config-version.cmake': get_option('libdir') / 'cmake/steel',
+  'steel.specs': get_option('datadir') / 'steel',
+}
+  configure_file(input: name + '.in', output: name, configuration: values, format: 'cmake@', install_dir: folder)
+endforeach
