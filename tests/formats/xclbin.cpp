@@ -83,6 +83,20 @@ TEST_CASE("an xclbin survives a round trip, and its UUID follows its content") {
   CHECK(std::memcmp(&file[uuid_at], &other_file[uuid_at], 16) != 0);
 }
 
+TEST_CASE("a template's kernel is passed over") {
+  const auto file = write_xclbin(sample());
+  std::vector<Section> sections;
+  using enum SectionKind;
+  for (const auto kind : {ip_layout, connectivity, metadata, memory_topology, partition})
+    sections.push_back({kind, Record().put(0, Container(file).section(kind).bytes())});
+  const Record ours = sections[0].content;
+  sections[0].content = Record().put(80, ours.bytes).word(0, 2).word(8, 1).put(24, "vadd:vadd_1");
+  sections[1].content.word(4 + 4, 1).word(16 + 4, 1).word(28 + 4, 1);  // three pointers are the second kernel's
+  const Xclbin read = read_xclbin(write_container(sections));
+  CHECK(read.kernel == "copy_2");
+  CHECK(read.buffers == 2);
+}
+
 TEST_CASE("an xclbin that could not be read is not written") {
   CHECK_ERROR(write_xclbin({"a\"/><b", 1, {}, 5, {}}), "letters, digits and underscores");
   CHECK_ERROR(write_xclbin({std::string(56, 'k'), 1, {}, 5, {}}), "1 to 55 letters");

@@ -18,7 +18,8 @@ constexpr std::uint32_t host_memory = 0, instruction_memory = 1;
 
 namespace ip {
 constexpr std::size_t first = 8, type = 0, properties = 4, base = 8, name = 16, name_bytes = 64, bytes = 80;
-}
+constexpr std::uint32_t software_kernel = 7, dpu_subtype = 1;
+}  // namespace ip
 constexpr std::size_t connection_bytes = 12;
 constexpr std::size_t longest_kernel_name = ip::name_bytes - instance.size() - 2;
 
@@ -46,7 +47,7 @@ Record memory_topology() {
 
 Record ip_layout(const Xclbin& xclbin) {
   Record entry(ip::bytes);
-  entry.word(ip::type, 7).word(ip::properties, kernel_id << 16 | 1);  // a software kernel, of the subtype DPU
+  entry.word(ip::type, ip::software_kernel).word(ip::properties, kernel_id << 16 | ip::dpu_subtype);
   entry.set<std::uint64_t>(ip::base, ~std::uint64_t{0}).put(ip::name, fmt::format("{}:{}", xclbin.kernel, instance));
   return Record().word(0, 1).put(ip::first, entry.bytes);
 }
@@ -139,16 +140,25 @@ void read_partition(const View& section, Xclbin& xclbin) {
   xclbin.configuration = read_cdo(read_pdi(list_at(section, record, pdi::image, 1, "the PDI").bytes()));
 }
 
-std::string read_kernel_name(const View& section) {
-  if (section.word(0) != 1) fail("the xclbin has {} kernels, and steel reads files with one", section.word(0));
-  const auto field = section.part(ip::first + ip::name, ip::name_bytes, "the kernel's name").bytes();
+/// Returns the kernel's index. Files made from a template also list the template's kernels, which are of other types.
+std::uint32_t read_kernel(const View& section, Xclbin& xclbin) {
+  const View entries = section.part(ip::first, std::uint64_t{ip::bytes} * section.word(0), "its list");
+  std::vector<std::size_t> found;
+  for (std::size_t at = 0; at < entries.size(); at += ip::bytes)
+    if (entries.word(at + ip::type) == ip::software_kernel) found.push_back(at);
+  if (found.size() != 1) fail("the xclbin has {} kernels for an NPU, and steel reads files with one", found.size());
+  const auto field = entries.part(found[0] + ip::name, ip::name_bytes, "the kernel's name").bytes();
   const std::string name(field.begin(), field.end());
-  return name.substr(0, name.find(':'));
+  xclbin.kernel = name.substr(0, name.find(':'));
+  return static_cast<std::uint32_t>(found[0] / ip::bytes);
 }
 
-int read_buffer_count(const View& section) {
+int read_buffer_count(const View& section, std::uint32_t kernel) {
   const View connections = section.part(4, std::uint64_t{connection_bytes} * section.word(0), "its list");
-  return static_cast<int>(connections.size() / connection_bytes) - 1;  // all but the instructions
+  int pointers = 0;
+  for (std::size_t at = 0; at < connections.size(); at += connection_bytes)
+    pointers += connections.word(at + 4) == kernel;
+  return pointers - 1;  // all but the instructions
 }
 
 void check(const Xclbin& xclbin) {
@@ -186,8 +196,8 @@ Xclbin read_xclbin(std::span<const std::uint8_t> bytes) {
   const Container file(bytes);
   Xclbin xclbin;
   read_partition(file.section(SectionKind::partition), xclbin);
-  xclbin.kernel = read_kernel_name(file.section(SectionKind::ip_layout));
-  xclbin.buffers = read_buffer_count(file.section(SectionKind::connectivity));
+  const std::uint32_t kernel = read_kernel(file.section(SectionKind::ip_layout), xclbin);
+  xclbin.buffers = read_buffer_count(file.section(SectionKind::connectivity), kernel);
   for (const SectionKind needed : {SectionKind::memory_topology, SectionKind::metadata}) (void)file.section(needed);
   check(xclbin);
   return xclbin;
