@@ -4,6 +4,7 @@
 
 #include "steel_aie/annotations.hpp"
 #include "steel_aie/core.hpp"
+#include "steel_aie/intrinsics.hpp"
 #include "steel_aie/ports.hpp"
 #include "steel_aie/raw.hpp"
 #include "steel_aie/scalars.hpp"

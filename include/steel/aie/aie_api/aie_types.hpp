@@ -65,7 +65,7 @@ template <class T, unsigned N>
 inline constexpr unsigned vector_ldst_align_v = detail::alignment_of(detail::bits_of<T> * N / 8);
 
 template <detail::Element T, unsigned N = native_vector_length_v<T>>
-class vector;
+class [[gnu::may_alias]] vector;
 template <detail::Tag A, unsigned N>
 class accum;
 template <class T, unsigned N>

@@ -52,11 +52,20 @@ STEEL_AIE_INLINE Lanes<E, Out> grow_lanes(const Lanes<E, N>& x, unsigned index) 
   return with_part(Lanes<E, Out>{}, index, x);
 }
 
+/// The device would drop the address's low bits and go on with the wrong data; here the run stops.
+template <unsigned Bytes>
+STEEL_AIE_INLINE void check_alignment(const char* access, const void* at) {
+  const auto excess = static_cast<unsigned>(reinterpret_cast<uintptr_t>(at) % alignment_of(Bytes));
+  if (excess != 0) [[unlikely]]
+    fault("%s of %u bytes is misaligned: its address is %u past a multiple of %u", access, Bytes, excess,
+          alignment_of(Bytes));
+}
+
 }  // namespace detail
 
 /// Lanes that the device leaves undefined are zero here.
 template <detail::Element T, unsigned N>
-class vector : public detail::Raw<T, N> {
+class [[gnu::may_alias]] vector : public detail::Raw<T, N> {
   static_assert(detail::power_of_two(N) && detail::bits_of<T> * N >= 128,
                 "an aie::vector holds a power of two of lanes, and 128 bits or more");
   static constexpr unsigned per_lane = detail::Nibble<T> ? 2 : 1;
@@ -159,15 +168,14 @@ class vector : public detail::Raw<T, N> {
     }
   }
 
-  /// The device would drop the address's low bits and go on with the wrong data; here the run stops.
   template <aie_dm_resource = aie_dm_resource::none>
   STEEL_AIE_FLAT void load(const T* from) {
-    check_alignment("load_v", from);
+    detail::check_alignment<bytes()>("load_v", from);
     load_unaligned(from);
   }
   template <aie_dm_resource = aie_dm_resource::none>
   STEEL_AIE_FLAT void store(T* to) const {
-    check_alignment("store_v", to);
+    detail::check_alignment<bytes()>("store_v", to);
     store_unaligned(to);
   }
   template <aie_dm_resource = aie_dm_resource::none>
@@ -179,15 +187,6 @@ class vector : public detail::Raw<T, N> {
   STEEL_AIE_FLAT void store_unaligned(T* to, unsigned /*aligned_elements*/ = 1) const {
     detail::count(&detail::Work::store, bytes());
     detail::store(to, this->lanes);
-  }
-
- private:
-  STEEL_AIE_FLAT static void check_alignment(const char* access, const T* at) {
-    constexpr unsigned alignment = vector_ldst_align_v<T, N>;
-    if (reinterpret_cast<uintptr_t>(at) % alignment != 0) [[unlikely]] {
-      detail::fault("%s of %u bytes needs an address that is a multiple of %u, and this one is %u past", access,
-                    bytes(), alignment, static_cast<unsigned>(reinterpret_cast<uintptr_t>(at) % alignment));
-    }
   }
 };
 

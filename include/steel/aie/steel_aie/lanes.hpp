@@ -7,9 +7,8 @@
 
 namespace steel_aie {
 
-#if defined(STEEL_AIE_REGISTER_BYTES)
-inline constexpr unsigned register_bytes = STEEL_AIE_REGISTER_BYTES;
-#elif defined(__AVX512BW__)
+// STEEL_AIE_MODEL_AVX512 lays vectors out as on such a host, in portable code, so that any machine can test that.
+#if defined(__AVX512BW__) || defined(STEEL_AIE_MODEL_AVX512)
 inline constexpr unsigned register_bytes = 64;
 #elif defined(__AVX2__)
 inline constexpr unsigned register_bytes = 32;
