@@ -17,6 +17,7 @@ test_support = static_library('test_support', 'support/main.cpp', 'support/proce
 test_dep = declare_dependency(link_with: test_support, include_directories: test_includes,
                               dependencies: [steel_dep, doctest_dep, fmt_dep])
 
+subdir('aie')
 subdir('formats')
 
 foreach name, program : test_programs

@@ -42,7 +42,6 @@ inline saturation_mode swap_saturation(saturation_mode mode) {
   return old;
 }
 
-// NOLINTBEGIN(readability-convert-member-functions-to-static): they are not static on the device.
 class tile {
  public:
   static tile current() { return {}; }
@@ -51,7 +50,6 @@ class tile {
   void set_saturation(saturation_mode mode) { aie::set_saturation(mode); }
   [[nodiscard]] saturation_mode get_saturation() const { return aie::get_saturation(); }
 };
-// NOLINTEND(readability-convert-member-functions-to-static)
 
 /// Banks matter to the device's scheduler alone.
 enum class aie_dm_resource : unsigned char { none, a, b, c, d, ab, ac, ad, bc, bd, cd, stack };

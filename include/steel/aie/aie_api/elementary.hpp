@@ -15,7 +15,7 @@ STEEL_AIE_INLINE vector<Out, N> evaluate(const vector<T, N>& v, F f) {
   if constexpr (OneOf<Out, float>) {
     return vector<Out, N>(result);
   } else {
-    return vector<Out, N>(round_to_bfloat16(result, rnd_conv_even));
+    return vector<Out, N>(nearest_bfloat16(result));
   }
 }
 

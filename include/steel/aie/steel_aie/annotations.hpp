@@ -1,7 +1,6 @@
 // The macros that every device translation unit sees. Hints to the device's scheduler mean nothing on the host.
 #pragma once
 
-// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): the device's compiler fixes these names.
 #ifndef __AIE_ARCH__
 #define __AIE_ARCH__ 20
 #endif
@@ -52,10 +51,9 @@
 #define chess_alignof(type) alignof(type)
 #define chess_copy(x) (x)
 #define chess_manifest(x) (__builtin_constant_p(x) && (x))
-// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
-// Vectors stay in registers only if every layer is inlined. Unoptimized builds would pay for that and gain nothing.
-#if defined(__OPTIMIZE__)
+// Vectors stay in registers only if every layer is inlined. Checked builds would pay for that and gain nothing.
+#if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__)
 #define STEEL_AIE_FLAT __attribute__((always_inline))
 #else
 #define STEEL_AIE_FLAT

@@ -48,7 +48,11 @@ struct DotInt16 {
 #elif defined(__AVX2__) && !defined(STEEL_AIE_MODEL_AVX512)
     Words products;
     asm("vpmaddwd %2, %1, %0" : "=v"(products) : "v"(a), STEEL_AIE_SOURCE(b));
-    return sum + products;
+    sum += products;
+#if !defined(__clang__)
+    asm volatile("" : "+v"(sum));  // Else GCC makes all of a kernel's products first, and spills them.
+#endif
+    return sum;
 #elif defined(__SSE2__) && !defined(STEEL_AIE_MODEL_AVX512)
     return sum + Words(__builtin_ia32_pmaddwd128(Register<short, 8>(a), Register<short, 8>(b)));
 #else

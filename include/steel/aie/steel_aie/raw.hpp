@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core.hpp"
-#include "lanes.hpp"
+#include "permute.hpp"
 #include "rounding.hpp"
 
 namespace steel_aie {

@@ -1,8 +1,8 @@
 // Conversions between accumulator lanes and vector lanes, under the core's modes.
 #pragma once
 
+#include "convert.hpp"
 #include "core.hpp"
-#include "lanes.hpp"
 
 namespace steel_aie {
 
@@ -38,11 +38,29 @@ STEEL_AIE_INLINE Lanes<uint16, N> round_to_bfloat16(const Lanes<float, N>& x, un
 }
 
 template <unsigned N>
+STEEL_AIE_INLINE Lanes<uint16, N> nearest_bfloat16(const Lanes<float, N>& x) {
+#if defined(__AVX512BF16__) && defined(__AVX512DQ__) && defined(__AVX512VL__)
+  if constexpr (N > 16) {
+    return join(nearest_bfloat16(low(x)), nearest_bfloat16(high(x)));
+  } else if constexpr (N == 16) {
+    // The host's instruction differs from the device's on these alone.
+    constexpr int nan_or_denormal = 0xa1;
+    if (__builtin_ia32_fpclassps512_mask(x.reg, nan_or_denormal, 0xffff) == 0) [[likely]] {
+      Register<uint16, N> rounded;
+      asm("vcvtneps2bf16 %1, %0" : "=v"(rounded) : "v"(x.reg));
+      return {rounded};
+    }
+  }
+#endif
+  return round_to_bfloat16(x, rnd_conv_even);
+}
+
+template <unsigned N>
 STEEL_AIE_INLINE Lanes<uint16, N> to_bfloat16(const Lanes<float, N>& x) {
   const auto mode = static_cast<unsigned>(rounding);
   if (mode != rnd_conv_even) [[unlikely]]
     return round_to_bfloat16(x, mode);
-  return round_to_bfloat16(x, rnd_conv_even);
+  return nearest_bfloat16(x);
 }
 
 /// The float datapath gives a signed zero for a denormal result.

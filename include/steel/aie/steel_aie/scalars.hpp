@@ -15,7 +15,6 @@ concept BuiltinInteger = OneOf<T, bool, char, signed char, unsigned char, short,
 
 }  // namespace steel_aie
 
-// NOLINTBEGIN(readability-identifier-naming): the device's compiler fixes these names.
 using int8 = int8_t;
 using uint8 = uint8_t;
 using int16 = int16_t;
@@ -66,7 +65,6 @@ class bfloat16 {
 
   uint16_t bits_;
 };
-// NOLINTEND(readability-identifier-naming)
 
 namespace steel_aie {
 

@@ -1,0 +1,85 @@
+#include "fixture.hpp"
+
+using namespace steel::test;
+
+namespace {
+
+/// Entries as a table of four parallel reads holds them: every 16 bytes twice.
+template <class T, unsigned N>
+std::array<T, 2 * N> banked(const auto& entry) {
+  constexpr unsigned run = 16 / sizeof(T);
+  std::array<T, 2 * N> table;
+  for (unsigned i = 0; i < 2 * N; ++i) table[i] = static_cast<T>(entry(i / (2 * run) * run + i % run));
+  return table;
+}
+
+}  // namespace
+
+TEST_CASE("reciprocals") {
+  const auto x = vector_of<float, 16>([](unsigned i) { return 1U << 2 * i; });
+  CHECK_LANES(aie::inv(x), 1 / x[i]);
+  CHECK_LANES(aie::invsqrt(x), 1.0F / static_cast<float>(1U << i));
+  CHECK(aie::invsqrt(bfloat16(4)) == 0.5F);
+}
+
+TEST_CASE("lookups saturate or truncate their keys, and round them as the device does") {
+  const auto data = banked<uint16, 32>([](unsigned i) { return 100 + i; });
+  using Table = aie::lut<4, uint16>;
+  const Table table(32, data.data(), data.data());
+  const auto keys = vector_of<uint16, 16>([](unsigned i) { return 63 + 48 * i; });
+  CHECK_LANES((aie::parallel_lookup<uint16, Table>(table, 4).fetch(keys)), i < 10 ? 103 + 3 * i : 131);
+  aie::parallel_lookup<uint16, Table, aie::lut_oor_policy::truncate> wrapping(table, 4);
+  CHECK_LANES(wrapping.fetch(keys), 100 + (3 + 3 * i) % 32);
+  const Modes modes(rnd_conv_even);
+  CHECK_LANES(wrapping.fetch(keys), 100 + (4 + 3 * i) % 32);
+}
+
+TEST_CASE("a linear approximation picks the segment of its input") {
+  // Segment s covers [s / 2 - 2, s / 2 - 1.5), with slope s and offset 10 s.
+  const auto data = banked<float, 16>([](unsigned i) { return i / 2 * (i % 2 == 0 ? 1 : 10); });
+  using Table = aie::lut<4, float, bfloat16>;
+  aie::linear_approx<bfloat16, Table> line(Table(8, data.data(), data.data()), -1, 4);
+  const aie::vector<bfloat16, 8> x(-9, -1.25F, 0.75F, 9, 0, 0, 0, 0);
+  const aie::vector<float, 8> expected(0, 8.75F, 53.75F, 133, 40, 40, 40, 40);
+  CHECK_LANES(line.compute(x).to_vector<float>(), expected[i]);
+}
+
+#if __AIE_ARCH__ == 21
+TEST_CASE("exp2 and tanh are within a rounding of the true values") {
+  const auto near = [](float got, float exact) { return fabsf(got - exact) <= fabsf(exact) * 0.00392F; };
+  for (int trial = 0; trial < 100; ++trial) {
+    const auto x = vector_of<float, 16>([](unsigned i) {
+      return ldexpf(static_cast<float>(static_cast<int32>(random_bits())), -25 - static_cast<int>(i));
+    });
+    const auto power = aie::exp2(x);
+    const auto tangent = aie::tanh(x);
+    for (unsigned i = 0; i < 16; ++i) CHECK((near(power[i], exp2f(x[i])) && near(tangent[i], tanhf(x[i]))));
+  }
+  const aie::vector<float, 16> ends(-INFINITY, -200, 200, INFINITY);
+  CHECK_LANES(aie::exp2(ends), exp2f(ends[i]));
+  CHECK_LANES(aie::tanh(ends), tanhf(ends[i]));
+}
+
+TEST_CASE("block vectors keep the device's layout, and multiply by a transpose") {
+  const Modes modes(rnd_conv_even);
+  const auto a = random_vector<float, 64>();
+  auto b = random_vector<float, 64>();
+  b.insert(0, aie::vector<float, 8>(64, -3, 2.5F, 3.5F));
+  uint8 memory[2 * 72];
+  aie::block_vector_output_buffer_stream<bfp16ebs8, 64> out(reinterpret_cast<bfp16ebs8*>(memory));
+  out << aie::accum<accfloat, 64>(b).to_vector<bfp16ebs8>() << aie::accum<accfloat, 64>(a).to_vector<bfp16ebs8>();
+  const uint8 first_block[] = {133, 64, 253, 2, 4, 0, 0, 0, 0};
+  CHECK(memcmp(memory, first_block, sizeof first_block) == 0);
+
+  aie::block_vector_input_buffer_stream<bfp16ebs8, 64> in(reinterpret_cast<bfp16ebs8*>(memory));
+  const auto b_blocks = in.pop();
+  const auto rounded = aie::accum<accfloat, 64>(b_blocks).to_vector<float>();
+  const aie::accum<accfloat, 64> product = mul_8x8_8x8T(in.pop(), b_blocks);
+  const auto expected = [&](unsigned lane) {
+    float sum = 0;
+    for (unsigned k = 0; k < 8; ++k) sum += a[lane / 8 * 8 + k] * rounded[lane % 8 * 8 + k];
+    return sum;
+  };
+  CHECK_LANES(product.to_vector<float>(), expected(i));
+}
+#endif
