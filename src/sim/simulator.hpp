@@ -4,6 +4,7 @@
 
 #include <steel/target/tile.hpp>
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -14,11 +15,25 @@
 /// cores' machine code.
 namespace steel::sim {
 
+/// A ring of objects that a core takes and gives back in order, one for each count of the two locks. Without both
+/// locks, the core holds the objects all the time. Addresses and lock ids are as the core sees them.
+struct Slot {
+  struct Object {
+    std::uint32_t address = 0;
+    std::uint32_t bytes = 0;
+  };
+
+  std::string text;  ///< such as "fifo 'in'"
+  int acquire = -1, release = -1;
+  std::vector<Object> objects;
+};
+
 /// A core's program, compiled for the host: a shared object that exports `steel_core_entry`.
 struct CoreStandIn {
   Coord tile;
   std::shared_ptr<const std::vector<std::uint8_t>> shared_object;
-  std::uint32_t table = 0;  ///< as the core sees it
+  std::uint32_t table = 0;    ///< as the core sees it
+  std::vector<Slot> slots{};  ///< optional: for `check_objects`, and to keep bystanders out of a deadlock's report
 };
 
 /// The user's names, for messages only. Each text is a phrase, such as "worker 'copy'" or "data in fifo 'in'".
@@ -44,12 +59,28 @@ struct Labels {
   std::vector<Channel> channels;
 };
 
+/// How many words a stream holds that its receiver has not taken: as many as the switches on its way do, or none.
+enum class Slack : std::uint8_t { real, least };
+
+struct Options {
+  Slack slack = Slack::real;
+  /// Other than 0, it shuffles the order of cores, transfers and packets, and a wait ends as early as it may.
+  std::uint64_t seed = 0;
+  /// Stops a kernel that reads or writes outside the objects that it holds.
+  bool check_objects = false;
+  /// Makes it an error to end a run with a token unclaimed, or with words on their way.
+  bool clean_end = false;
+  /// For one stretch of a core's code, and for a busy array that moves nothing to or from the host.
+  std::chrono::milliseconds time_limit = std::chrono::seconds(10);
+};
+
 struct Setup {
   Target target;
   formats::Configuration configuration;
   std::vector<CoreStandIn> cores;
   Labels labels;
   int threads = 0;  ///< 0: as many as help
+  Options options{};
 };
 
 /// One configured partition. Its state carries over from run to run, as an NPU's does; after a run that throws, the
@@ -63,6 +94,9 @@ class Simulator {
 
   /// Throws `Error` on a deadlock, on a silicon trap and on an access outside `buffers`.
   void run(const formats::InstructionStream& stream, std::span<const std::span<std::uint8_t>> buffers);
+
+  /// The next run starts from a fresh configuration.
+  void reset();
 
  private:
   struct State;

@@ -38,6 +38,14 @@ inline constexpr int max_ports = 25;
 inline constexpr int arbiters = 6;
 inline constexpr int slots_per_slave = 4;
 
+/// The words that a switch buffers on the way to a master port. Known for npu1, assumed for npu2.
+constexpr int buffered_words(Bundle master) {
+  if (master == Bundle::fifo) return 16;
+  return static_cast<int>(master) < sides ? 8 : 6;
+}
+inline constexpr int cascade_bytes = 64;
+inline constexpr int cascade_depth = 4;
+
 constexpr PortRange port_range(TileKind kind, Role role, Bundle bundle) {
   return port_ranges[static_cast<int>(kind)][static_cast<int>(role)][static_cast<int>(bundle)];
 }

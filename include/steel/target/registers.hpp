@@ -116,6 +116,15 @@ namespace packet_header {
 inline constexpr Field parity{31, 31}, col{27, 21}, row{20, 16}, type{14, 12}, id{4, 0};
 }
 
+/// A task-complete token is a lone packet header that also says which channel of its tile sent it.
+namespace token {
+inline constexpr Field actor{11, 8};
+inline constexpr std::uint32_t type = 6;
+}  // namespace token
+
+/// The word that pads the stream of a memory tile's MM2S channel. Only npu2 has these; npu1 pads with zeros.
+inline constexpr Bank padding_words{0xA06E0, 4, 6};
+
 /// Connects a shim's DMA channels to its switch. Two channels share each register, so writes are masked.
 namespace shim_mux {
 constexpr std::uint32_t at(Direction direction) { return direction == Direction::mm2s ? 0x1F000 : 0x1F004; }

@@ -1,0 +1,98 @@
+#pragma once
+
+#include "sim/agenda.hpp"
+#include "sim/dma.hpp"
+#include "sim/memory.hpp"
+#include "sim/simulator.hpp"
+#include "sim/stream.hpp"
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace steel::sim {
+
+struct Tile {
+  Tile(Array& array, Coord where);
+  Tile(const Tile&) = delete;
+  Tile& operator=(const Tile&) = delete;
+  ~Tile();
+
+  const Coord at;
+  const hw::TileKind kind;
+  std::vector<Bd> bds;
+  std::vector<Lock> locks;
+  std::vector<std::unique_ptr<Channel>> channels;
+  std::unique_ptr<Core> core;  ///< if it has a stand-in
+  Source tokens;
+
+  std::array<Arbiter, hw::arbiters> arbiters;
+  std::array<std::uint32_t, hw::max_ports> masters{}, slaves{};
+  std::array<std::uint32_t, std::size_t{hw::max_ports} * hw::slots_per_slave> slots{};
+  std::array<std::uint32_t, 2> muxes{};  ///< by direction
+  std::uint32_t core_control = hw::core_control::reset.mask();
+  std::uint32_t cascade_control = 0;
+
+  Bd& bd(int id) { return bds[static_cast<std::size_t>(id)]; }
+  [[nodiscard]] std::size_t channel_index(hw::Direction direction, int number) const {
+    return static_cast<std::size_t>(direction) * channels.size() / 2 + static_cast<std::size_t>(number);
+  }
+  [[nodiscard]] Channel& channel(hw::Direction direction, int number) const {
+    return *channels[channel_index(direction, number)];
+  }
+  /// The S2MM channel behind a master port, or null.
+  [[nodiscard]] Channel* channel_at(hw::Port master) const;
+};
+
+/// The state of a partition. It does not move by itself: an `Engine` takes the steps on its agenda.
+class Array {
+ public:
+  /// Keeps the reference. The configuration is the firmware's to write.
+  explicit Array(const Setup& setup);
+
+  Agenda agenda;
+  Memories memories;
+  Sink firmware_sink;
+  std::span<const std::span<Byte>> buffers;  ///< the host's, during a run
+  std::uint64_t era = 0;                     ///< counts the firmware's waits
+
+  // Between the actors and the engine.
+  std::vector<Core*> ready_cores;
+  std::vector<Source*> deferred_copies;
+  bool defers_copies = false;
+  bool cores_run_together = false;
+  int burst = 64;  ///< how much an actor does in one step
+
+  [[nodiscard]] Target target() const { return setup_.target; }
+  [[nodiscard]] const Options& options() const { return setup_.options; }
+  [[nodiscard]] const Labels& labels() const { return setup_.labels; }
+
+  [[nodiscard]] Tile& tile(Coord at) const { return *tiles_[static_cast<std::size_t>(at.col * Target::rows + at.row)]; }
+  [[nodiscard]] std::span<Core* const> cores() const { return cores_; }
+  [[nodiscard]] std::span<Channel* const> channels() const { return channels_; }
+  [[nodiscard]] std::span<Channel* const> shim_channels() const { return shim_channels_; }
+  [[nodiscard]] std::span<Source* const> sources() const { return sources_; }
+
+  /// The lock that a descriptor of `viewer` means by an id, or null.
+  [[nodiscard]] Lock* dma_lock(Tile& viewer, std::int64_t id) const;
+  void receive_token(std::uint32_t word) const;
+
+  [[nodiscard]] std::string name(const Lock& lock) const;
+  /// The end of a sentence about whoever brought a lock to `value`.
+  [[nodiscard]] std::string overflow(const Lock& lock, int value) const;
+
+ private:
+  void add_cores();
+  void place_jobs();
+
+  const Setup& setup_;
+  std::vector<std::unique_ptr<Tile>> tiles_;
+  std::vector<Core*> cores_;
+  std::vector<Channel*> channels_, shim_channels_;
+  std::vector<Source*> sources_;
+};
+
+}  // namespace steel::sim

@@ -1,0 +1,210 @@
+#include "sim/engine.hpp"
+
+#include "sim/core.hpp"
+#include "sim/deadlock.hpp"
+#include "sim/words.hpp"
+
+#include <algorithm>
+#include <bit>
+
+namespace steel::sim {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+// Efforts count steps. A turn of the cores counts as many, since it may take long.
+constexpr std::uint64_t cores_effort = 32;
+constexpr std::uint64_t max_turn_effort = 2048;
+constexpr std::uint64_t lingering_effort = 4096;
+constexpr std::uint64_t effort_between_reviews = 8192;
+
+constexpr auto settling_time = 250ms;
+/// The work that other threads must be able to take over in a turn, to make up for the meeting at its end.
+constexpr auto work_worth_sharing = 4us;
+/// A shorter stretch costs less than moving its core's data to another processor.
+constexpr auto stretch_worth_sharing = 600ns;
+constexpr int light_turns_before_going_alone = 16;
+constexpr std::size_t max_threads = 16;
+
+}  // namespace
+
+Engine::Engine(Array& array, int threads)
+    : array_(array),
+      random_state_(array.options().seed),
+      may_spread_(threads != 1 && !array.options().check_objects &&
+                  std::ranges::none_of(array.cores(), &Core::bound_to_thread)),
+      threads_(threads),
+      runners_(std::clamp<std::size_t>(array.cores().size(), 1, max_threads)) {
+  if (!array.cores().empty()) watchdog_ = std::make_unique<Watchdog>(runners_, array.options().time_limit);
+}
+
+Engine::Shift::Shift(Engine& engine) {
+  if (engine.array_.cores().empty()) return;
+  process_.emplace();
+  thread_.emplace(engine.runners_[0]);
+}
+
+/// SplitMix64: the same order for a seed with every standard library.
+unsigned Engine::random(std::size_t bound) {
+  std::uint64_t bits = random_state_ += 0x9E3779B97F4A7C15;
+  bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
+  bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
+  return static_cast<unsigned>((bits ^ bits >> 31) % bound);
+}
+
+/// Returns whether there was anything to do.
+bool Engine::turn() {
+  if (array_.agenda.empty() && array_.ready_cores.empty()) return false;
+  if (shuffles()) {
+    shuffled_turn();
+  } else {
+    move_data();
+    if (!array_.ready_cores.empty()) run_cores();
+  }
+  return true;
+}
+
+void Engine::shuffled_turn() {
+  ++effort_;
+  array_.burst = 1 << random(4);
+  std::vector<Core*>& cores = array_.ready_cores;
+  const unsigned choice = random(array_.agenda.size() + cores.size());
+  if (choice < cores.size()) {
+    Core& core = *cores[choice];
+    cores.erase(cores.begin() + choice);
+    core.work(runners_[0]);
+    core.account();
+  } else {
+    array_.agenda.bring_forward(choice - static_cast<unsigned>(cores.size()));
+    array_.agenda.take().step();
+  }
+  if (random(64) == 0) spill();
+}
+
+void Engine::move_data() {
+  const std::uint64_t enough = effort_ + max_turn_effort;
+  do {
+    for (; !array_.agenda.empty() && effort_ < enough; ++effort_) array_.agenda.take().step();
+    if (!array_.deferred_copies.empty()) run_deferred_copies();
+  } while (!array_.agenda.empty() && effort_ < enough);
+}
+
+void Engine::run_deferred_copies() {
+  std::vector<Source*>& copies = array_.deferred_copies;
+  if (copies.size() == 1) {
+    copies[0]->work(runners_[0]);
+  } else {
+    for (Source* const source : copies) crew_->add(*source);
+    crew_->finish();
+  }
+  for (Source* const source : copies) source->land();
+  copies.clear();
+}
+
+bool Engine::threads_pay() {
+  if (running_.size() < 2 || !may_spread_) return false;
+  std::chrono::nanoseconds total{};
+  std::chrono::nanoseconds longest{};
+  for (const Core* const core : running_) {
+    total += core->typical_stretch();
+    longest = std::max(longest, core->typical_stretch());
+  }
+  if (total - longest < work_worth_sharing || total < stretch_worth_sharing * std::ssize(running_)) return false;
+  if (crew_) return true;
+  const std::size_t wanted = threads_ > 0 ? static_cast<std::size_t>(threads_) : available_processors();
+  may_spread_ = wanted > 1;
+  if (may_spread_) crew_ = std::make_unique<Crew>(std::span(runners_).first(std::min(wanted, runners_.size())));
+  return may_spread_;
+}
+
+void Engine::run_cores() {
+  effort_ += cores_effort;
+  running_.clear();
+  running_.swap(array_.ready_cores);
+  if (threads_pay()) {
+    array_.cores_run_together = true;
+    for (Core* const core : running_) crew_->add(*core);
+    crew_->finish();
+    array_.cores_run_together = false;
+    array_.defers_copies = true;
+    light_turns_ = 0;
+  } else {
+    for (Core* const core : running_) core->work(runners_[0]);
+    if (array_.defers_copies && ++light_turns_ == light_turns_before_going_alone) array_.defers_copies = false;
+  }
+  for (Core* const core : running_) core->account();
+}
+
+/// Lets the switches' buffers fill. Returns whether any word moved.
+bool Engine::spill() {
+  bool moved = false;
+  for (Source* const source : array_.sources()) moved |= source->pump(true);
+  if (!array_.deferred_copies.empty()) run_deferred_copies();
+  effort_ += cores_effort;
+  return moved || !array_.agenda.empty();
+}
+
+std::uint64_t Engine::host_progress() const {
+  std::uint64_t sum = 0;
+  for (const Channel* const channel : array_.shim_channels()) sum += channel->endless() ? 0 : channel->progress();
+  return sum;
+}
+
+void Engine::await(Channel& channel, Goal goal, const char* complaint) {
+  const auto reached = [&] {
+    return goal == Goal::token ? channel.tokens.arrived > channel.tokens.claimed : channel.phase() == Channel::Phase::idle;
+  };
+  std::uint64_t review = effort_ + effort_between_reviews;
+  std::uint64_t progress = 0;
+  unsigned stalled_reviews = 0;
+  Clock::time_point last_review;
+  Clock::duration stalled{};
+  while (!reached()) {
+    if (!turn() && !spill() && !reached()) fail(complaint, channel.name(), trace_blockage(array_, channel).lines);
+    if (effort_ < review) continue;
+    // The array is busy, but perhaps only with things that cannot help.
+    review = effort_ + effort_between_reviews;
+    const Clock::time_point before = std::exchange(last_review, Clock::now());
+    if (std::exchange(progress, host_progress()) != progress || before == Clock::time_point{}) {
+      stalled_reviews = 0;
+      stalled = {};
+      continue;
+    }
+    spill();
+    if (reached()) return;
+    if (channel.endless()) fail(complaint, channel.name(), ", whose descriptors form a loop without an end");
+    if (std::has_single_bit(++stalled_reviews)) {
+      if (const Blockage blockage = trace_blockage(array_, channel); blockage.final)
+        fail(complaint, channel.name(), blockage.lines);
+    }
+    // No one gap counts for much, since it may be a stop in a debugger.
+    const std::chrono::milliseconds limit = array_.options().time_limit;
+    stalled += std::min<Clock::duration>(last_review - before, 1s);
+    if (std::chrono::duration_cast<std::chrono::milliseconds>(stalled) > limit) {
+      fail("the array is busy, but nothing has moved to or from the host within the time limit of ", limit.count(),
+           " ms, while the run waits for ", channel.name(), trace_blockage(array_, channel).lines);
+    }
+  }
+}
+
+void Engine::linger() {
+  std::uint64_t effort = restless_ ? cores_effort : lingering_effort;
+  if (shuffles()) effort = random(4) == 0 ? random(32) : 0;
+  for (const std::uint64_t enough = effort_ + effort; effort_ < enough && turn();) continue;
+}
+
+void Engine::linger_with_slack() {
+  if (shuffles()) return;
+  for (const std::uint64_t enough = effort_ + lingering_effort; effort_ < enough && (turn() || spill());) continue;
+}
+
+void Engine::settle() {
+  if (!turn()) return;
+  const Clock::time_point deadline = Clock::now() + (restless_ ? 0ms : settling_time);
+  do {
+    restless_ = turn();
+  } while (restless_ && Clock::now() < deadline);
+}
+
+}  // namespace steel::sim

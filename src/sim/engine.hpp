@@ -1,0 +1,70 @@
+#pragma once
+
+#include "sim/array.hpp"
+#include "sim/crew.hpp"
+#include "sim/guard.hpp"
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <vector>
+
+namespace steel::sim {
+
+/// Decides the order of the array's steps. A turn moves all the data that can move, then runs every core that can
+/// run; so cores meet only at a turn's end, and threads synchronise once for many kernel calls.
+class Engine {
+ public:
+  enum class Goal : std::uint8_t { token, idle };
+
+  Engine(Array& array, int threads);
+
+  /// Guards the calling thread against the cores' code, for as long as it exists.
+  class Shift {
+   public:
+    explicit Shift(Engine& engine);
+
+   private:
+    std::optional<ProcessGuard> process_;
+    std::optional<ThreadGuard> thread_;
+  };
+
+  /// Returns when the channel has a token to claim, or no task. Throws if that cannot happen, with `complaint` and
+  /// the channel's name.
+  void await(Channel& channel, Goal goal, const char* complaint);
+
+  /// The time that passes while the firmware is slow: the array does what it can, within a small bound.
+  void linger();
+  /// The same, with the words that the switches can hold.
+  void linger_with_slack();
+  /// Until the array is quiet, or plainly never will be.
+  void settle();
+
+  [[nodiscard]] bool shuffles() const { return array_.options().seed != 0; }
+
+ private:
+  bool turn();
+  void shuffled_turn();
+  bool spill();
+  void move_data();
+  void run_cores();
+  void run_deferred_copies();
+  [[nodiscard]] bool threads_pay();
+  [[nodiscard]] std::uint64_t host_progress() const;
+  unsigned random(std::size_t bound);
+
+  Array& array_;
+  std::uint64_t effort_ = 0;  ///< counts steps
+  std::uint64_t random_state_;
+  bool restless_ = false;  ///< something runs freely
+  bool may_spread_;
+  int threads_;
+  int light_turns_ = 0;
+  std::vector<Core*> running_;
+  std::vector<Runner> runners_;
+  std::unique_ptr<Watchdog> watchdog_;
+  std::unique_ptr<Crew> crew_;
+};
+
+}  // namespace steel::sim

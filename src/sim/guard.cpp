@@ -1,0 +1,197 @@
+#include "sim/guard.hpp"
+
+#include "sim/fiber.hpp"
+#include "sim/memory.hpp"
+
+#include <ucontext.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <vector>
+
+namespace steel::sim {
+namespace {
+
+/// A trap instruction raises SIGILL on x86-64, and SIGTRAP elsewhere.
+constexpr std::array crash_signals{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT,
+#ifndef __x86_64__
+                                   SIGTRAP
+#endif
+};
+
+/// The model keeps the access free of allocation, as a signal handler needs.
+[[gnu::tls_model("initial-exec")]] thread_local Runner* this_runner = nullptr;
+
+/// Lent to a thread that has no signal stack, until the thread ends.
+class SignalStack {
+ public:
+  SignalStack() { open_pages({mapping_.data(), mapping_.size()}); }
+  SignalStack(const SignalStack&) = delete;
+  SignalStack& operator=(const SignalStack&) = delete;
+  ~SignalStack() {
+    stack_t stack{};
+    sigaltstack(nullptr, &stack);
+    stack.ss_flags = SS_DISABLE;
+    if (stack.ss_sp == mapping_.data()) sigaltstack(&stack, nullptr);
+  }
+
+  void lend() const {
+    stack_t stack{};
+    stack.ss_sp = mapping_.data();
+    stack.ss_size = mapping_.size();
+    sigaltstack(&stack, nullptr);
+  }
+
+ private:
+  Mapping mapping_{std::size_t{256} * 1024};
+};
+
+}  // namespace
+
+/// Signal dispositions belong to the process, so these do too.
+struct Handlers {
+  static inline std::mutex mutex;
+  static inline int guards = 0;
+  static inline bool overtime_installed = false;
+  static inline std::array<struct sigaction, NSIG> programs_actions{};
+
+  static struct sigaction& programs(int signal) { return programs_actions[static_cast<std::size_t>(signal)]; }
+
+  static void install(int signal) {
+    struct sigaction ours {};
+    ours.sa_sigaction = handle;
+    ours.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
+    sigaction(signal, &ours, &programs(signal));
+  }
+
+  /// A handler that the program has set meanwhile stays.
+  static void restore(int signal) {
+    struct sigaction found {};
+    sigaction(signal, &programs(signal), &found);
+    if (found.sa_sigaction != handle) sigaction(signal, &found, nullptr);
+  }
+
+  static void pass_on(int signal, siginfo_t* info, void* context) {
+    const struct sigaction& action = programs(signal);
+    const bool sent = info->si_code <= 0;
+    if (action.sa_handler == SIG_DFL || action.sa_handler == SIG_IGN) {
+      if (signal == overtime_signal || (sent && action.sa_handler == SIG_IGN)) return;
+      sigaction(signal, &action, nullptr);
+      if (sent) (void)raise(signal);  // A fault comes again by itself.
+    } else if ((action.sa_flags & SA_SIGINFO) != 0) {
+      action.sa_sigaction(signal, info, context);
+    } else {
+      action.sa_handler(signal);
+    }
+  }
+
+  static void handle(int signal, siginfo_t* info, void* context) {
+    Runner* const runner = this_runner;
+    Fiber* const fiber = runner != nullptr ? runner->fiber_.load() : nullptr;
+    const bool from_outside = info->si_code <= 0 && info->si_pid != getpid();
+    if (fiber == nullptr || from_outside || (signal == overtime_signal && runner->overdue_ != runner->stretch_)) {
+      pass_on(signal, info, context);
+      return;
+    }
+    runner->crash_ = {signal, info->si_code > 0 ? info->si_addr : nullptr};
+    pthread_sigmask(SIG_SETMASK, &static_cast<ucontext_t*>(context)->uc_sigmask, nullptr);
+    fiber->leave();
+  }
+
+  static void interrupt(Runner& runner, std::uint64_t stretch) {
+    const std::lock_guard lock(mutex);
+    if (guards == 0 || runner.stretch_ != stretch || runner.fiber_ == nullptr) return;
+    if (!std::exchange(overtime_installed, true)) install(overtime_signal);
+    runner.overdue_ = stretch;
+    pthread_kill(runner.thread_, overtime_signal);
+  }
+};
+
+Crash Runner::run(Fiber& fiber) {
+  stretch_.store(stretch_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  fiber_.store(&fiber, std::memory_order_release);
+  fiber.resume();
+  fiber_.store(nullptr, std::memory_order_relaxed);
+  return std::exchange(crash_, {});
+}
+
+ProcessGuard::ProcessGuard() {
+  const std::lock_guard lock(Handlers::mutex);
+  if (Handlers::guards++ == 0) std::ranges::for_each(crash_signals, Handlers::install);
+}
+
+ProcessGuard::~ProcessGuard() {
+  const std::lock_guard lock(Handlers::mutex);
+  if (--Handlers::guards != 0) return;
+  std::ranges::for_each(crash_signals, Handlers::restore);
+  if (std::exchange(Handlers::overtime_installed, false)) Handlers::restore(overtime_signal);
+}
+
+ThreadGuard::ThreadGuard(Runner& runner) {
+  stack_t stack{};
+  sigaltstack(nullptr, &stack);
+  if ((stack.ss_flags & SS_DISABLE) != 0) {
+    thread_local const SignalStack spare;
+    spare.lend();
+  }
+  sigset_t needed;
+  sigemptyset(&needed);
+  sigaddset(&needed, overtime_signal);
+  for (const int signal : crash_signals) sigaddset(&needed, signal);
+  pthread_sigmask(SIG_UNBLOCK, &needed, &old_mask_);
+  const auto was_blocked = [&](int signal) { return sigismember(&old_mask_, signal) == 1; };
+  unblocked_ = was_blocked(overtime_signal) || std::ranges::any_of(crash_signals, was_blocked);
+  runner.thread_ = pthread_self();
+  this_runner = &runner;
+}
+
+ThreadGuard::~ThreadGuard() {
+  this_runner = nullptr;
+  if (unblocked_) pthread_sigmask(SIG_SETMASK, &old_mask_, nullptr);
+}
+
+void block_signals() {
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, nullptr);
+}
+
+Watchdog::Watchdog(std::span<Runner> runners, std::chrono::milliseconds limit)
+    : thread_([this, runners, limit] { watch(runners, limit); }) {}
+
+Watchdog::~Watchdog() {
+  {
+    const std::lock_guard lock(mutex_);
+    dismissed_ = true;
+  }
+  wake_.notify_one();
+  thread_.join();
+}
+
+/// Time counts in ticks, and a tick that comes far too late does not count: the process stood still, as it does at a
+/// debugger's breakpoint.
+void Watchdog::watch(std::span<Runner> runners, std::chrono::milliseconds limit) {
+  using namespace std::chrono_literals;
+  struct Sighting {
+    std::uint64_t stretch = 0;
+    std::chrono::milliseconds lasted{};
+  };
+  block_signals();
+  const std::chrono::milliseconds tick = std::clamp(limit / 8, 1ms, 250ms);
+  std::vector<Sighting> sightings(runners.size());
+  std::unique_lock lock(mutex_);
+  for (;;) {
+    const auto due = std::chrono::steady_clock::now() + tick;
+    if (wake_.wait_until(lock, due, [&] { return dismissed_; })) return;
+    if (std::chrono::steady_clock::now() > due + 100ms) continue;
+    for (std::size_t i = 0; i < runners.size(); ++i) {
+      const std::uint64_t stretch = runners[i].stretch_;
+      const bool same = stretch == sightings[i].stretch && runners[i].fiber_ != nullptr;
+      sightings[i] = {stretch, same ? sightings[i].lasted + tick : 0ms};
+      if (same && sightings[i].lasted >= limit) Handlers::interrupt(runners[i], stretch);
+    }
+  }
+}
+
+}  // namespace steel::sim

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+struct SteelCoreServices;
+
+namespace steel::sim {
+
+/// A private copy of a core's shared object, with globals of its own.
+class SharedObject {
+ public:
+  using Entry = void (*)(const SteelCoreServices*, std::uint32_t);
+
+  SharedObject(std::span<const std::uint8_t> bytes, const std::string& owner);
+
+  [[nodiscard]] Entry entry() const { return entry_; }
+  /// Such code would notice a change of thread.
+  [[nodiscard]] bool has_thread_locals() const;
+
+ private:
+  struct File {
+    int descriptor;
+    explicit File(int opened) : descriptor(opened) {}
+    File(const File&) = delete;
+    File& operator=(const File&) = delete;
+    ~File() { close(); }
+    void close();
+  };
+  struct Unload {
+    void operator()(void* handle) const;
+  };
+
+  File file_;
+  std::unique_ptr<void, Unload> handle_;
+  Entry entry_ = nullptr;
+};
+
+}  // namespace steel::sim

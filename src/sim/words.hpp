@@ -1,0 +1,27 @@
+#pragma once
+
+#include <steel/base/error.hpp>
+#include <steel/base/text.hpp>
+#include <steel/target/tile.hpp>
+
+#include <cstdint>
+#include <string>
+
+/// The wording of the simulator's messages.
+namespace steel::sim {
+
+[[gnu::cold, gnu::noinline]] std::string phrase(const auto&... parts) {
+  return std::string(base::text(parts...).view());
+}
+
+[[noreturn, gnu::cold, gnu::noinline]] void fail(const auto&... parts) { throw Error(phrase(parts...)); }
+
+inline std::string hex(std::uint64_t number) {
+  std::string digits;
+  for (; number != 0 || digits.empty(); number /= 16) digits.insert(digits.begin(), "0123456789ABCDEF"[number % 16]);
+  return "0x" + digits;
+}
+
+inline std::string tile_name(Coord tile) { return phrase(hw::resources(tile).name, " ", tile); }
+
+}  // namespace steel::sim
