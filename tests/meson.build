@@ -19,6 +19,7 @@ test_dep = declare_dependency(link_with: test_support, include_directories: test
 
 subdir('aie')
 subdir('formats')
+subdir('sim')
 
 foreach name, program : test_programs
   exe = executable('test_' + name, program['sources'], cpp_args: program.get('cpp_args', []),

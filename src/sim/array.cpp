@@ -85,7 +85,8 @@ Lock* Array::dma_lock(Tile& viewer, std::int64_t id) const {
 }
 
 void Array::receive_token(std::uint32_t word) const {
-  const Coord from{static_cast<int>(hw::packet_header::col.get(word)), static_cast<int>(hw::packet_header::row.get(word))};
+  const Coord from{static_cast<int>(hw::packet_header::col.get(word)),
+                   static_cast<int>(hw::packet_header::row.get(word))};
   ++tile(from).channels[hw::token::actor.get(word)]->tokens.arrived;
 }
 

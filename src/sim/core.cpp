@@ -48,7 +48,8 @@ struct Services {
     Core& core = self(handle);
     if (Byte* const copy = core.fence_ ? core.fence_->find(address) : nullptr) return copy;
     if (Byte* const data = core.find(address, 1)) return data;
-    stop(core, [=] { return phrase("uses address ", hex(address), ", where it sees no memory; its own starts at 0x70000"); });
+    stop(core,
+         [=] { return phrase("uses address ", hex(address), ", where it sees no memory; its own starts at 0x70000"); });
   }
 
   static Lock& lock(Core& core, std::uint32_t id) {
@@ -156,7 +157,8 @@ Core::Core(Array& array, Tile& at, const CoreStandIn& stand_in)
     const Coord other = hw::behind_window(tile.at, static_cast<int>(window));
     if (!hw::reaches(array.target(), tile.at, other)) continue;
     memories_[window] = array.memories.reach(other, 0, window_bytes);
-    for (std::size_t id = 0; id < locks_per_window; ++id) locks_[window * locks_per_window + id] = &array.tile(other).locks[id];
+    for (std::size_t id = 0; id < locks_per_window; ++id)
+      locks_[window * locks_per_window + id] = &array.tile(other).locks[id];
   }
 }
 
@@ -213,19 +215,27 @@ Core* Core::cascade_peer(bool output) const {
 bool Core::may_release(const Lock& lock) const {
   const auto id = std::ranges::find(locks_, &lock) - locks_.begin();
   if (id == std::ssize(locks_)) return false;
-  const auto uses = [&](const Slot& slot) { return slot.release == id || (slot.acquire == id && slot.objects.empty()); };
+  const auto uses = [&](const Slot& slot) {
+    return slot.release == id || (slot.acquire == id && slot.objects.empty());
+  };
   return stand_in_.slots.empty() || std::ranges::any_of(stand_in_.slots, uses);
 }
 
 bool Core::can_go_on() const {
   const auto held = [](const Cascade& link) { return static_cast<int>(link.put - link.taken); };
   switch (wait_) {
-    case Wait::lock: return awaited_lock_->available(awaited_operand_);
-    case Wait::stream_in: return !sink.queue.empty();
-    case Wait::stream_out: return source.queue.size() < port_depth(array_);
-    case Wait::cascade_in: return held(cascade_in_) > 0;
-    case Wait::cascade_out: return cascade_peer(true) != nullptr && held(cascade_peer(true)->cascade_in_) < port_depth(array_);
-    default: return true;
+    case Wait::lock:
+      return awaited_lock_->available(awaited_operand_);
+    case Wait::stream_in:
+      return !sink.queue.empty();
+    case Wait::stream_out:
+      return source.queue.size() < port_depth(array_);
+    case Wait::cascade_in:
+      return held(cascade_in_) > 0;
+    case Wait::cascade_out:
+      return cascade_peer(true) != nullptr && held(cascade_peer(true)->cascade_in_) < port_depth(array_);
+    default:
+      return true;
   }
 }
 
@@ -270,13 +280,19 @@ std::string Core::explain_crash() const {
   switch (crash_.signal) {
     case overtime_signal:
       return phrase("ran for more than the time limit of ", array_.options().time_limit.count(), " ms without waiting");
-    case SIGFPE: return "crashed on an arithmetic fault, such as a division by zero (SIGFPE)";
-    case SIGABRT: return "aborted (SIGABRT)";
-    case SIGBUS: return "crashed on a bad memory access (SIGBUS)";
-    case SIGSEGV: break;
-    default: return "crashed on a trap or an illegal instruction (SIGILL)";
+    case SIGFPE:
+      return "crashed on an arithmetic fault, such as a division by zero (SIGFPE)";
+    case SIGABRT:
+      return "aborted (SIGABRT)";
+    case SIGBUS:
+      return "crashed on a bad memory access (SIGBUS)";
+    case SIGSEGV:
+      break;
+    default:
+      return "crashed on a trap or an illegal instruction (SIGILL)";
   }
-  if (fiber_->in_guard(crash_.address)) return phrase("overflowed its stack of ", Fiber::stack_bytes / 1024, " KiB in the simulator");
+  if (fiber_->in_guard(crash_.address))
+    return phrase("overflowed its stack of ", Fiber::stack_bytes / 1024, " KiB in the simulator");
   const std::string breach = fence_ ? fence_->explain(crash_.address, "reads or writes") : "";
   return breach.empty() ? "crashed on a bad memory access (SIGSEGV)" : breach;
 }

@@ -150,13 +150,26 @@ void Cursor::exchange(Flat* flat, std::uint32_t words) {
       const std::uint32_t runs = words / run;
       done = runs * run;
       switch (bytes_of(run)) {
-        case 4: exchange_runs<4>(flat, runs); break;
-        case 8: exchange_runs<8>(flat, runs); break;
-        case 16: exchange_runs<16>(flat, runs); break;
-        case 32: exchange_runs<32>(flat, runs); break;
-        case 64: exchange_runs<64>(flat, runs); break;
-        case 128: exchange_runs<128>(flat, runs); break;
-        default: exchange_runs<0>(flat, runs);
+        case 4:
+          exchange_runs<4>(flat, runs);
+          break;
+        case 8:
+          exchange_runs<8>(flat, runs);
+          break;
+        case 16:
+          exchange_runs<16>(flat, runs);
+          break;
+        case 32:
+          exchange_runs<32>(flat, runs);
+          break;
+        case 64:
+          exchange_runs<64>(flat, runs);
+          break;
+        case 128:
+          exchange_runs<128>(flat, runs);
+          break;
+        default:
+          exchange_runs<0>(flat, runs);
       }
     } else {
       move(flat, take(done), bytes_of(done), std::is_const<Flat>{});

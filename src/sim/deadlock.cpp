@@ -19,7 +19,8 @@ class Inquiry {
 
   Blockage from(Channel& awaited) && {
     if (awaited.tokens.issued > awaited.tokens.arrived) {
-      if (awaited.tile.tokens.queue.empty()) say(awaited.name(), " has sent its token, but the switches drop or misroute it");
+      if (awaited.tile.tokens.queue.empty())
+        say(awaited.name(), " has sent its token, but the switches drop or misroute it");
       ask(&awaited.tile.tokens);
     } else {
       ask(&awaited);
@@ -91,6 +92,9 @@ class Inquiry {
       if (feeds) ask(source);
       any |= feeds;
     }
+    // Words that pile up on a broken route were probably meant for it.
+    for (Source* const source : array_.sources())
+      if (!any && source->route() != nullptr && !source->route()->dead_end.empty()) ask(source);
     return any;
   }
 
@@ -105,8 +109,9 @@ class Inquiry {
     } else if (channel.sends()) {
       ask(&channel.source);
     } else {
-      const char* const unfed = channel.reaches_switch() ? ", but no stream leads to it"
-                                                         : ", but the shim's multiplexer does not connect it to the switch";
+      const char* const unfed = channel.reaches_switch()
+                                    ? ", but no stream leads to it"
+                                    : ", but the shim's multiplexer does not connect it to the switch";
       say(channel.name(), " waits for ", channel.cursor.left(), " of ", base::counted(channel.plan().length, "word"),
           ask_feeders(channel.sink) ? "" : unfed);
     }

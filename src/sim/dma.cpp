@@ -46,7 +46,8 @@ std::string Channel::name() const {
 
 bool Channel::reaches_switch() const {
   return tile.kind != hw::TileKind::shim ||
-         hw::shim_mux::field(direction, number).get(tile.muxes[static_cast<std::size_t>(direction)]) == hw::shim_mux::dma;
+         hw::shim_mux::field(direction, number).get(tile.muxes[static_cast<std::size_t>(direction)]) ==
+             hw::shim_mux::dma;
 }
 
 void Channel::set_control(std::uint32_t bits) {
@@ -74,7 +75,8 @@ void Channel::push(std::uint32_t bits) {
   const Task task{static_cast<int>(hw::start_queue::first_descriptor(tile.kind).get(bits)),
                   static_cast<int>(hw::start_queue::repeats_less_one.get(bits)) + 1,
                   hw::start_queue::issue_token.get(bits) != 0, array_.era};
-  if (task.first >= std::ssize(tile.bds)) fail(name(), " is started on descriptor ", task.first, ", which does not exist");
+  if (task.first >= std::ssize(tile.bds))
+    fail(name(), " is started on descriptor ", task.first, ", which does not exist");
   tasks_[task_count_++] = task;
   if (task.token) ++tokens.promised;
   if (phase_ != Phase::idle) return;
@@ -168,7 +170,8 @@ void Channel::end_pass() {
 }
 
 void Channel::issue_token() {
-  if (tile.tokens.queue.size() >= max_stuck_tokens) fail(name(), " stalls, since no route takes its tokens to the firmware");
+  if (tile.tokens.queue.size() >= max_stuck_tokens)
+    fail(name(), " stalls, since no route takes its tokens to the firmware");
   ++tokens.issued;
   const std::uint32_t actor = hw::token::actor.put(tile.channel_index(direction, number));
   tile.tokens.queue.push({header_word(tile.at, hw::token::type, control_bits::packet_id.get(control_), actor), true});

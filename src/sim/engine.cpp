@@ -153,7 +153,8 @@ std::uint64_t Engine::host_progress() const {
 
 void Engine::await(Channel& channel, Goal goal, const char* complaint) {
   const auto reached = [&] {
-    return goal == Goal::token ? channel.tokens.arrived > channel.tokens.claimed : channel.phase() == Channel::Phase::idle;
+    return goal == Goal::token ? channel.tokens.arrived > channel.tokens.claimed
+                               : channel.phase() == Channel::Phase::idle;
   };
   std::uint64_t review = effort_ + effort_between_reviews;
   std::uint64_t progress = 0;

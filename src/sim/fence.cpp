@@ -13,7 +13,9 @@ constexpr std::size_t moat_bytes = hw::resources(hw::TileKind::compute).memory_b
 constexpr std::size_t alignment = hw::buffer_alignment;
 
 std::size_t round_up(std::size_t bytes, std::size_t unit) { return (bytes + unit - 1) / unit * unit; }
-std::size_t aligned_bytes(Slot::Object object) { return round_up(object.address % alignment + object.bytes, alignment); }
+std::size_t aligned_bytes(Slot::Object object) {
+  return round_up(object.address % alignment + object.bytes, alignment);
+}
 std::size_t open_bytes(Slot::Object object) { return round_up(aligned_bytes(object), page_bytes()); }
 
 std::size_t total_bytes(std::span<const Slot> slots) {
@@ -35,7 +37,8 @@ Fence::Fence(std::span<const Slot> slots, std::span<Byte* const> homes, std::uin
       const std::span pages(next, open_bytes(object));
       next += pages.size() + 2 * moat_bytes;
       const std::size_t lead = seed % 2 == 0 ? pages.size() - aligned_bytes(object) : 0;
-      copies_.push_back({&slot, object, homes[copies_.size()], pages, pages.data() + lead + object.address % alignment});
+      copies_.push_back(
+          {&slot, object, homes[copies_.size()], pages, pages.data() + lead + object.address % alignment});
       open_pages(pages);
       std::ranges::fill(pages, junk_);
       close_pages(pages);
@@ -44,7 +47,9 @@ Fence::Fence(std::span<const Slot> slots, std::span<Byte* const> homes, std::uin
   }
   // A core at both ends of a fifo has two slots with the same objects, but one pointer to each.
   for (Copy& copy : copies_) {
-    const auto same = [&](const Copy& other) { return other.home == copy.home && other.object.bytes == copy.object.bytes; };
+    const auto same = [&](const Copy& other) {
+      return other.home == copy.home && other.object.bytes == copy.object.bytes;
+    };
     const Copy& first = *std::ranges::find_if(copies_, same);
     copy.pages = first.pages;
     copy.data = first.data;
@@ -105,8 +110,10 @@ std::string Fence::explain(const void* address, const char* verb) const {
   for (const Copy& copy : copies_) {
     if (address < copy.pages.data() - moat_bytes || address >= std::to_address(copy.pages.end()) + moat_bytes) continue;
     const std::ptrdiff_t byte = static_cast<const Byte*>(address) - copy.data;
-    if (byte >= 0 && byte < copy.object.bytes) return phrase(verb, " an object of ", copy.slot->text, " that it does not hold");
-    return phrase(verb, " byte ", byte, " of an object of ", copy.slot->text, ", which has ", copy.object.bytes, " bytes");
+    if (byte >= 0 && byte < copy.object.bytes)
+      return phrase(verb, " an object of ", copy.slot->text, " that it does not hold");
+    return phrase(verb, " byte ", byte, " of an object of ", copy.slot->text, ", which has ", copy.object.bytes,
+                  " bytes");
   }
   return {};
 }

@@ -31,7 +31,9 @@ namespace context = boost::context::detail;
 constexpr std::size_t guard_bytes = 16 * Fiber::stack_bytes;
 
 /// Stacks that all start at a page's end would compete for the same few cache sets.
-std::size_t stagger(const void* stack) { return reinterpret_cast<std::uintptr_t>(stack) / Fiber::stack_bytes % 13 * 256; }
+std::size_t stagger(const void* stack) {
+  return reinterpret_cast<std::uintptr_t>(stack) / Fiber::stack_bytes % 13 * 256;
+}
 
 }  // namespace
 
@@ -58,7 +60,8 @@ bool Fiber::in_guard(const void* address) const { return address >= mapping_.dat
 void Fiber::enter(context::transfer_t from) {
   Fiber& self = *static_cast<Fiber*>(from.data);
   self.outside_ = from.fctx;
-  STEEL_WITH_ASAN(__sanitizer_finish_switch_fiber(nullptr, &self.sanitizers_.outer_stack, &self.sanitizers_.outer_bytes));
+  STEEL_WITH_ASAN(
+      __sanitizer_finish_switch_fiber(nullptr, &self.sanitizers_.outer_stack, &self.sanitizers_.outer_bytes));
   self.body_(self.argument_);
   self.leave();
 }

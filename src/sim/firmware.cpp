@@ -48,7 +48,8 @@ void Firmware::execute(const formats::Sync& sync) {
     for (int row = sync.tile.row; row < sync.tile.row + sync.rows; ++row) {
       const Coord at{col, row};
       if (!array_.target().contains(at) || sync.channel < 0 || sync.channel >= hw::resources(at).channels)
-        fail("the run waits for channel ", sync.channel, " of tile ", at, ", which ", array_.target(), " does not have");
+        fail("the run waits for channel ", sync.channel, " of tile ", at, ", which ", array_.target(),
+             " does not have");
       claim_token(array_.tile(at).channel(sync.direction, sync.channel));
     }
   }
@@ -68,7 +69,8 @@ void Firmware::end_run() {
     if (channel->sends()) continue;
     if (!channel->tasks().empty()) give_time(*channel);
     if (!channel->tasks().empty() || channel->tokens.promised > channel->tokens.claimed)
-      fail("the instruction stream ends without waiting for the last token of ", channel->name(), ", so the output may be partial");
+      fail("the instruction stream ends without waiting for the last token of ", channel->name(),
+           ", so the output may be partial");
   }
   for (Channel* const channel : array_.shim_channels())
     if (!channel->tasks().empty()) engine_.await(*channel, Engine::Goal::idle, "the run ends with input left over in ");
@@ -86,12 +88,14 @@ void Firmware::end_run() {
 
 void Firmware::check_clean_end() const {
   for (const Source* const source : array_.sources())
-    if (source->has_words()) fail("the run ends while ", source->name(), " has words to send, which would enter the next run");
+    if (source->has_words())
+      fail("the run ends while ", source->name(), " has words to send, which would enter the next run");
   for (const Channel* const channel : array_.channels())
     if (!channel->sink.queue.empty() || (channel->open() && channel->cursor.left() != channel->plan().length))
       fail("the run ends with words left over at ", channel->name(), ", which would enter the next run");
   for (const Core* const core : array_.cores())
-    if (!core->sink.queue.empty()) fail("the run ends with words left over at ", core->name(), ", which would enter the next run");
+    if (!core->sink.queue.empty())
+      fail("the run ends with words left over at ", core->name(), ", which would enter the next run");
 }
 
 Tile& Firmware::tile_of(std::uint32_t address) const {
@@ -206,8 +210,8 @@ bool Firmware::write_switch(Tile& tile, std::uint32_t offset, Bits bits) {
     return true;
   };
   const auto store_mux = [&](Direction direction) {
-    return tile.kind == TileKind::shim &&
-           store({hw::shim_mux::at(direction), hw::word_bytes, 1}, {&tile.muxes[static_cast<std::size_t>(direction)], 1});
+    return tile.kind == TileKind::shim && store({hw::shim_mux::at(direction), hw::word_bytes, 1},
+                                                {&tile.muxes[static_cast<std::size_t>(direction)], 1});
   };
   return store(map.masters, tile.masters) || store(map.slaves, tile.slaves) || store(map.slots, tile.slots) ||
          store_mux(Direction::s2mm) || store_mux(Direction::mm2s);
@@ -215,7 +219,8 @@ bool Firmware::write_switch(Tile& tile, std::uint32_t offset, Bits bits) {
 
 void Firmware::write_core(Tile& tile, std::uint32_t offset, Bits bits) {
   if (offset == hw::program_memory + hw::program_bytes)
-    fail("the program of ", tile_name(tile.at), " is larger than its ", hw::program_bytes / 1024, " KiB of program memory");
+    fail("the program of ", tile_name(tile.at), " is larger than its ", hw::program_bytes / 1024,
+         " KiB of program memory");
   if (offset == hw::cascade_control::at) tile.cascade_control = bits.over(tile.cascade_control);
   if (offset != hw::core_control::at) return;
   tile.core_control = bits.over(tile.core_control);

@@ -28,7 +28,8 @@ class Firmware {
   [[nodiscard]] Tile& tile_of(std::uint32_t address) const;
   /// Each returns how many of the words it has used.
   std::size_t write_memory(Tile& tile, std::uint32_t offset, std::span<const std::uint32_t> words, std::uint32_t mask);
-  std::size_t write_descriptor(Tile& tile, std::uint32_t offset, std::span<const std::uint32_t> words, std::uint32_t mask);
+  std::size_t write_descriptor(Tile& tile, std::uint32_t offset, std::span<const std::uint32_t> words,
+                               std::uint32_t mask);
   void replace_descriptor(Tile& tile, int id, const hw::DescriptorWords& words);
   void write_register(Tile& tile, std::uint32_t offset, Bits bits);
   bool write_channel(const Tile& tile, std::uint32_t offset, Bits bits);

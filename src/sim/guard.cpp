@@ -59,7 +59,7 @@ struct Handlers {
   static struct sigaction& programs(int signal) { return programs_actions[static_cast<std::size_t>(signal)]; }
 
   static void install(int signal) {
-    struct sigaction ours {};
+    struct sigaction ours{};
     ours.sa_sigaction = handle;
     ours.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
     sigaction(signal, &ours, &programs(signal));
@@ -67,7 +67,7 @@ struct Handlers {
 
   /// A handler that the program has set meanwhile stays.
   static void restore(int signal) {
-    struct sigaction found {};
+    struct sigaction found{};
     sigaction(signal, &programs(signal), &found);
     if (found.sa_sigaction != handle) sigaction(signal, &found, nullptr);
   }

@@ -44,7 +44,7 @@ constexpr int low_address_bits = word_address.of(TileKind::shim).width();
 constexpr std::uint64_t buffer_spacing = std::uint64_t{1} << 40;
 
 /// With the kind a constant, the fields' positions fold away.
-[[gnu::flatten]] hw::Descriptor decode(TileKind kind, const hw::DescriptorWords& words) {
+[[gnu::flatten]] hw::Descriptor decode_quickly(TileKind kind, const hw::DescriptorWords& words) {
   return kind == TileKind::shim ? hw::decode(TileKind::shim, words) : hw::decode(kind, words);
 }
 
@@ -64,7 +64,8 @@ Lock* find_lock(Array& array, const Channel& channel, int id, std::int64_t seen)
   Lock* const lock = array.dma_lock(channel.tile, seen);
   if (lock != nullptr && reaches(array, channel, lock->tile)) return lock;
   const Coord owner{channel.tile.at.col - 1 + static_cast<int>(seen / std::ssize(channel.tile.locks)), 1};
-  refuse(channel, id, "uses lock id ", seen, lock != nullptr ? why_unreachable(array, owner) : ", which no tile in reach has",
+  refuse(channel, id, "uses lock id ", seen,
+         lock != nullptr ? why_unreachable(array, owner) : ", which no tile in reach has",
          "; the tile's own locks are 64 to 127");
 }
 
@@ -79,7 +80,8 @@ void check_features(const Array& array, const Channel& channel, int id, const hw
     refuse(channel, id, "has burst code ", bd.burst, ", which npu1 does not define");
   if (bd.packet_enable != 0 && bd.length == 0 && channel.sends()) refuse(channel, id, "sends a packet of length 0");
   if (bd.acquire_enable != 0 && bd.acquire_value > 0)
-    refuse(channel, id, "acquires with +", bd.acquire_value, ", which waits for equality; to take, use -", bd.acquire_value);
+    refuse(channel, id, "acquires with +", bd.acquire_value, ", which waits for equality; to take, use -",
+           bd.acquire_value);
 }
 
 std::optional<Padding> find_padding(const Channel& channel, int id, const hw::Descriptor& bd) {
@@ -102,9 +104,11 @@ std::optional<Padding> find_padding(const Channel& channel, int id, const hw::De
 Byte* locate_in_host(Array& array, const Channel& channel, int id, std::uint64_t address, std::uint64_t bytes) {
   const std::uint64_t buffer = address / buffer_spacing - 1;
   const std::uint64_t offset = address % buffer_spacing;
-  if (address < buffer_spacing) refuse(channel, id, "has address ", hex(address), ", which no patch aimed at a host buffer");
+  if (address < buffer_spacing)
+    refuse(channel, id, "has address ", hex(address), ", which no patch aimed at a host buffer");
   if (buffer >= array.buffers.size())
-    refuse(channel, id, "uses host buffer ", buffer, ", but the run has ", base::counted(std::ssize(array.buffers), "buffer"));
+    refuse(channel, id, "uses host buffer ", buffer, ", but the run has ",
+           base::counted(std::ssize(array.buffers), "buffer"));
   const std::span<Byte> memory = array.buffers[buffer];
   if (offset + bytes > memory.size()) {
     refuse(channel, id, channel.sends() ? "reads" : "writes", " bytes ", offset, " to ", offset + bytes - 1,
@@ -139,7 +143,8 @@ void Bd::set(TileKind kind, const hw::DescriptorWords& fresh) {
 }
 
 hw::DescriptorWords with_host_address(hw::DescriptorWords words, std::uint64_t buffer, std::uint64_t offset) {
-  if (buffer >= hw::max_host_buffers) fail("a patch names host buffer ", buffer, ", but a run has at most ", hw::max_host_buffers);
+  if (buffer >= hw::max_host_buffers)
+    fail("a patch names host buffer ", buffer, ", but a run has at most ", hw::max_host_buffers);
   if (offset >= buffer_spacing || offset % hw::word_bytes != 0)
     fail("a patch names byte ", offset, " of host buffer ", buffer, ", where no word of it starts");
   const std::uint64_t word = ((buffer + 1) * buffer_spacing + offset) / hw::word_bytes;
@@ -157,7 +162,7 @@ std::uint32_t header_word(Coord tile, std::uint32_t type, std::uint32_t id, std:
 
 void make_plan(Array& array, const Channel& channel, int id) {
   Tile& tile = channel.tile;
-  const hw::Descriptor bd = decode(tile.kind, tile.bd(id).words);
+  const hw::Descriptor bd = decode_quickly(tile.kind, tile.bd(id).words);
   check_features(array, channel, id, bd);
   Plan& plan = tile.bd(id).plan;
   plan = {};
@@ -169,9 +174,11 @@ void make_plan(Array& array, const Channel& channel, int id) {
   plan.ends_packet = bd.suppress_tlast == 0;
   if (channel.sends()) plan.padding = find_padding(channel, id, bd);
   if (channel.sends() && bd.packet_enable != 0)
-    plan.header = header_word(tile.at, static_cast<std::uint32_t>(bd.packet_type), static_cast<std::uint32_t>(bd.packet_id));
+    plan.header =
+        header_word(tile.at, static_cast<std::uint32_t>(bd.packet_type), static_cast<std::uint32_t>(bd.packet_id));
   std::uint32_t real_words = plan.length;
-  if (plan.padding) plan.padding->lay_out(plan.length, [&](bool real, std::uint32_t words) { real_words -= real ? 0 : words; });
+  if (plan.padding)
+    plan.padding->lay_out(plan.length, [&](bool real, std::uint32_t words) { real_words -= real ? 0 : words; });
   plan.walk = make_walk(bd, hw::resources(tile.kind).dimensions, real_words);
   plan.word_address = static_cast<std::uint64_t>(bd.address_high << low_address_bits | bd.word_address);
   plan.iteration_step = static_cast<std::uint32_t>(bd.iteration_step);

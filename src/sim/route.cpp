@@ -78,7 +78,8 @@ class Tracer {
     if (!id_) return;
     const std::optional<std::uint32_t> slot = matching_slot(tile, slave, *id_);
     if (way.header_dropped || !slot) {
-      fault("to ", place(tile, "slave", slave), slot ? ", but the header is dropped before" : ", where no slot matches it");
+      fault("to ", place(tile, "slave", slave),
+            slot ? ", but the header is dropped before" : ", where no slot matches it");
       return;
     }
     const std::uint32_t number = hw::switch_slot::arbiter.get(*slot);
@@ -106,7 +107,8 @@ class Tracer {
       heard = true;
       const Port master = hw::port_at(tile.kind, Role::master, index);
       if (!hw::connectable(tile.kind, slave, master))
-        fault("from ", place(tile, "slave", slave), " to master port ", master, ", but the switch has no such connection");
+        fault("from ", place(tile, "slave", slave), " to master port ", master,
+              ", but the switch has no such connection");
       const int buffered = array_.options().slack == Slack::real ? hw::buffered_words(master.bundle) : 0;
       const bool drops = port_bits::packet.get(bits) != 0 && port_bits::drop_header.get(bits) != 0;
       leave(tile, master, {way.slack + buffered, way.header_dropped || drops});
