@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace steel::backend {
+
+/// 128 bits, in hexadecimal.
+std::string digest(std::string_view content);
+
+/// A folder for one command's files, which goes with this object.
+class Workshop {
+ public:
+  explicit Workshop(std::string path) : path_(std::move(path)) {}
+  Workshop(const Workshop&) = delete;
+  Workshop& operator=(const Workshop&) = delete;
+  ~Workshop();
+
+  [[nodiscard]] const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+/// What compilers made, on disk. An entry is one checksummed file that appears by a rename, so processes share the
+/// folder without a lock, and a kill or a damaged entry costs only a rebuild.
+class Cache {
+ public:
+  /// In `$STEEL_CACHE`, else `$XDG_CACHE_HOME/steel`, else `~/.cache/steel`; of at most `$STEEL_CACHE_MIB`.
+  Cache();
+
+  /// The product stored under `key`, if each header that went into it still has the same content.
+  std::optional<std::string> find(const std::string& key);
+
+  void store(const std::string& key, const std::vector<std::string>& headers, std::string_view product) const;
+
+  [[nodiscard]] Workshop workshop() const;
+
+  /// Removes what killed processes left, and the entries that were used longest ago until the rest fit the limit.
+  /// It removes nothing that it did not name.
+  void trim() const;
+
+ private:
+  [[nodiscard]] std::string entry(const std::string& key) const;
+  [[noreturn]] void refuse(std::string_view reason) const;
+
+  std::string folder_;
+  std::uintmax_t limit_;
+  std::map<std::string, std::string, std::less<>> headers_;  ///< the digests that `find` has taken, by path
+};
+
+}  // namespace steel::backend

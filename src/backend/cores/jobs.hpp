@@ -1,0 +1,25 @@
+#pragma once
+
+#include "backend/cores/toolchain.hpp"
+
+#include <functional>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace steel::backend {
+
+/// One run of a toolchain's compiler, in an empty folder.
+struct Job {
+  std::map<std::string, std::string> files;  ///< put in that folder, by name
+  std::vector<std::string> arguments;        ///< all but those that name outputs
+  bool includes = false;                     ///< whether it reads headers
+  /// The sentence that introduces the compiler's complaint.
+  std::function<std::string(std::string_view complaint)> blame;
+};
+
+/// Each job's product. Jobs that the cache cannot answer run in parallel, and equal ones once.
+std::vector<std::string> run_jobs(const Toolchain& toolchain, const std::vector<Job>& jobs);
+
+}  // namespace steel::backend

@@ -1,0 +1,140 @@
+#include "backend/cores/kernels.hpp"
+
+#include "backend/cores/prototypes.hpp"
+#include "backend/disk.hpp"
+
+#include <steel/base/error.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+namespace steel::backend {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_identifier(std::string_view name) {
+  constexpr std::string_view allowed = "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+  return !name.empty() && name.find_first_not_of(allowed) == std::string_view::npos && name.front() > '9';
+}
+
+bool is_there(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+}
+
+fs::path resolved(const fs::path& path) {
+  std::error_code failed;
+  const fs::path real = fs::weakly_canonical(path, failed);
+  return failed ? path : real;
+}
+
+/// Where the declaring file may be, the likeliest first. The user's compiler named it from a folder that nothing
+/// records, but the program usually lies in or under that folder.
+std::vector<fs::path> declaring_files(const ir::Source& source) {
+  const fs::path spelled = source.declared_in.view();
+  if (spelled.is_absolute()) return {spelled};
+  std::error_code ignored;
+  fs::path folder = fs::read_symlink("/proc/self/exe", ignored).parent_path();
+  std::vector<fs::path> files{folder / spelled, fs::current_path(ignored) / spelled};
+  while (folder.has_relative_path()) {
+    folder = folder.parent_path();
+    files.push_back(folder / spelled);
+  }
+  std::ranges::stable_partition(files, is_there);
+  return files;
+}
+
+std::set<std::string_view> symbols_in(const ir::Design& design, int source) {
+  std::set<std::string_view> symbols;
+  for (const ir::Kernel& kernel : design.kernels)
+    if (kernel.source == source) symbols.insert(symbol_of(kernel));
+  return symbols;
+}
+
+std::string line_directive(int line, std::string_view file) {
+  std::string escaped;
+  for (const char c : file) {
+    const auto code = static_cast<unsigned char>(c);
+    escaped += c == '"' || c == '\\' || code < ' ' ? fmt::format("\\{:03o}", code) : std::string(1, c);
+  }
+  return fmt::format("#line {} \"{}\"\n", std::max(line, 1), escaped);
+}
+
+/// As `-D` would have it, but a directive spares what comes before the user's source.
+std::string define_directive(const ir::Design& design, int source, std::string_view define) {
+  const std::size_t equals = define.find('=');
+  if (!is_identifier(define.substr(0, define.find_first_of("=("))) || define.ends_with('\\') ||
+      define.find_first_of("\r\n") != std::string_view::npos)
+    throw Error{fmt::format("the define '{}' of {} is not NAME or NAME=VALUE on one line", define,
+                            kernels_in(design, source))};
+  return fmt::format("#define {} {}\n", define.substr(0, equals),
+                     equals == std::string_view::npos ? "1" : define.substr(equals + 1));
+}
+
+}  // namespace
+
+std::set<int> kernels_called(const ir::Code& program) {
+  std::set<int> kernels;
+  for (const ir::Op& op : program.ops)
+    if (op.code == ir::Opcode::call) kernels.insert(static_cast<int>(op.imm));
+  return kernels;
+}
+
+std::string_view symbol_of(const ir::Kernel& kernel) {
+  if (!is_identifier(kernel.symbol.view()))
+    throw Error{fmt::format("the kernel name '{}' is not a C identifier", kernel.symbol.view())};
+  return kernel.symbol.view();
+}
+
+std::string kernels_in(const ir::Design& design, int source) {
+  const std::set<std::string_view> symbols = symbols_in(design, source);
+  std::string list;
+  for (const std::string_view symbol : symbols) {
+    if (!list.empty()) list += symbol == *symbols.rbegin() ? " and " : ", ";
+    list += fmt::format("'{}'", symbol);
+  }
+  return fmt::format("kernel{} {}", symbols.size() == 1 ? "" : "s", list);
+}
+
+std::string locate(const ir::Design& design, int source, std::string_view path) {
+  std::string tried;
+  for (const fs::path& file : declaring_files(design.sources[source])) {
+    const fs::path candidate = resolved(file.parent_path() / path);
+    if (is_there(candidate)) return candidate;
+    const std::string quoted = fmt::format("'{}'", candidate.native());
+    if (tried.find(quoted) == std::string::npos) tried += (tried.empty() ? "" : ", ") + quoted;
+  }
+  throw Error{fmt::format("cannot find '{}' for {}; tried {}", path, kernels_in(design, source), tried)};
+}
+
+KernelUnit make_unit(const ir::Design& design, int source) {
+  const ir::Source& from = design.sources[source];
+  KernelUnit unit{std::string(prototype_recorder), {}};
+  for (const base::Text& define : from.defines) unit.text += define_directive(design, source, define.view());
+
+  fs::path file;
+  if (from.kind == ir::SourceKind::file) {
+    file = locate(design, source, from.content.view());
+    const std::string content = read_file(file);
+    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+    unit.text += line_directive(1, file.native());
+    unit.text.append(content, content.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);
+  } else {
+    // Text needs no file: its program may have been moved far from its source.
+    file = declaring_files(from).front();
+    file = file.has_filename() && is_there(file) ? resolved(file) : fs::path();
+    unit.text += line_directive(from.line, file.empty() ? from.declared_in.view() : file.native());
+    unit.text += from.content.view();
+  }
+  unit.text += "\n\n";
+  for (const std::string_view symbol : symbols_in(design, source)) unit.text += record_prototype(symbol);
+
+  if (!file.empty()) unit.flags = {"-iquote", file.parent_path()};
+  for (const base::Text& folder : from.include_folders) unit.flags.push_back("-I" + locate(design, source, folder.view()));
+  return unit;
+}
+
+}  // namespace steel::backend

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <steel/ir/design.hpp>
+
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+/// From a kernel's declaration to the files that hold its code.
+namespace steel::backend {
+
+/// Indexes the design's kernels.
+std::set<int> kernels_called(const ir::Code& program);
+
+/// Throws `Error` unless it is an identifier.
+std::string_view symbol_of(const ir::Kernel& kernel);
+
+/// "kernel 'a'", or "kernels 'a' and 'b'": those that come from one source.
+std::string kernels_in(const ir::Design& design, int source);
+
+/// The absolute name of a file or folder that `design.sources[source]` names. Throws `Error`, listing the places tried.
+std::string locate(const ir::Design& design, int source, std::string_view path);
+
+struct KernelUnit {
+  std::string text;
+  std::vector<std::string> flags;
+};
+
+/// The translation unit for a source that is not prebuilt. It blames errors on the user's file and line, and its object
+/// records the prototypes for `check_prototype`.
+KernelUnit make_unit(const ir::Design& design, int source);
+
+}  // namespace steel::backend

@@ -1,0 +1,9 @@
+folders = configuration_data()
+folders.set_quoted('STEEL_SOURCE_INCLUDEDIR', meson.project_source_root() / 'include')
+folders.set_quoted('STEEL_INSTALLED_INCLUDEDIR', get_option('prefix') / get_option('includedir'))
+folders.set_quoted('STEEL_INSTALLED_LIBDIR', get_option('prefix') / get_option('libdir'))
+configure_file(output: 'folders.hpp', configuration: folders)
+
+library_sources += files('build.cpp', 'cache.cpp', 'expressions.cpp', 'generate.cpp', 'jobs.cpp', 'kernels.cpp',
+                         'process.cpp', 'prototypes.cpp', 'toolchain.cpp')
+library_deps += [dependency('libxxhash'), dependency('threads'), cpp.find_library('dl')]

@@ -1,0 +1,56 @@
+#include "backend/cores/process.hpp"
+
+#include "backend/disk.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <spawn.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+#include <filesystem>
+#include <sstream>
+#include <system_error>
+
+namespace steel::backend {
+
+std::optional<std::string> find_program(const std::string& name) {
+  const char* search = std::getenv("PATH");
+  std::istringstream folders(name.find('/') != std::string::npos ? "." : search != nullptr ? search : "/usr/bin:/bin");
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    std::error_code ignored;
+    const std::filesystem::path path = std::filesystem::absolute(std::filesystem::path(folder) / name, ignored);
+    if (std::filesystem::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0) return path;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> failure_of(const std::vector<std::string>& command, const std::string& folder) {
+  std::vector<char*> arguments;
+  arguments.reserve(command.size() + 1);
+  for (const std::string& argument : command) arguments.push_back(const_cast<char*>(argument.c_str()));
+  arguments.push_back(nullptr);
+
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "log", O_WRONLY | O_CREAT, S_IRUSR | S_IWUSR);
+  posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+  pid_t child = 0;
+  int code = posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+
+  int status = 0;
+  while (code == 0 && waitpid(child, &status, 0) < 0) code = errno == EINTR ? 0 : errno;
+  if (code != 0) return fmt::format("cannot run '{}': {}", command[0], std::generic_category().message(code));
+  if (status == 0) return std::nullopt;
+  std::string log = try_read_file(folder + "/log").value_or("");
+  if (!log.empty()) return log;
+  return WIFSIGNALED(status) ? fmt::format("'{}' was ended by signal {}", command[0], WTERMSIG(status))
+                             : fmt::format("'{}' exited with status {}", command[0], WEXITSTATUS(status));
+}
+
+}  // namespace steel::backend
