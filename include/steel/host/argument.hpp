@@ -1,0 +1,70 @@
+#pragma once
+
+#include <steel/host/shape.hpp>
+#include <steel/ir/types.hpp>
+
+#include <cstdint>
+#include <span>
+#include <type_traits>
+
+/// What a call is given. Each argument loses its type at once, so that the work is compiled once, in the library.
+namespace steel::host {
+
+struct Argument {
+  const void* data = nullptr;
+  ir::Element element;
+  bool writable = false;
+  Shape shape;                          ///< of rank 0 for a number
+  std::int64_t strides[max_rank] = {};  ///< in elements
+
+  /// Set where `data` is a copy of the user's object; called after the design has written it.
+  void (*write_back)(const void* adapter) = nullptr;
+  const void* adapter = nullptr;
+};
+
+template <ElementType T>
+constexpr Argument row_major(T* data, const Shape& shape) {
+  Argument argument{data, element_of<T>, !std::is_const_v<T>, shape};
+  std::int64_t stride = 1;
+  for (int d = shape.rank - 1; d >= 0; --d) {
+    argument.strides[d] = stride;
+    stride *= shape.extents[d];
+  }
+  return argument;
+}
+
+/// Makes a `T`, which may be const, an argument: `Adapter<T>{object}.argument()` holds while the adapter lives.
+template <class T>
+struct Adapter;
+
+/// A matrix class may look like a container, but its elements need not lie in row-major order.
+template <class T>
+concept FlatContainer = !requires(T& object) { object.rows(); } && !requires(T& object) { object.shape(); } &&
+                        requires(T& object) {
+                          requires ElementType<typename decltype(std::span(object))::element_type>;
+                        };
+
+template <FlatContainer T>
+struct Adapter<T> {
+  T& container;
+
+  [[nodiscard]] Argument argument() const {
+    const std::span elements(container);
+    return row_major(elements.data(), elements.size());
+  }
+};
+
+template <class T>
+  requires ScalarType<T> || std::floating_point<T>
+struct Adapter<T> {
+  std::conditional_t<std::floating_point<T>, float, T> number;
+
+  explicit Adapter(T value) : number(static_cast<decltype(number)>(value)) {}
+  [[nodiscard]] Argument argument() const { return row_major(&number, {}); }
+};
+
+/// A number, a `Tensor`, a contiguous container of elements or, with <steel/eigen.hpp>, a dense Eigen object.
+template <class T>
+concept CallArgument = requires(T& object) { Adapter<std::remove_reference_t<T>>{object}.argument(); };
+
+}  // namespace steel::host

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <steel/base/error.hpp>
+#include <steel/host/loaded_design.hpp>
+#include <steel/host/tensor.hpp>
+#include <steel/image/image.hpp>
+#include <steel/target/target.hpp>
+
+#include <string_view>
+
+namespace steel {
+
+struct SimulatorOptions {
+  int threads = 0;  ///< 0: as many as help
+};
+
+/// An NPU, or the simulator. Copies share the device, and any thread may use it.
+class Device {
+ public:
+  /// The NPU if one can be used. Else the simulator, of whichever generation an image is for, with one notice on
+  /// stderr for each process.
+  static Device open();
+  /// Throws `Error`, saying what is missing, unless an NPU can be used.
+  static Device npu();
+  static Device simulator(Target target = npu2, const SimulatorOptions& options = {});
+
+  [[nodiscard]] std::string_view name() const;
+  /// The target to compile for.
+  [[nodiscard]] Target target() const;
+  [[nodiscard]] bool is_simulator() const;
+
+  /// Builds the cores of the image's design for this device, unless they are cached, and configures an array.
+  [[nodiscard]] LoadedDesign load(const CompiledImage auto& image) const { return load_bytes(image.bytes()); }
+
+  /// A new tensor, all zeros.
+  template <ElementType T>
+  [[nodiscard]] Tensor<T> tensor(const host::Shape& shape) const {
+    static_assert(alignof(T) <= 64, "a tensor's elements are aligned to 64 bytes at most");
+    return Tensor<T>{allocate(shape, sizeof(T))};
+  }
+
+ private:
+  explicit Device(const host::Handle& engine) : engine_(engine) {}
+
+  [[nodiscard]] LoadedDesign load_bytes(Bytes image) const;
+  [[nodiscard]] host::Storage allocate(const host::Shape& shape, int element_bytes) const;
+
+  host::Handle engine_;
+};
+
+}  // namespace steel

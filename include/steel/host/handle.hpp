@@ -1,0 +1,26 @@
+#pragma once
+
+namespace steel::host {
+
+struct Shared;
+
+/// A share in one of the library's objects: a `std::shared_ptr` without the cost of its header. Moving copies, so a
+/// handle is never empty.
+class Handle {
+ public:
+  /// Takes over an object made with `new`.
+  explicit Handle(Shared* object) noexcept : object_(object) {}
+  Handle(const Handle& other) noexcept;
+  Handle& operator=(const Handle& other) noexcept;
+  ~Handle();
+
+  template <class T>
+  [[nodiscard]] T& as() const {
+    return static_cast<T&>(*object_);
+  }
+
+ private:
+  Shared* object_;
+};
+
+}  // namespace steel::host

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <steel/host/argument.hpp>
+#include <steel/host/handle.hpp>
+#include <steel/target/target.hpp>
+
+#include <initializer_list>
+#include <string_view>
+#include <type_traits>
+
+namespace steel {
+
+class Device;
+
+/// A design on a device, which it keeps alive. Copies share one configured array, on which calls from several threads
+/// take turns.
+class LoadedDesign {
+ public:
+  /// Runs the sequence, and returns when every drain is complete. Throws `Error` before anything moves if the
+  /// arguments do not fit it.
+  template <host::CallArgument... Arguments>
+  void operator()(Arguments&&... arguments) const {
+    call({host::Adapter<std::remove_reference_t<Arguments>>{arguments}.argument()...});
+  }
+
+  /// Whether a call would take these arguments.
+  template <host::CallArgument... Arguments>
+  [[nodiscard]] bool accepts(Arguments&&... arguments) const {
+    return takes({host::Adapter<std::remove_reference_t<Arguments>>{arguments}.argument()...});
+  }
+  /// Whether a call would take tensors of these shapes. An integer argument stands as itself.
+  [[nodiscard]] bool accepts(std::initializer_list<host::Shape> shapes) const;
+
+  /// The sequence of that name, on the same configured array.
+  [[nodiscard]] LoadedDesign operator[](std::string_view name) const;
+
+  /// That of the image's design that was loaded.
+  [[nodiscard]] Target target() const;
+
+ private:
+  friend Device;
+  LoadedDesign(const host::Handle& state, int sequence) : state_(state), sequence_(sequence) {}
+
+  void call(std::initializer_list<host::Argument> arguments) const;
+  [[nodiscard]] bool takes(std::initializer_list<host::Argument> arguments) const;
+
+  host::Handle state_;
+  int sequence_;  ///< -1 until one of several is named
+};
+
+}  // namespace steel

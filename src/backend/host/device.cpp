@@ -1,0 +1,78 @@
+#include "backend/designs.hpp"
+#include "backend/host/residence.hpp"
+#include "backend/host/signature.hpp"
+
+#include <steel/host/device.hpp>
+
+#include <cstdio>
+#include <mutex>
+
+namespace steel {
+namespace {
+
+using host::Engine;
+
+[[noreturn]] void refuse(const auto&... parts) { throw Error{std::string(base::text(parts...).view())}; }
+
+struct TensorMemory final : host::Shared {
+  TensorMemory(const host::Handle& device, std::size_t bytes)
+      : engine(device), allocation(engine.as<Engine>().allocate(bytes)) {}
+
+  host::Handle engine;
+  std::unique_ptr<host::Allocation> allocation;
+};
+
+/// The widest design that fits the most preferred of the engine's targets.
+ir::Design& design_for(const Engine& engine, std::vector<ir::Design>& designs) {
+  for (const Target offered : engine.targets()) {
+    ir::Design* best = nullptr;
+    for (ir::Design& design : designs)
+      if (design.target.generation == offered.generation && design.target.columns <= offered.columns &&
+          (best == nullptr || design.target.columns > best->target.columns))
+        best = &design;
+    if (best != nullptr) return *best;
+  }
+  base::Text compiled_for;
+  for (const ir::Design& design : designs) compiled_for << (compiled_for.empty() ? "" : " and ") << design.target;
+  refuse("the image was compiled for ", compiled_for, ", but the device is ", engine.targets().front());
+}
+
+}  // namespace
+
+Device Device::open() {
+  try {
+    return npu();
+  } catch (const Error& reason) {
+    static std::once_flag said;
+    std::call_once(said, [&] { (void)std::fprintf(stderr, "steel: using the simulator: %s\n", reason.what()); });
+  }
+  constexpr Target either[] = {npu2, npu1};
+  return Device{host::make_simulator(either, {})};
+}
+
+Device Device::npu() { refuse("no NPU can be opened, as this build of steel has no XRT support"); }
+
+Device Device::simulator(Target target, const SimulatorOptions& options) {
+  if (!target.valid()) refuse("there is no target ", target, " to simulate");
+  if (options.threads < 0) refuse("the simulator cannot run on ", options.threads, " threads");
+  return Device{host::make_simulator({&target, 1}, options)};
+}
+
+std::string_view Device::name() const { return engine_.as<Engine>().name(); }
+
+Target Device::target() const { return engine_.as<Engine>().targets().front(); }
+
+bool Device::is_simulator() const { return engine_.as<Engine>().is_simulator(); }
+
+LoadedDesign Device::load_bytes(Bytes image) const {
+  std::vector<ir::Design> designs = backend::read_image(image);
+  return {host::Handle{new host::Residence(engine_, std::move(design_for(engine_.as<Engine>(), designs)))}, -1};
+}
+
+host::Storage Device::allocate(const host::Shape& shape, int element_bytes) const {
+  if (shape.rank == 0) refuse("a tensor needs at least one extent");
+  auto* memory = new TensorMemory(engine_, host::checked_count(shape, element_bytes) * element_bytes);
+  return {host::Handle{memory}, memory->allocation->bytes.data(), shape};
+}
+
+}  // namespace steel

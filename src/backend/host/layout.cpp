@@ -1,0 +1,146 @@
+#include "backend/host/layout.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <vector>
+
+namespace steel::host {
+namespace {
+
+using Index = std::int64_t;
+
+std::uint8_t* first_element(const Argument& tensor) {
+  return static_cast<std::uint8_t*>(const_cast<void*>(tensor.data));
+}
+
+struct Range {
+  std::intptr_t begin;
+  std::intptr_t end;
+};
+
+Range range_of(const Argument& tensor) {
+  const auto start = reinterpret_cast<std::intptr_t>(tensor.data);
+  Range range{start, start + tensor.element.bytes};
+  for (int d = 0; d < tensor.shape.rank; ++d) {
+    if (tensor.shape.extents[d] == 0) return {0, 0};
+    const Index reach = (tensor.shape.extents[d] - 1) * tensor.strides[d] * tensor.element.bytes;
+    (reach < 0 ? range.begin : range.end) += reach;
+  }
+  return range;
+}
+
+/// The last two dimensions of a tensor, somewhere in memory. Strides count bytes.
+struct Plane {
+  std::uint8_t* data;
+  Index rows, columns;
+  Index row_stride, column_stride;
+};
+
+/// Calls `visit` on each plane, in row-major order.
+void for_each_plane(const Argument& tensor, const auto& visit) {
+  const Shape& shape = tensor.shape;
+  const int last = shape.rank - 1;
+  const Index bytes = tensor.element.bytes;
+  if (shape.count() == 0) return;
+  Plane plane{nullptr, last > 0 ? shape.extents[last - 1] : 1, shape.extents[last],
+              last > 0 ? tensor.strides[last - 1] * bytes : 0, tensor.strides[last] * bytes};
+  for (Index number = 0; number < shape.count() / (plane.rows * plane.columns); ++number) {
+    plane.data = first_element(tensor);
+    Index rest = number;
+    for (int d = last - 2; d >= 0; --d) {
+      plane.data += rest % shape.extents[d] * tensor.strides[d] * bytes;
+      rest /= shape.extents[d];
+    }
+    visit(plane);
+  }
+}
+
+/// Square by square, so that a transposition uses each cache line whole. `bytes` is a constant for the common sizes.
+void copy_elements(const Plane from, const Plane to, auto bytes) {
+  constexpr Index side = 32;
+  for (Index top = 0; top < from.rows; top += side)
+    for (Index left = 0; left < from.columns; left += side)
+      for (Index row = top; row < std::min(top + side, from.rows); ++row)
+        for (Index column = left; column < std::min(left + side, from.columns); ++column)
+          std::memcpy(to.data + row * to.row_stride + column * to.column_stride,
+                      from.data + row * from.row_stride + column * from.column_stride, bytes);
+}
+
+void copy_plane(const Plane& from, const Plane& to, int bytes) {
+  if (from.column_stride == bytes && to.column_stride == bytes) {
+    for (Index row = 0; row < from.rows; ++row)
+      std::memcpy(to.data + row * to.row_stride, from.data + row * from.row_stride, from.columns * bytes);
+    return;
+  }
+  if (bytes == 1) return copy_elements(from, to, std::integral_constant<int, 1>{});
+  if (bytes == 2) return copy_elements(from, to, std::integral_constant<int, 2>{});
+  if (bytes == 4) return copy_elements(from, to, std::integral_constant<int, 4>{});
+  copy_elements(from, to, bytes);
+}
+
+/// The plane like `plane` at `packed`, which then moves past it.
+Plane next_packed(std::uint8_t*& packed, const Plane& plane, int bytes) {
+  const Plane next{packed, plane.rows, plane.columns, plane.columns * bytes, bytes};
+  packed += next.rows * next.row_stride;
+  return next;
+}
+
+/// Which bytes of `range` belong to an element.
+std::vector<bool> footprint(const Argument& tensor, Range range) {
+  std::vector<bool> used(range.end - range.begin);
+  for_each_plane(tensor, [&](const Plane& plane) {
+    for (Index row = 0; row < plane.rows; ++row)
+      for (Index column = 0; column < plane.columns; ++column) {
+        const auto at = reinterpret_cast<std::intptr_t>(plane.data + row * plane.row_stride + column * plane.column_stride);
+        for (auto byte = std::max(at, range.begin); byte < std::min(at + tensor.element.bytes, range.end); ++byte)
+          used[byte - range.begin] = true;
+      }
+  });
+  return used;
+}
+
+Range common_range(const Argument& a, const Argument& b) {
+  const Range first = range_of(a);
+  const Range second = range_of(b);
+  return {std::max(first.begin, second.begin), std::min(first.end, second.end)};
+}
+
+}  // namespace
+
+bool is_packed(const Argument& tensor) {
+  Index stride = 1;
+  for (int d = tensor.shape.rank - 1; d >= 0; --d) {
+    if (tensor.shape.extents[d] > 1 && tensor.strides[d] != stride) return false;
+    stride *= tensor.shape.extents[d];
+  }
+  return true;
+}
+
+bool may_overlap(const Argument& a, const Argument& b) {
+  const Range common = common_range(a, b);
+  return common.begin < common.end;
+}
+
+bool overlap(const Argument& a, const Argument& b) {
+  if (!may_overlap(a, b)) return false;
+  if (is_packed(a) && is_packed(b)) return true;
+  // Two blocks of one matrix interleave.
+  const std::vector<bool> first = footprint(a, common_range(a, b));
+  const std::vector<bool> second = footprint(b, common_range(a, b));
+  for (std::size_t byte = 0; byte < first.size(); ++byte)
+    if (first[byte] && second[byte]) return true;
+  return false;
+}
+
+void pack(const Argument& tensor, std::uint8_t* packed) {
+  const int bytes = tensor.element.bytes;
+  for_each_plane(tensor, [&](const Plane& plane) { copy_plane(plane, next_packed(packed, plane, bytes), bytes); });
+}
+
+void unpack(const std::uint8_t* packed, const Argument& tensor) {
+  const int bytes = tensor.element.bytes;
+  auto* next = const_cast<std::uint8_t*>(packed);
+  for_each_plane(tensor, [&](const Plane& plane) { copy_plane(next_packed(next, plane, bytes), plane, bytes); });
+}
+
+}  // namespace steel::host

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <steel/host/argument.hpp>
+
+#include <cstdint>
+
+/// Where the elements of a tensor argument lie.
+namespace steel::host {
+
+/// Whether they lie in row-major order, with no gaps.
+bool is_packed(const Argument& tensor);
+
+/// Whether the ranges of addresses that two tensors span meet.
+bool may_overlap(const Argument& a, const Argument& b);
+
+/// Whether a byte belongs to an element of each.
+bool overlap(const Argument& a, const Argument& b);
+
+void pack(const Argument& tensor, std::uint8_t* packed);
+void unpack(const std::uint8_t* packed, const Argument& tensor);
+
+}  // namespace steel::host

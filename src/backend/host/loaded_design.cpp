@@ -1,0 +1,54 @@
+#include "backend/host/residence.hpp"
+#include "backend/host/signature.hpp"
+
+#include <steel/host/loaded_design.hpp>
+
+#include <fmt/core.h>
+
+namespace steel {
+namespace {
+
+std::string sequence_names(const ir::Design& design) {
+  std::string names;
+  for (const ir::Sequence& sequence : design.sequences)
+    if (!sequence.name.empty()) names += fmt::format("{}'{}'", names.empty() ? "" : ", ", sequence.name.view());
+  return names.empty() ? "none" : names;
+}
+
+/// Without a name, a call means the only sequence, or else the one that has no name.
+int chosen(const ir::Design& design, int sequence) {
+  if (sequence >= 0) return sequence;
+  for (int index = 0; index < design.sequences.size(); ++index)
+    if (design.sequences.size() == 1 || design.sequences[index].name.empty()) return index;
+  throw Error{fmt::format("name one of the design's sequences, as in run[\"name\"](...); it has {}",
+                          sequence_names(design))};
+}
+
+}  // namespace
+
+void LoadedDesign::call(std::initializer_list<host::Argument> arguments) const {
+  auto& residence = state_.as<host::Residence>();
+  residence.call(chosen(residence.design(), sequence_), arguments);
+}
+
+bool LoadedDesign::takes(std::initializer_list<host::Argument> arguments) const {
+  auto& residence = state_.as<host::Residence>();
+  return residence.takes(chosen(residence.design(), sequence_), arguments);
+}
+
+bool LoadedDesign::accepts(std::initializer_list<host::Shape> shapes) const {
+  auto& residence = state_.as<host::Residence>();
+  const int sequence = chosen(residence.design(), sequence_);
+  return residence.takes(sequence, host::stand_ins_for(residence.design().sequences[sequence], shapes));
+}
+
+LoadedDesign LoadedDesign::operator[](std::string_view name) const {
+  const ir::Design& design = state_.as<host::Residence>().design();
+  for (int index = 0; index < design.sequences.size(); ++index)
+    if (design.sequences[index].name.view() == name) return {state_, index};
+  throw Error{fmt::format("the design has no sequence '{}'; of named sequences it has {}", name, sequence_names(design))};
+}
+
+Target LoadedDesign::target() const { return state_.as<host::Residence>().design().target; }
+
+}  // namespace steel

@@ -1,0 +1,65 @@
+#include "backend/host/residence.hpp"
+
+#include "backend/designs.hpp"
+#include "backend/host/signature.hpp"
+#include "backend/lower.hpp"
+
+#include <algorithm>
+
+namespace steel::host {
+namespace {
+
+// The latest plan stays, whatever its length.
+constexpr std::size_t max_plans = 256;
+constexpr std::size_t max_instructions = 1 << 18;
+
+}  // namespace
+
+Residence::Residence(const Handle& engine, ir::Design design)
+    : engine_(engine), design_(std::move(design)), context_(engine.as<Engine>().configure(design_)) {}
+
+Script& Residence::script_for(int sequence, std::span<const Argument> arguments) {
+  extents_.clear();
+  match_arguments(design_.sequences[sequence], arguments, extents_);
+  const auto known = std::ranges::find_if(
+      plans_, [&](const Plan& plan) { return plan.sequence == sequence && plan.extents == extents_; });
+  if (known != plans_.end()) {
+    plans_.splice(plans_.begin(), plans_, known);
+    return *known->script;
+  }
+
+  formats::InstructionStream stream = backend::make_instructions(
+      design_, backend::plan_call(design_, sequence, split_extents(design_.sequences[sequence], extents_)));
+  std::size_t total = stream.instructions.size();
+  plans_.push_front({sequence, extents_, total, context_->prepare(std::move(stream))});
+
+  auto kept = std::next(plans_.begin());
+  for (std::size_t count = 1; kept != plans_.end() && count < max_plans; ++count, ++kept) {
+    total += kept->instructions;
+    if (total > max_instructions) break;
+  }
+  plans_.erase(kept, plans_.end());
+  return *plans_.front().script;
+}
+
+void Residence::call(int sequence, std::span<const Argument> arguments) {
+  const ir::Sequence& declared = design_.sequences[sequence];
+  const std::scoped_lock lock(turn_);
+  Script& script = script_for(sequence, arguments);
+  check_outputs_apart(declared, arguments);
+  staging_.gather(engine_.as<Engine>(), declared, arguments);
+  script.run(staging_.buffers(), staging_.accesses());
+  staging_.scatter(declared, arguments);
+}
+
+bool Residence::takes(int sequence, std::span<const Argument> arguments) {
+  const std::scoped_lock lock(turn_);
+  try {
+    script_for(sequence, arguments);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace steel::host
