@@ -1,1 +1,2 @@
 library_sources += files('configuration.cpp', 'disk.cpp', 'steps.cpp', 'switches.cpp', 'writes.cpp')
+subdir('cores')

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <steel/base/text.hpp>
+
 #include <concepts>
 #include <cstdint>
 #include <span>
@@ -26,6 +28,10 @@ struct Shape {
     return product;
   }
   friend constexpr bool operator==(const Shape&, const Shape&) = default;
+  friend constexpr base::Text& operator<<(base::Text& out, const Shape& shape) {
+    for (int d = 0; d < shape.rank; ++d) out << (d > 0 ? " x " : "") << shape.extents[d];
+    return out;
+  }
 };
 
 }  // namespace steel::host

@@ -7,7 +7,7 @@
 namespace steel::backend {
 
 // It spells types as `ir::Element` prints them, and needs no header.
-const std::string_view prototype_recorder = R"(namespace steel_prototype {
+const std::string_view prototype_recorder = R"text(namespace steel_prototype {
 struct Text {
   char chars[2048] = {};
   int size = 0;
@@ -65,7 +65,7 @@ constexpr Text steel_describe(Unknown, const char* name, R (*)(A...)) { return s
 template <class... A>
 constexpr Text steel_describe(Unknown, const char* name, void (*)(A...)) { return spell<void, A...>(name); }
 }
-)";
+)text";
 
 namespace {
 

@@ -1,4 +1,5 @@
 #include "backend/designs.hpp"
+#include "backend/host/refuse.hpp"
 #include "backend/host/residence.hpp"
 #include "backend/host/signature.hpp"
 
@@ -11,8 +12,7 @@ namespace steel {
 namespace {
 
 using host::Engine;
-
-[[noreturn]] void refuse(const auto&... parts) { throw Error{std::string(base::text(parts...).view())}; }
+using host::refuse;
 
 struct TensorMemory final : host::Shared {
   TensorMemory(const host::Handle& device, std::size_t bytes)

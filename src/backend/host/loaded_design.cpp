@@ -11,15 +11,15 @@ namespace {
 std::string sequence_names(const ir::Design& design) {
   std::string names;
   for (const ir::Sequence& sequence : design.sequences)
-    if (!sequence.name.empty()) names += fmt::format("{}'{}'", names.empty() ? "" : ", ", sequence.name.view());
-  return names.empty() ? "none" : names;
+    names += fmt::format("{}'{}'", names.empty() ? "" : ", ", sequence.name.view());
+  return names;
 }
 
-/// Without a name, a call means the only sequence, or else the one that has no name.
+/// Without a name, a call means the only sequence, or else the one that was given no name.
 int chosen(const ir::Design& design, int sequence) {
   if (sequence >= 0) return sequence;
   for (int index = 0; index < design.sequences.size(); ++index)
-    if (design.sequences.size() == 1 || design.sequences[index].name.empty()) return index;
+    if (design.sequences.size() == 1 || design.sequences[index].name.view() == host::default_sequence) return index;
   throw Error{fmt::format("name one of the design's sequences, as in run[\"name\"](...); it has {}",
                           sequence_names(design))};
 }
@@ -46,7 +46,7 @@ LoadedDesign LoadedDesign::operator[](std::string_view name) const {
   const ir::Design& design = state_.as<host::Residence>().design();
   for (int index = 0; index < design.sequences.size(); ++index)
     if (design.sequences[index].name.view() == name) return {state_, index};
-  throw Error{fmt::format("the design has no sequence '{}'; of named sequences it has {}", name, sequence_names(design))};
+  throw Error{fmt::format("the design has no sequence '{}'; it has {}", name, sequence_names(design))};
 }
 
 Target LoadedDesign::target() const { return state_.as<host::Residence>().design().target; }

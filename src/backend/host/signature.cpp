@@ -1,6 +1,6 @@
 #include "backend/host/signature.hpp"
 
-#include <steel/base/error.hpp>
+#include "backend/host/refuse.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -14,8 +14,6 @@ using Extents = std::span<std::int64_t>;
 
 constexpr std::int64_t max_tensor_bytes = std::int64_t{1} << 48;  ///< a shim's addresses have 48 bits
 
-[[noreturn]] void refuse(const auto&... parts) { throw Error{std::string(base::text(parts...).view())}; }
-
 /// "argument 2 of sequence 'scale'". Like all messages, it is spelled out only on a refusal.
 struct Position {
   const ir::Sequence& sequence;
@@ -23,12 +21,19 @@ struct Position {
 
   friend base::Text& operator<<(base::Text& out, const Position& at) {
     out << "argument " << at.index + 1;
-    return at.sequence.name.empty() ? out : out << " of sequence '" << at.sequence.name << "'";
+    return at.sequence.name.view() == default_sequence ? out : out << " of sequence '" << at.sequence.name << "'";
   }
 };
 
-base::Text spelled(const Shape& shape) { return host::spelled(std::span(shape.extents).first(shape.rank)); }
-base::Text spelled(const ir::Argument& declared) { return host::spelled({declared.shape.begin(), declared.shape.end()}); }
+/// "any x 320".
+base::Text spelled(const ir::Argument& declared) {
+  base::Text text;
+  for (const std::int64_t extent : declared.shape) {
+    if (!text.empty()) text << " x ";
+    extent == ir::dynamic_extent ? text << "any" : text << extent;
+  }
+  return text;
+}
 
 template <class T>
 T read_as(const Argument& number) {
@@ -125,7 +130,7 @@ void match_tensor(const Position& at, const ir::Argument& declared, const Argume
     refuse(at, " is an output, but what was passed is const or cannot be assigned to");
   const std::int64_t count = checked_count(given.shape, given.element.bytes);
   if (fit_shape(at, extents, given.shape, count)) return;
-  const base::Text has = given.shape.rank == 1 ? base::counted(count, "element") : base::text("shape ", spelled(given.shape));
+  const base::Text has = given.shape.rank == 1 ? base::counted(count, "element") : base::text("shape ", given.shape);
   if (extents.size() == 1) refuse(at, " must have ", base::counted(declared.shape[0], "element"), ", but has ", has);
   refuse(at, " must have shape ", spelled(declared), ", but has ", has);
 }
@@ -137,22 +142,13 @@ Shape::Shape(std::span<const std::int64_t> all) : rank(static_cast<int>(all.size
   std::ranges::copy(all, extents);
 }
 
-base::Text spelled(std::span<const std::int64_t> extents) {
-  base::Text text;
-  for (const std::int64_t extent : extents) {
-    if (!text.empty()) text << " x ";
-    extent == ir::dynamic_extent ? text << "any" : text << extent;
-  }
-  return text;
-}
-
 std::int64_t checked_count(const Shape& shape, int element_bytes) {
   // Zero extents are left out, so that strides cannot overflow either.
   std::int64_t bytes = element_bytes;
   for (int d = 0; d < shape.rank; ++d) {
     if (shape.extents[d] < 0) refuse("a tensor cannot have the extent ", shape.extents[d]);
     if (__builtin_mul_overflow(bytes, std::max<std::int64_t>(shape.extents[d], 1), &bytes) || bytes > max_tensor_bytes)
-      refuse("a tensor of shape ", spelled(shape), " is larger than a device can address");
+      refuse("a tensor of shape ", shape, " is larger than a device can address");
   }
   return shape.count();
 }
@@ -160,7 +156,7 @@ std::int64_t checked_count(const Shape& shape, int element_bytes) {
 void match_arguments(const ir::Sequence& sequence, std::span<const Argument> arguments,
                      std::vector<std::int64_t>& extents) {
   if (std::ssize(arguments) != sequence.arguments.size())
-    refuse(sequence.name.empty() ? base::text("the design") : base::text("sequence '", sequence.name, "'"), " takes ",
+    refuse(sequence.name.view() == default_sequence ? base::text("the design") : base::text("sequence '", sequence.name, "'"), " takes ",
            base::counted(sequence.arguments.size(), "argument"), ", but was given ", arguments.size());
   for (int index = 0; index < sequence.arguments.size(); ++index) {
     const ir::Argument& declared = sequence.arguments[index];
@@ -168,7 +164,7 @@ void match_arguments(const ir::Sequence& sequence, std::span<const Argument> arg
       extents.push_back(match_number({sequence, index}, declared.element, arguments[index]));
       continue;
     }
-    for (const std::int64_t extent : declared.shape) extents.push_back(extent);
+    extents.insert(extents.end(), declared.shape.begin(), declared.shape.end());
     match_tensor({sequence, index}, declared, arguments[index], std::span(extents).last(declared.shape.size()));
   }
 }

@@ -10,8 +10,8 @@
 /// Whether what a call is given fits what its sequence declares.
 namespace steel::host {
 
-/// "48 x 80"; a dynamic extent is "any".
-base::Text spelled(std::span<const std::int64_t> extents);
+/// The name of a `Runtime` that was given none.
+inline constexpr std::string_view default_sequence = "main";
 
 /// Appends each argument's extents as the sequence sees them, or a number's value. Throws `Error` on a wrong count,
 /// kind, element type or shape, and on an output that cannot be written.

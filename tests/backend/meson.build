@@ -1,0 +1,1 @@
+test_programs += {'backend': {'sources': files('jobs.cpp', 'lower.cpp'), 'reference': true}}
