@@ -41,11 +41,13 @@ TEST_CASE("a pattern becomes steps and wraps") {
     CHECK(describe(compute, {0, {{256, 2}}}, -1).step[2] == 2);
   }
   SUBCASE("padding keeps a row's wrap") {
-    CHECK(describe(memory, {0, {{13, 1, 2, 1}}}, -1) ==
-          hw::Descriptor{.length = 16, .wrap = {13, 0, 0}, .pad_before = {2, 0, 0}, .pad_after = {1, 0, 0}, .valid = 1});
+    CHECK(
+        describe(memory, {0, {{13, 1, 2, 1}}}, -1) ==
+        hw::Descriptor{.length = 16, .wrap = {13, 0, 0}, .pad_before = {2, 0, 0}, .pad_after = {1, 0, 0}, .valid = 1});
   }
   SUBCASE("what a field would cut short is refused") {
-    CHECK_ERROR(write_descriptor(compute, 0, describe(compute, {0, {{2, 300}, {256, 1}}}, -1)), "compute tile at (0,2)");
+    CHECK_ERROR(write_descriptor(compute, 0, describe(compute, {0, {{2, 300}, {256, 1}}}, -1)),
+                "compute tile at (0,2)");
     CHECK_ERROR(write_descriptor(shim, 0, describe(shim, {0, {{2, 0}, {8, 1}}}, -1)), "no descriptor");
     CHECK_ERROR(write_descriptor(compute, 0, describe(compute, {0, {{13, 1, 2, 1}}}, -1)), "no descriptor");
   }

@@ -39,10 +39,9 @@ struct Adapter;
 
 /// A matrix class may look like a container, but its elements need not lie in row-major order.
 template <class T>
-concept FlatContainer = !requires(T& object) { object.rows(); } && !requires(T& object) { object.shape(); } &&
-                        requires(T& object) {
-                          requires ElementType<typename decltype(std::span(object))::element_type>;
-                        };
+concept FlatContainer = !requires(T& object) { object.rows(); } && !requires(T& object) {
+  object.shape();
+} && requires(T& object) { requires ElementType<typename decltype(std::span(object))::element_type>; };
 
 template <FlatContainer T>
 struct Adapter<T> {

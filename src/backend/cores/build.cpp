@@ -47,11 +47,13 @@ std::string blame_link(const ir::Design& design, int program, std::string_view c
     const ir::Kernel& kernel = design.kernels[index];
     const std::string_view symbol = kernel.symbol.view();
     // As GNU ld, gold and lld say it.
-    for (const std::string& phrase : {fmt::format("reference to `{}'", symbol), fmt::format("reference to '{}'", symbol),
-                                      fmt::format("undefined symbol: {}\n", symbol)})
+    for (const std::string& phrase :
+         {fmt::format("reference to `{}'", symbol), fmt::format("reference to '{}'", symbol),
+          fmt::format("undefined symbol: {}\n", symbol)})
       if (complaint.find(phrase) != std::string_view::npos)
         return fmt::format("the {} of kernel '{}' defines no extern \"C\" function of that name",
-                           design.sources[kernel.source].kind == ir::SourceKind::prebuilt ? "object" : "source", symbol);
+                           design.sources[kernel.source].kind == ir::SourceKind::prebuilt ? "object" : "source",
+                           symbol);
   }
   return fmt::format("cannot link {}", worker_of(design, program));
 }

@@ -14,7 +14,8 @@
 #include <cstdlib>
 #include <filesystem>
 
-// An entry is the digest of all that follows; a digest, a path and a zero byte for each header; a zero byte; the product.
+// An entry is the digest of all that follows; a digest, a path and a zero byte for each header; a zero byte; the
+// product.
 namespace steel::backend {
 namespace {
 

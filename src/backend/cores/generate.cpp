@@ -109,8 +109,7 @@ class Generator {
 
   void open_loop(int index) {
     const ir::Op& op = code_.ops[index];
-    const std::string head =
-        fmt::format("for ({0} v{1} = 0; v{1} < v{2}; ++v{1}) {{", held_as(op.type), index, op.a);
+    const std::string head = fmt::format("for ({0} v{1} = 0; v{1} < v{2}; ++v{1}) {{", held_as(op.type), index, op.a);
     std::string parameters;
     std::string arguments;
     if (index > restricted_until_)

@@ -68,8 +68,8 @@ std::string define_directive(const ir::Design& design, int source, std::string_v
   const std::size_t equals = define.find('=');
   if (!is_identifier(define.substr(0, define.find_first_of("=("))) || define.ends_with('\\') ||
       define.find_first_of("\r\n") != std::string_view::npos)
-    throw Error{fmt::format("the define '{}' of {} is not NAME or NAME=VALUE on one line", define,
-                            kernels_in(design, source))};
+    throw Error{
+        fmt::format("the define '{}' of {} is not NAME or NAME=VALUE on one line", define, kernels_in(design, source))};
   return fmt::format("#define {} {}\n", define.substr(0, equals),
                      equals == std::string_view::npos ? "1" : define.substr(equals + 1));
 }
@@ -133,7 +133,8 @@ KernelUnit make_unit(const ir::Design& design, int source) {
   for (const std::string_view symbol : symbols_in(design, source)) unit.text += record_prototype(symbol);
 
   if (!file.empty()) unit.flags = {"-iquote", file.parent_path()};
-  for (const base::Text& folder : from.include_folders) unit.flags.push_back("-I" + locate(design, source, folder.view()));
+  for (const base::Text& folder : from.include_folders)
+    unit.flags.push_back("-I" + locate(design, source, folder.view()));
   return unit;
 }
 

@@ -98,8 +98,8 @@ void check_prototype(const ir::Kernel& kernel, std::string_view object) {
   std::string_view real = object.substr(at + mark.size());
   real = real.substr(0, real.find('\0'));
   if (const std::string declared = declared_prototype(kernel); real != declared)
-    throw Error{fmt::format("kernel '{}' is declared as '{}', but its source has '{}'", kernel.symbol.view(), declared,
-                            real)};
+    throw Error{
+        fmt::format("kernel '{}' is declared as '{}', but its source has '{}'", kernel.symbol.view(), declared, real)};
 }
 
 }  // namespace steel::backend

@@ -64,9 +64,10 @@ Toolchain host_toolchain(Generation generation) {
   const std::string name = chosen != nullptr && *chosen != '\0' ? chosen : "c++";
   const std::optional<std::string> compiler = find_program(name);
   if (!compiler)
-    throw Error{fmt::format(
-        "the simulator compiles cores with '{}', which was not found; install it, or name a C++20 compiler in STEEL_CXX",
-        name)};
+    throw Error{
+        fmt::format("the simulator compiles cores with '{}', which was not found; install it, or name a C++20 compiler "
+                    "in STEEL_CXX",
+                    name)};
 
   static const std::string processor = read_processor();
   return {"the host",

@@ -91,7 +91,8 @@ std::vector<bool> footprint(const Argument& tensor, Range range) {
   for_each_plane(tensor, [&](const Plane& plane) {
     for (Index row = 0; row < plane.rows; ++row)
       for (Index column = 0; column < plane.columns; ++column) {
-        const auto at = reinterpret_cast<std::intptr_t>(plane.data + row * plane.row_stride + column * plane.column_stride);
+        const auto at =
+            reinterpret_cast<std::intptr_t>(plane.data + row * plane.row_stride + column * plane.column_stride);
         for (auto byte = std::max(at, range.begin); byte < std::min(at + tensor.element.bytes, range.end); ++byte)
           used[byte - range.begin] = true;
       }

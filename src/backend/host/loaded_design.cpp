@@ -20,8 +20,8 @@ int chosen(const ir::Design& design, int sequence) {
   if (sequence >= 0) return sequence;
   for (int index = 0; index < design.sequences.size(); ++index)
     if (design.sequences.size() == 1 || design.sequences[index].name.view() == host::default_sequence) return index;
-  throw Error{fmt::format("name one of the design's sequences, as in run[\"name\"](...); it has {}",
-                          sequence_names(design))};
+  throw Error{
+      fmt::format("name one of the design's sequences, as in run[\"name\"](...); it has {}", sequence_names(design))};
 }
 
 }  // namespace

@@ -156,8 +156,9 @@ std::int64_t checked_count(const Shape& shape, int element_bytes) {
 void match_arguments(const ir::Sequence& sequence, std::span<const Argument> arguments,
                      std::vector<std::int64_t>& extents) {
   if (std::ssize(arguments) != sequence.arguments.size())
-    refuse(sequence.name.view() == default_sequence ? base::text("the design") : base::text("sequence '", sequence.name, "'"), " takes ",
-           base::counted(sequence.arguments.size(), "argument"), ", but was given ", arguments.size());
+    refuse(sequence.name.view() == default_sequence ? base::text("the design")
+                                                    : base::text("sequence '", sequence.name, "'"),
+           " takes ", base::counted(sequence.arguments.size(), "argument"), ", but was given ", arguments.size());
   for (int index = 0; index < sequence.arguments.size(); ++index) {
     const ir::Argument& declared = sequence.arguments[index];
     if (declared.access == ir::Access::scalar) {
