@@ -19,8 +19,12 @@ test_dep = declare_dependency(link_with: test_support, include_directories: test
 
 subdir('aie')
 subdir('backend')
+subdir('cli')
 subdir('formats')
 subdir('sim')
+if get_option('fuzz')
+  subdir('fuzz')
+endif
 
 foreach name, program : test_programs
   exe = executable('test_' + name, program['sources'], cpp_args: program.get('cpp_args', []),

@@ -1,0 +1,64 @@
+#pragma once
+
+#include "backend/disk.hpp"
+
+#include <steel/base/error.hpp>
+
+#include <charconv>
+#include <concepts>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+/// The `steel` tool. A subcommand is one file that describes itself as a `Command`; only main.cpp sees the parser.
+namespace steel::cli {
+
+/// Ends the tool with status 2, where any other `Error` ends it with 1.
+class UsageError : public Error {
+ public:
+  using Error::Error;
+};
+
+enum class Arity { one, optional, many };
+
+struct Parameter {
+  const char* name;  ///< "FILE" is positional, "-o,--output" is an option with a value
+  const char* help;
+  Arity arity = Arity::one;
+};
+
+/// What was given for each parameter, by its name.
+using Arguments = std::map<std::string, std::vector<std::string>>;
+
+struct Command {
+  const char* name;
+  const char* help;
+  std::vector<Parameter> parameters;
+  void (*action)(const Arguments&);
+};
+
+Command build_command();
+Command inspect_command();
+Command run_command();
+
+/// Nothing, unless all of `digits` is a decimal number that fits.
+template <std::integral Number>
+std::optional<Number> parse_number(std::string_view digits) {
+  Number value = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value);
+  return error == std::errc{} && end == digits.end() ? std::optional(value) : std::nullopt;
+}
+
+/// Calls `read` on the file's bytes. Its `Error` then starts with the path.
+template <class Read>
+auto read_as(const std::string& path, const Read& read) {
+  const std::string content = backend::read_file(path);
+  try {
+    return read(backend::as_bytes(content));
+  } catch (const Error& error) {
+    throw Error(path + ": " + error.what());
+  }
+}
+
+}  // namespace steel::cli

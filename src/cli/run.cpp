@@ -1,0 +1,102 @@
+#include "backend/formats/xclbin.hpp"
+#include "cli/command.hpp"
+#include "sim/simulator.hpp"
+
+#include <steel/target/registers.hpp>
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace steel::cli {
+namespace {
+
+struct Buffer {
+  std::string path;
+  std::optional<std::size_t> output_bytes;  ///< none for an input
+  std::string content = {};
+};
+
+Buffer parse_buffer(std::string_view argument) {
+  if (argument.starts_with("in:") && argument.size() > 3) return {std::string(argument.substr(3)), std::nullopt};
+  if (const std::size_t colon = argument.find(':', 4); argument.starts_with("out:") && colon != std::string::npos) {
+    const auto index = parse_number<std::size_t>(argument.substr(4, colon - 4));
+    const auto bytes = parse_number<std::size_t>(argument.substr(colon + 1));
+    if (bytes > backend::max_file_bytes)
+      throw UsageError(fmt::format("'{}' is over the limit of {} bytes", argument, backend::max_file_bytes));
+    if (index && bytes) return {fmt::format("out{}.bin", *index), bytes};
+  }
+  throw UsageError(fmt::format("'{}' is neither in:FILE nor out:INDEX:BYTES", argument));
+}
+
+std::vector<Buffer> parse_buffers(const std::vector<std::string>& arguments) {
+  std::vector<Buffer> buffers;
+  for (const std::string& argument : arguments) {
+    const Buffer buffer = parse_buffer(argument);
+    for (const Buffer& earlier : buffers)
+      if (buffer.output_bytes && earlier.output_bytes && buffer.path == earlier.path)
+        throw UsageError(fmt::format("two outputs would be written to {}", buffer.path));
+    buffers.push_back(buffer);
+  }
+  return buffers;
+}
+
+void check_buffer_count(std::size_t given, const formats::Xclbin& xclbin, const formats::InstructionStream& stream) {
+  std::size_t used = 0;
+  for (const formats::Instruction& instruction : stream.instructions)
+    if (const auto* patch = std::get_if<formats::Patch>(&instruction))
+      used = std::max<std::size_t>(used, patch->buffer + 1);
+  if (given < used) throw UsageError(fmt::format("too few buffers: the instructions use {}, not {}", used, given));
+  if (std::cmp_greater(given, xclbin.buffers))
+    throw UsageError(fmt::format("too many buffers: the xclbin declares {}, not {}", xclbin.buffers, given));
+}
+
+void refuse_cores(const formats::Configuration& configuration) {
+  for (const formats::Write& write : configuration) {
+    const Coord tile = hw::address::tile(write.address);
+    if (hw::kind_of(tile) == hw::TileKind::compute && hw::address::offset.get(write.address) == hw::core_control::at &&
+        hw::core_control::enable.get(write.words[0] & write.mask) != 0)
+      throw Error(
+          fmt::format("the xclbin starts the core of tile ({},{}), whose machine code the simulator cannot run; "
+                      "load the design's image with steel::Device instead",
+                      tile.col, tile.row));
+  }
+}
+
+void run(const Arguments& arguments) {
+  std::vector<Buffer> buffers = parse_buffers(arguments.at("ARG"));
+  formats::Xclbin xclbin = read_as(arguments.at("XCLBIN")[0], formats::read_xclbin);
+  const formats::InstructionStream stream = read_as(arguments.at("INSTS")[0], formats::read_instructions);
+  if (stream.target.columns != xclbin.columns)
+    throw Error(fmt::format("the xclbin's partition has a width of {}, but the instructions are for a width of {}",
+                            xclbin.columns, stream.target.columns));
+  refuse_cores(xclbin.configuration);
+  check_buffer_count(buffers.size(), xclbin, stream);
+
+  std::vector<std::span<std::uint8_t>> memory;
+  for (auto& [path, output_bytes, content] : buffers) {
+    content = output_bytes ? std::string(*output_bytes, '\0') : backend::read_file(path);
+    memory.emplace_back(reinterpret_cast<std::uint8_t*>(content.data()), content.size());
+  }
+  sim::Setup setup;
+  setup.target = stream.target;
+  setup.configuration = std::move(xclbin.configuration);
+  sim::Simulator(std::move(setup)).run(stream, memory);
+
+  for (const Buffer& buffer : buffers)
+    if (buffer.output_bytes) backend::replace_file(buffer.path, buffer.content, backend::Durability::power);
+}
+
+}  // namespace
+
+Command run_command() {
+  return {
+      "run",
+      "Run a design without cores on the simulator",
+      {{"XCLBIN", "The array's configuration"},
+       {"INSTS", "The instruction stream"},
+       {"ARG", "Each buffer, in order: in:FILE, or out:INDEX:BYTES, which is written to out<INDEX>.bin", Arity::many}},
+      run};
+}
+
+}  // namespace steel::cli

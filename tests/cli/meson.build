@@ -1,0 +1,6 @@
+test_programs += {'cli': {
+  'sources': files('inspect.cpp', 'run.cpp', 'tool.cpp'),
+  'cpp_args': '-DSTEEL_TOOL="@0@"'.format(steel_tool.full_path()),
+  'depends': steel_tool,
+  'reference': true,
+}}
