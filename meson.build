@@ -33,4 +33,5 @@ subdir('src')
 subdir('packaging')
 if get_option('tests') and not meson.is_subproject()
   subdir('tests')
+  subdir('benchmarks')
 endif

@@ -59,6 +59,8 @@ class Array {
   std::span<const std::span<Byte>> buffers;  ///< the host's, during a run
   std::uint64_t era = 0;                     ///< counts the firmware's waits
 
+  std::uint64_t unclaimed_tokens = 0;
+
   // Between the actors and the engine.
   std::vector<Core*> ready_cores;
   std::vector<Source*> deferred_copies;

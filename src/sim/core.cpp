@@ -24,7 +24,7 @@ struct Services {
 
   static Core& self(void* core) { return *static_cast<Core*>(core); }
 
-  [[noreturn, gnu::cold, gnu::noinline]] static void stop(Core& core, const auto& describe) {
+  [[noreturn, gnu::cold, gnu::noinline]] static void stop(Core& core, auto describe) {
     core.fault_ = describe();
     core.fiber_->leave();
   }
@@ -241,7 +241,7 @@ bool Core::can_go_on() const {
 
 void Core::step() {
   if (!enabled_ || ready_) return;
-  ready_ = can_go_on();
+  ready_ = wait_ == Wait::lock ? awaited_lock_->available(awaited_operand_) : can_go_on();
   if (ready_) {
     array_.ready_cores.push_back(this);
   } else if (wait_ == Wait::lock) {
@@ -263,9 +263,7 @@ void Core::work(Runner& runner) noexcept {
 }
 
 void Core::account() {
-  if (crash_.signal != 0) fail(name(), " ", explain_crash());
-  if (!fault_.empty()) fail(name(), " ", fault_);
-  if (fence_ && !fence_->breach().empty()) fail(name(), " ", fence_->breach());
+  if (crash_.signal != 0 || !fault_.empty() || (fence_ && !fence_->breach().empty())) report();
   for (; changed_locks_ != 0; changed_locks_ &= changed_locks_ - 1)
     locks_[static_cast<std::size_t>(std::countr_zero(changed_locks_))]->waiters.wake_all(array_.agenda);
   if (std::exchange(used_ports_, false)) {
@@ -274,6 +272,11 @@ void Core::account() {
   }
   ready_ = false;
   step();
+}
+
+[[gnu::noinline]] void Core::report() const {
+  if (crash_.signal != 0) fail(name(), " ", explain_crash());
+  fail(name(), " ", fault_.empty() ? fence_->breach() : fault_);
 }
 
 std::string Core::explain_crash() const {

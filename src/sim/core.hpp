@@ -68,6 +68,7 @@ class Core final : public Actor, public Job {
   void raise_fence();
   [[nodiscard]] Byte* find(std::uint32_t address, std::uint32_t bytes) const;
   [[nodiscard]] bool can_go_on() const;
+  [[noreturn]] void report() const;
   [[nodiscard]] std::string explain_crash() const;
 
   Array& array_;

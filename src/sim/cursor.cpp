@@ -51,26 +51,39 @@ std::int64_t highest_address(const Shape& shape, std::int64_t words) {
 }
 
 void move(Byte* flat, const Byte* memory, std::size_t bytes, std::false_type /*into_memory*/) {
-  std::memmove(flat, memory, bytes);
+  copy_bytes(flat, memory, bytes);
 }
 void move(const Byte* flat, Byte* memory, std::size_t bytes, std::true_type /*into_memory*/) {
-  std::memmove(memory, flat, bytes);
+  copy_bytes(memory, flat, bytes);
 }
 
-/// Through a temporary, so that the compiler uses plain vector moves even though the two sides may overlap.
+/// In pieces that the compiler makes vector moves of, although the two sides may overlap.
 template <std::size_t Bytes, class Flat>
 void move_fixed(Flat* flat, Byte* memory) {
-  Byte run[Bytes];
-  if constexpr (std::is_const_v<Flat>) {
-    std::memcpy(run, flat, Bytes);
-    std::memcpy(memory, run, Bytes);
-  } else {
-    std::memcpy(run, memory, Bytes);
-    std::memcpy(flat, run, Bytes);
+  constexpr std::size_t piece = std::min<std::size_t>(Bytes, 16);
+#pragma GCC unroll 8
+  for (std::size_t i = 0; i < Bytes; i += piece) {
+    if constexpr (std::is_const_v<Flat>) {
+      std::memmove(memory + i, flat + i, piece);
+    } else {
+      std::memmove(flat + i, memory + i, piece);
+    }
   }
 }
 
 }  // namespace
+
+void copy_long(Byte* to, const Byte* from, std::size_t bytes, const Byte* ahead) {
+  constexpr std::size_t line = 64;
+  const bool aligned_alike =
+      (reinterpret_cast<std::uintptr_t>(to) - reinterpret_cast<std::uintptr_t>(from)) % line == 0;
+  std::size_t done = 0;
+  for (; (ahead != nullptr || !aligned_alike) && done + line <= bytes; done += line) {
+    if (ahead != nullptr) __builtin_prefetch(ahead + done);
+    move_fixed<line>(from + done, to + done);
+  }
+  std::memmove(to + done, from + done, bytes - done);
+}
 
 Walk linear_walk(std::uint32_t words) { return {.words = words, .run = words, .extent = words}; }
 

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 
 /// A DMA's address generator, working in runs of adjacent words.
 namespace steel::sim {
@@ -31,14 +32,35 @@ Walk linear_walk(std::uint32_t words);
 /// The first `words` addresses of a descriptor of a tile that has `dimensions` of them.
 Walk make_walk(const hw::Descriptor& descriptor, int dimensions, std::uint32_t words);
 
+/// Like `memmove`, which on some processors is 30 times slower for long copies between different alignments.
+/// If `ahead` is not null, as many bytes from there on are fetched into the cache meanwhile.
+void copy_long(Byte* to, const Byte* from, std::size_t bytes, const Byte* ahead);
+inline constexpr std::size_t long_copy_bytes = 1024;
+
+inline void copy_bytes(Byte* to, const Byte* from, std::size_t bytes, const Byte* ahead = nullptr) {
+  if (bytes < long_copy_bytes) {
+    std::memmove(to, from, bytes);
+  } else {
+    copy_long(to, from, bytes, ahead);
+  }
+}
+
 class Cursor {
  public:
-  Cursor() = default;
-  Cursor(const Walk& walk, Byte* base) : walk_(&walk), at_(base), left_(walk.words), run_left_(walk.run) {}
+  void start(const Walk& walk, Byte* base) {
+    walk_ = &walk;
+    at_ = base;
+    left_ = walk.words;
+    run_left_ = walk.run;
+    index_ = {};
+  }
 
   [[nodiscard]] std::uint32_t left() const { return left_; }
   /// How many words lie side by side from here on.
   [[nodiscard]] std::uint32_t adjacent() const { return run_left_; }
+
+  /// In a run too long for any tile, which only the host's memory has, what will be wanted soon; else null.
+  [[nodiscard]] const Byte* ahead() const { return run_left_ > streaming_words ? at_ + lookahead_bytes : nullptr; }
 
   /// Passes over at most `adjacent()` words, and returns where they are.
   Byte* take(std::uint32_t words) {
@@ -54,6 +76,9 @@ class Cursor {
   void write(const Byte* from, std::uint32_t words);
 
  private:
+  static constexpr std::uint32_t streaming_words = hw::resources(hw::TileKind::memory).max_length;
+  static constexpr std::size_t lookahead_bytes = 8192;
+
   void next_run();
   void carry();
   template <class Flat>

@@ -89,11 +89,11 @@ inline void Channel::load() {
   const Plan& plan = tile.bd(current_).plan;
   if (plan.channel != this) make_plan(array_, *this, current_);
   plan_ = &plan;
-  cursor = Cursor(plan.walk, plan.fixed_base != nullptr ? plan.fixed_base : next_base(array_, *this, current_));
+  cursor.start(plan.walk, plan.fixed_base != nullptr ? plan.fixed_base : next_base(array_, *this, current_));
   phase_ = Phase::acquiring;
 }
 
-inline void Channel::acquire() {
+[[gnu::always_inline]] inline void Channel::acquire() {
   const Plan& plan = *plan_;
   if (plan.acquire != nullptr && !plan.acquire->try_acquire(plan.acquire_value)) {
     plan.acquire->waiters.add(*this);
@@ -102,7 +102,7 @@ inline void Channel::acquire() {
   if (plan.acquire != nullptr) plan.acquire->wake_if_zero(array_.agenda);
   phase_ = Phase::moving;
   if (plan.padding) pad();
-  if (plan.header) source.queue.push({*plan.header, false});
+  if (plan.header) send_header();
   open_ = plan.length != 0;
   if (!open_) array_.agenda.wake(*this);  // In a step of its own, since a ring of empty descriptors has no end.
 }
@@ -129,11 +129,13 @@ void Channel::drain() {
   }
 }
 
+[[gnu::noinline]] void Channel::send_header() { source.queue.push({*plan_->header, false}); }
+
 /// Lays the padded stream out whole, so that it travels like any other block.
-void Channel::pad() {
+[[gnu::noinline]] void Channel::pad() {
   padded_words_.resize(std::max<std::size_t>(padded_words_.size(), plan_->length));
   std::uint32_t* next = padded_words_.data();
-  plan_->padding->lay_out(plan_->length, [&](bool real, std::uint32_t words) {  // NOLINT(*-optional-access)
+  plan_->padding->lay_out(plan_->length, [&](bool real, std::uint32_t words) {
     if (real) {
       cursor.read(reinterpret_cast<Byte*>(next), words);
     } else {
@@ -142,7 +144,11 @@ void Channel::pad() {
     next += words;
   });
   padded_walk_ = linear_walk(plan_->length);
-  cursor = Cursor(padded_walk_, reinterpret_cast<Byte*>(padded_words_.data()));
+  cursor.start(padded_walk_, reinterpret_cast<Byte*>(padded_words_.data()));
+}
+
+[[gnu::noinline]] void Channel::overflow(const Lock& lock) const {
+  fail(name(), " ", array_.overflow(lock, lock.value()));
 }
 
 void Channel::finish() {
@@ -150,7 +156,7 @@ void Channel::finish() {
   ++finished_;
   if (Lock* const lock = plan_->release) {
     const int value = lock->add(plan_->release_value);
-    if (!Lock::can_hold(value)) fail(name(), " ", array_.overflow(*lock, value));
+    if (!Lock::can_hold(value)) overflow(*lock);
     lock->waiters.wake_all(array_.agenda);
   }
   current_ = tile.bd(current_).next;
@@ -160,7 +166,7 @@ void Channel::finish() {
   acquire();
 }
 
-void Channel::end_pass() {
+[[gnu::noinline]] void Channel::end_pass() {
   if (--tasks_[0].passes == 0) {
     if (tasks_[0].token) issue_token();
     std::shift_left(tasks_.begin(), tasks_.end(), 1);
@@ -173,6 +179,7 @@ void Channel::issue_token() {
   if (tile.tokens.queue.size() >= max_stuck_tokens)
     fail(name(), " stalls, since no route takes its tokens to the firmware");
   ++tokens.issued;
+  ++array_.unclaimed_tokens;
   const std::uint32_t actor = hw::token::actor.put(tile.channel_index(direction, number));
   tile.tokens.queue.push({header_word(tile.at, hw::token::type, control_bits::packet_id.get(control_), actor), true});
   array_.agenda.wake(tile.tokens);

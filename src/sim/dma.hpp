@@ -76,7 +76,9 @@ class Channel final : public Actor {
  private:
   void load();
   void acquire();
+  void send_header();
   void pad();
+  [[noreturn]] void overflow(const Lock& lock) const;
   void finish();
   void end_pass();
   void issue_token();

@@ -103,7 +103,7 @@ void Engine::run_deferred_copies() {
 }
 
 bool Engine::threads_pay() {
-  if (running_.size() < 2 || !may_spread_) return false;
+  if (!may_spread_) return false;
   std::chrono::nanoseconds total{};
   std::chrono::nanoseconds longest{};
   for (const Core* const core : running_) {
@@ -122,7 +122,7 @@ void Engine::run_cores() {
   effort_ += cores_effort;
   running_.clear();
   running_.swap(array_.ready_cores);
-  if (threads_pay()) {
+  if (running_.size() > 1 && threads_pay()) {
     array_.cores_run_together = true;
     for (Core* const core : running_) crew_->add(*core);
     crew_->finish();

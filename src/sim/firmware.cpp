@@ -62,6 +62,7 @@ void Firmware::claim_token(Channel& channel) {
     fail("deadlock: the run waits for a token from ", channel.name(), ", which has no task that issues one");
   engine_.await(channel, Engine::Goal::token, "deadlock: the run waits for a token from ");
   ++channel.tokens.claimed;
+  --array_.unclaimed_tokens;
 }
 
 void Firmware::end_run() {
@@ -75,6 +76,11 @@ void Firmware::end_run() {
   for (Channel* const channel : array_.shim_channels())
     if (!channel->tasks().empty()) engine_.await(*channel, Engine::Goal::idle, "the run ends with input left over in ");
   engine_.settle();
+  if (array_.unclaimed_tokens != 0) check_spare_tokens();
+  if (array_.options().clean_end) check_clean_end();
+}
+
+void Firmware::check_spare_tokens() const {
   for (const Channel* const channel : array_.channels()) {
     // Where nothing ever waits for tokens, a spare one misleads nobody.
     const Channel::Tokens& tokens = channel->tokens;
@@ -83,7 +89,6 @@ void Firmware::end_run() {
            channel->name(), " unclaimed, so a later wait would end early");
     }
   }
-  if (array_.options().clean_end) check_clean_end();
 }
 
 void Firmware::check_clean_end() const {

@@ -23,6 +23,7 @@ class Firmware {
   void execute(const formats::Sync& sync);
   void claim_token(Channel& channel);
   void end_run();
+  void check_spare_tokens() const;
   void check_clean_end() const;
 
   [[nodiscard]] Tile& tile_of(std::uint32_t address) const;

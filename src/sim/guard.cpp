@@ -20,6 +20,11 @@ constexpr std::array crash_signals{SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT,
 #endif
 };
 
+/// Setting the handlers and putting the program's back takes longer than a small run. So in a tight loop of runs they
+/// stay, and are only renewed now and then; the watchdog takes them away afterwards.
+constexpr auto quick_run = std::chrono::microseconds(50);
+constexpr unsigned tight_loop = 32;
+
 /// The model keeps the access free of allocation, as a signal handler needs.
 [[gnu::tls_model("initial-exec")]] thread_local Runner* this_runner = nullptr;
 
@@ -53,7 +58,9 @@ class SignalStack {
 struct Handlers {
   static inline std::mutex mutex;
   static inline int guards = 0;
-  static inline bool overtime_installed = false;
+  static inline bool installed = false, overtime_installed = false;
+  static inline unsigned quick_runs = 0;  ///< in a row
+  static inline std::chrono::steady_clock::time_point last_run;
   static inline std::array<struct sigaction, NSIG> programs_actions{};
 
   static struct sigaction& programs(int signal) { return programs_actions[static_cast<std::size_t>(signal)]; }
@@ -62,7 +69,9 @@ struct Handlers {
     struct sigaction ours{};
     ours.sa_sigaction = handle;
     ours.sa_flags = SA_SIGINFO | SA_ONSTACK | SA_RESTART;
-    sigaction(signal, &ours, &programs(signal));
+    struct sigaction found{};
+    sigaction(signal, &ours, &found);
+    if (found.sa_sigaction != handle) programs(signal) = found;
   }
 
   /// A handler that the program has set meanwhile stays.
@@ -70,6 +79,18 @@ struct Handlers {
     struct sigaction found{};
     sigaction(signal, &programs(signal), &found);
     if (found.sa_sigaction != handle) sigaction(signal, &found, nullptr);
+  }
+
+  /// With the mutex held.
+  static void withdraw() {
+    if (guards != 0) return;
+    if (std::exchange(installed, false)) std::ranges::for_each(crash_signals, restore);
+    if (std::exchange(overtime_installed, false)) restore(overtime_signal);
+  }
+
+  static void withdraw_if_unused() {
+    const std::lock_guard lock(mutex);
+    withdraw();
   }
 
   static void pass_on(int signal, siginfo_t* info, void* context) {
@@ -118,14 +139,18 @@ Crash Runner::run(Fiber& fiber) {
 
 ProcessGuard::ProcessGuard() {
   const std::lock_guard lock(Handlers::mutex);
-  if (Handlers::guards++ == 0) std::ranges::for_each(crash_signals, Handlers::install);
+  const auto now = std::chrono::steady_clock::now();
+  const bool quick = now - std::exchange(Handlers::last_run, now) < quick_run;
+  Handlers::quick_runs = quick ? Handlers::quick_runs + 1 : 0;
+  ++Handlers::guards;
+  if (!std::exchange(Handlers::installed, true) || Handlers::quick_runs % tight_loop == 0)
+    std::ranges::for_each(crash_signals, Handlers::install);
 }
 
 ProcessGuard::~ProcessGuard() {
   const std::lock_guard lock(Handlers::mutex);
-  if (--Handlers::guards != 0) return;
-  std::ranges::for_each(crash_signals, Handlers::restore);
-  if (std::exchange(Handlers::overtime_installed, false)) Handlers::restore(overtime_signal);
+  --Handlers::guards;
+  if (Handlers::quick_runs < tight_loop) Handlers::withdraw();
 }
 
 ThreadGuard::ThreadGuard(Runner& runner) {
@@ -167,6 +192,7 @@ Watchdog::~Watchdog() {
   }
   wake_.notify_one();
   thread_.join();
+  Handlers::withdraw_if_unused();
 }
 
 /// Time counts in ticks, and a tick that comes far too late does not count: the process stood still, as it does at a
@@ -184,6 +210,7 @@ void Watchdog::watch(std::span<Runner> runners, std::chrono::milliseconds limit)
   for (;;) {
     const auto due = std::chrono::steady_clock::now() + tick;
     if (wake_.wait_until(lock, due, [&] { return dismissed_; })) return;
+    Handlers::withdraw_if_unused();
     if (std::chrono::steady_clock::now() > due + 100ms) continue;
     for (std::size_t i = 0; i < runners.size(); ++i) {
       const std::uint64_t stretch = runners[i].stretch_;

@@ -57,6 +57,7 @@ Byte* Memories::reach(Coord tile, std::size_t offset, std::size_t bytes) {
     if (next == first) continue;
     const std::span fresh(mapping_.data() + first * page, (next - first) * page);
     open_pages(fresh);
+    madvise(fresh.data(), fresh.size(), MADV_POPULATE_WRITE);  // Only a hint: one fault for all the pages.
     std::fill_n(reinterpret_cast<std::uint32_t*>(fresh.data()), fresh.size() / hw::word_bytes, junk_);
   }
   return mapping_.data() + start;

@@ -129,6 +129,7 @@ class Tracer {
     } else if (tile.kind == hw::TileKind::shim && master == hw::token_exit) {
       reach_firmware(tile, way);
     } else if (master.bundle == Bundle::core && tile.core) {
+      route_.reaches_core = true;
       arrive(tile.core->sink, way);
     } else if (master.bundle == Bundle::control) {
       fault("to ", place(tile, "master", master), ", and the simulator does not run control packets");

@@ -21,7 +21,7 @@ void scatter(std::span<const Route::Branch> branches, const Byte* from, std::uin
 }
 
 /// The side with the longer run serves as the flat one.
-void copy_patterns(Cursor& from, std::span<const Route::Branch> branches, std::uint32_t words) {
+[[gnu::noinline]] void copy_patterns(Cursor& from, std::span<const Route::Branch> branches, std::uint32_t words) {
   Cursor& first = branches[0].sink->channel->cursor;
   while (words != 0) {
     std::uint32_t part = std::min(words, std::max(from.adjacent(), first.adjacent()));
@@ -70,12 +70,12 @@ bool Source::pump(bool spill) {
   return true;
 }
 
-inline Source::Progress Source::advance(bool spill) {
+[[gnu::always_inline]] inline Source::Progress Source::advance(bool spill) {
   if (!has_words()) return Progress::none;
   if (!connected_ && !connect()) return spill && hold_back() ? Progress::some : Progress::none;
   if (!queue.empty()) return send_word(spill);
   const std::uint32_t words = block_words();
-  if (words == 0) return send_word(spill);
+  if (words == 0) return spill || route_->reaches_core ? send_word(spill) : Progress::none;
   if (array_.defers_copies && words >= words_worth_deferring) {
     deferred_words_ = words;
     array_.deferred_copies.push_back(this);
@@ -96,11 +96,12 @@ inline std::uint32_t Source::block_words() const {
   return words;
 }
 
-inline void Source::copy_block(std::uint32_t words) {
+[[gnu::always_inline]] inline void Source::copy_block(std::uint32_t words) {
   Cursor& from = channel->cursor;
   Cursor& to = route_->branches[0].sink->channel->cursor;
   if (route_->branches.size() == 1 && from.adjacent() >= words && to.adjacent() >= words) {
-    std::memmove(to.take(words), from.take(words), bytes_of(words));
+    const Byte* const ahead = from.ahead() != nullptr ? from.ahead() : to.ahead();
+    copy_bytes(to.take(words), from.take(words), bytes_of(words), ahead);
   } else {
     copy_patterns(from, route_->branches, words);
   }

@@ -74,7 +74,8 @@ struct Route {
   std::vector<Branch> branches;
   std::vector<Gate> gates;  ///< in the order in which a header meets them
   bool packets = false;     ///< the way depends on the header
-  std::string dead_end;     ///< where the words pile up, if they do
+  bool reaches_core = false;
+  std::string dead_end;  ///< where the words pile up, if they do
   int slack_before_dead_end = 0;
   std::string fault;  ///< why sending on it is an error, if it is
 };
