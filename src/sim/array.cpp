@@ -15,6 +15,7 @@ Tile::Tile(Array& array, Coord where)
     lock.tile = at;
     lock.id = id++;
   }
+  for (int id = 0; Bd & bd : bds) bd.plan.id = id++;
   for (int number = 0; Arbiter & arbiter : arbiters) {
     arbiter.tile = at;
     arbiter.number = number++;

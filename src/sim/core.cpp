@@ -65,7 +65,7 @@ struct Services {
         return phrase("acquires ", core.array_.name(wanted), " with ", operand, ", but taking n is -n, down to -63");
       });
     }
-    while (!wanted.try_acquire(operand, core.array_.cores_run_together)) {
+    while (!wanted.try_acquire(operand, core.shares_locks_)) {
       core.awaited_lock_ = &wanted;
       core.awaited_operand_ = operand;
       wait(core, Wait::lock);
@@ -79,7 +79,7 @@ struct Services {
     Core& core = self(handle);
     Lock& given = lock(core, id);
     if (core.fence_) core.fence_->released(static_cast<int>(id), operand);
-    const int value = given.add(operand, core.array_.cores_run_together);
+    const int value = given.add(operand, core.shares_locks_);
     if (!Lock::can_hold(value)) stop(core, [&core, &given, value] { return core.array_.overflow(given, value); });
     core.changed_locks_ |= std::uint64_t{1} << id;
     take_turns(core);
@@ -256,6 +256,7 @@ void Core::work(Runner& runner) noexcept {
   const Clock::time_point start = timed ? Clock::now() : Clock::time_point{};
   ++stretches_;
   calls_left_ = array_.burst;
+  shares_locks_ = array_.cores_run_together;
   if (fence_) fence_->copy_in();
   crash_ = runner.run(*fiber_);
   if (fence_) fence_->copy_out();

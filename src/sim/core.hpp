@@ -76,6 +76,7 @@ class Core final : public Actor, public Job {
   std::unique_ptr<Fence> fence_;
   bool enabled_ = false, ready_ = false;
   bool used_ports_ = false;
+  bool shares_locks_ = false;  ///< other cores run during this stretch
   Wait wait_ = Wait::nothing;
   int calls_left_ = 0;
   int awaited_operand_ = 0;

@@ -64,12 +64,12 @@ class Cursor {
 
   /// Passes over at most `adjacent()` words, and returns where they are.
   Byte* take(std::uint32_t words) {
-    Byte* const start = at_;
+    Byte* const first = at_;
     at_ += bytes_of(words);
     left_ -= words;
     run_left_ -= words;
     if (run_left_ == 0 && left_ != 0) next_run();
-    return start;
+    return first;
   }
 
   void read(Byte* to, std::uint32_t words);
@@ -86,10 +86,10 @@ class Cursor {
   template <std::size_t RunBytes, class Flat>
   void exchange_runs(Flat* flat, std::uint32_t runs);
 
-  const Walk* walk_ = nullptr;
-  Byte* at_ = nullptr;
   std::uint32_t left_ = 0;
+  Byte* at_ = nullptr;
   std::uint32_t run_left_ = 0;
+  const Walk* walk_ = nullptr;
   std::array<std::uint32_t, Walk::max_dimensions> index_{};
 };
 

@@ -81,15 +81,14 @@ void Channel::push(std::uint32_t bits) {
   if (task.token) ++tokens.promised;
   if (phase_ != Phase::idle) return;
   phase_ = Phase::loading;
-  current_ = task.first;
+  plan_ = &tile.bd(task.first).plan;
   array_.agenda.wake(*this);
 }
 
 inline void Channel::load() {
-  const Plan& plan = tile.bd(current_).plan;
-  if (plan.channel != this) make_plan(array_, *this, current_);
-  plan_ = &plan;
-  cursor.start(plan.walk, plan.fixed_base != nullptr ? plan.fixed_base : next_base(array_, *this, current_));
+  const Plan& plan = *plan_;
+  if (plan.channel != this) make_plan(array_, *this, plan.id);
+  cursor.start(plan.walk, plan.fixed_base != nullptr ? plan.fixed_base : next_base(array_, *this, plan.id));
   phase_ = Phase::acquiring;
 }
 
@@ -114,11 +113,11 @@ void Channel::step() {
   if (phase_ == Phase::moving && !open_) finish();
   if (!open_) return;
   if (sends()) {
-    source.pump(false);
+    source.pump();
     return;
   }
   if (!sink.queue.empty()) drain();
-  if (sink.feeder != nullptr) sink.feeder->pump(false);
+  if (sink.feeder != nullptr) sink.feeder->pump();
 }
 
 void Channel::drain() {
@@ -159,20 +158,21 @@ void Channel::finish() {
     if (!Lock::can_hold(value)) overflow(*lock);
     lock->waiters.wake_all(array_.agenda);
   }
-  current_ = tile.bd(current_).next;
-  if (current_ < 0) end_pass();
-  if (phase_ == Phase::idle) return;
+  plan_ = plan_->next;
+  if (plan_ == nullptr && !end_pass()) return;
   load();
   acquire();
 }
 
-[[gnu::noinline]] void Channel::end_pass() {
+/// Returns whether another pass follows.
+[[gnu::noinline]] bool Channel::end_pass() {
   if (--tasks_[0].passes == 0) {
     if (tasks_[0].token) issue_token();
     std::shift_left(tasks_.begin(), tasks_.end(), 1);
     if (--task_count_ == 0) phase_ = Phase::idle;
   }
-  current_ = tasks_[0].first;
+  plan_ = &tile.bd(tasks_[0].first).plan;
+  return phase_ != Phase::idle;
 }
 
 void Channel::issue_token() {
@@ -189,11 +189,11 @@ std::uint64_t Channel::descriptors_in_use() const {
   std::uint64_t used = 0;
   for (const Task& task : tasks()) {
     const bool last_pass_under_way = &task == tasks_.data() && task.passes == 1;
-    used |= follow(tile, last_pass_under_way ? current_ : task.first).members;
+    used |= follow(tile, last_pass_under_way ? plan_->id : task.first).members;
   }
   return used;
 }
 
-bool Channel::endless() const { return phase_ != Phase::idle && follow(tile, current_).cyclic; }
+bool Channel::endless() const { return phase_ != Phase::idle && follow(tile, plan_->id).cyclic; }
 
 }  // namespace steel::sim

@@ -80,14 +80,14 @@ class Channel final : public Actor {
   void pad();
   [[noreturn]] void overflow(const Lock& lock) const;
   void finish();
-  void end_pass();
+  bool end_pass();
   void issue_token();
 
   Array& array_;
   const Plan* plan_ = nullptr;
   Phase phase_ = Phase::idle;
   bool open_ = false, paused_ = false, finishes_on_tlast_ = false;
-  int current_ = 0;
+
   std::uint64_t finished_ = 0;
   std::uint32_t control_ = 0;
   std::size_t task_count_ = 0;

@@ -139,7 +139,7 @@ void Engine::run_cores() {
 /// Lets the switches' buffers fill. Returns whether any word moved.
 bool Engine::spill() {
   bool moved = false;
-  for (Source* const source : array_.sources()) moved |= source->pump(true);
+  for (Source* const source : array_.sources()) moved |= source->pump_route(true);
   if (!array_.deferred_copies.empty()) run_deferred_copies();
   effort_ += cores_effort;
   return moved || !array_.agenda.empty();

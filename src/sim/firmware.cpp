@@ -92,9 +92,6 @@ void Firmware::check_spare_tokens() const {
 }
 
 void Firmware::check_clean_end() const {
-  for (const Source* const source : array_.sources())
-    if (source->has_words())
-      fail("the run ends while ", source->name(), " has words to send, which would enter the next run");
   for (const Channel* const channel : array_.channels())
     if (!channel->sink.queue.empty() || (channel->open() && channel->cursor.left() != channel->plan().length))
       fail("the run ends with words left over at ", channel->name(), ", which would enter the next run");

@@ -166,6 +166,8 @@ void make_plan(Array& array, const Channel& channel, int id) {
   check_features(array, channel, id, bd);
   Plan& plan = tile.bd(id).plan;
   plan = {};
+  plan.id = id;
+  if (bd.use_next != 0) plan.next = &tile.bd(static_cast<int>(bd.next)).plan;
   if (bd.acquire_enable != 0) plan.acquire = find_lock(array, channel, id, bd.acquire_id);
   if (bd.release_value != 0) plan.release = find_lock(array, channel, id, bd.release_id);
   plan.acquire_value = static_cast<int>(bd.acquire_value);

@@ -48,6 +48,8 @@ struct Padding {
 struct Plan {
   const Channel* channel = nullptr;  ///< null after a write to the descriptor
   Byte* fixed_base = nullptr;        ///< null if it differs from load to load
+  Plan* next = nullptr;              ///< null at the end of a chain
+  int id = 0;
   Lock* acquire = nullptr;
   Lock* release = nullptr;
   int acquire_value = 0, release_value = 0;

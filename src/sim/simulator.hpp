@@ -68,7 +68,7 @@ struct Options {
   std::uint64_t seed = 0;
   /// Stops a kernel that reads or writes outside the objects that it holds.
   bool check_objects = false;
-  /// Makes it an error to end a run with a token unclaimed, or with words on their way.
+  /// Makes it an error to end a run with a token unclaimed, or with a descriptor half done or words in a stream.
   bool clean_end = false;
   /// For one stretch of a core's code, and for a busy array that moves nothing to or from the host.
   std::chrono::milliseconds time_limit = std::chrono::seconds(10);

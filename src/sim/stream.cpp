@@ -16,6 +16,11 @@ constexpr std::uint32_t words_worth_deferring = 256;
 constexpr std::uint32_t staging_words = 2048;
 constexpr std::uint32_t long_run = 64;
 
+[[gnu::always_inline]] inline void copy_adjacent(Cursor& from, Cursor& to, std::uint32_t words) {
+  const Byte* const ahead = from.ahead() != nullptr ? from.ahead() : to.ahead();
+  copy_bytes(to.take(words), from.take(words), bytes_of(words), ahead);
+}
+
 void scatter(std::span<const Route::Branch> branches, const Byte* from, std::uint32_t words) {
   for (const Route::Branch& branch : branches) branch.sink->channel->cursor.write(from, words);
 }
@@ -60,7 +65,27 @@ std::string Source::name() const {
   return core != nullptr ? core->name() : phrase("the token port of ", tile_name(tile.at));
 }
 
-bool Source::pump(bool spill) {
+/// The commonest case, in the fewest loads: contiguous blocks on a circuit. Returns whether nothing else is to be done.
+bool Source::pump_pair() {
+  Channel& sender = *channel;
+  Channel& receiver = *partner_;
+  Cursor& from = sender.cursor;
+  Cursor& to = receiver.cursor;
+  if (!queue.empty() || deferred_words_ != 0 || array_.defers_copies) return false;
+  for (int burst = array_.burst; sender.open() && receiver.open(); --burst) {
+    const std::uint32_t words = std::min(from.left(), to.left());
+    if (from.adjacent() < words || to.adjacent() < words || !receiver.sink.queue.empty()) return false;
+    copy_adjacent(from, to, words);
+    receiver.received(sender.sent());
+    if (!queue.empty() || burst == 1) {
+      array_.agenda.wake(*this);
+      break;
+    }
+  }
+  return true;
+}
+
+bool Source::pump_route(bool spill) {
   if (deferred_words_ != 0) return false;
   for (int done = 0; done < array_.burst; ++done) {
     const Progress progress = advance(spill);
@@ -100,8 +125,7 @@ inline std::uint32_t Source::block_words() const {
   Cursor& from = channel->cursor;
   Cursor& to = route_->branches[0].sink->channel->cursor;
   if (route_->branches.size() == 1 && from.adjacent() >= words && to.adjacent() >= words) {
-    const Byte* const ahead = from.ahead() != nullptr ? from.ahead() : to.ahead();
-    copy_bytes(to.take(words), from.take(words), bytes_of(words), ahead);
+    copy_adjacent(from, to, words);
   } else {
     copy_patterns(from, route_->branches, words);
   }
@@ -197,6 +221,8 @@ bool Source::connect() {
   }
   if (!route_->dead_end.empty()) return false;
   for (const Route::Branch& branch : route_->branches) branch.sink->feeder = this;
+  if (channel != nullptr && !route_->packets && route_->branches.size() == 1)
+    partner_ = route_->branches[0].sink->channel;
   connected_ = true;
   return true;
 }
@@ -210,6 +236,7 @@ void Source::disconnect() {
     gate.arbiter->waiters.wake_all(array_.agenda);
   }
   route_ = nullptr;
+  partner_ = nullptr;
   connected_ = false;
   header_next_ = false;
 }

@@ -94,9 +94,12 @@ class Source final : public Actor, public Job {
   Core* core = nullptr;
   BeatQueue queue;  ///< goes before the channel's words
 
-  void step() override { pump(false); }
+  void step() override { pump(); }
   /// With `spill`, it also fills the switches' buffers. Returns whether anything moved.
-  bool pump(bool spill);
+  bool pump_route(bool spill);
+  void pump() {
+    if (partner_ == nullptr || !pump_pair()) pump_route(false);
+  }
 
   /// A block that was left to the crew is copied by `work`, and accounted for by `land`.
   void work(Runner& runner) noexcept override;
@@ -114,6 +117,7 @@ class Source final : public Actor, public Job {
  private:
   enum class Progress : std::uint8_t { none, some, enough };
 
+  bool pump_pair();
   Progress advance(bool spill);
   bool connect();
   void choose_route();
@@ -128,7 +132,8 @@ class Source final : public Actor, public Job {
 
   Array& array_;
   const Route* route_ = nullptr;
-  bool connected_ = false;  ///< the route is whole, and all its arbiters are ours
+  Channel* partner_ = nullptr;  ///< the one receiver, while the route is a circuit from memory to memory
+  bool connected_ = false;      ///< the route is whole, and all its arbiters are ours
   bool header_next_ = false;
   bool stale_ = false;
   std::uint32_t deferred_words_ = 0;
