@@ -128,7 +128,9 @@ void Channel::drain() {
   }
 }
 
-[[gnu::noinline]] void Channel::send_header() { source.queue.push({*plan_->header, false}); }
+[[gnu::noinline]] void Channel::send_header() {
+  if (sends()) source.queue.push({*plan_->header, false});
+}
 
 /// Lays the padded stream out whole, so that it travels like any other block.
 [[gnu::noinline]] void Channel::pad() {

@@ -175,7 +175,7 @@ void make_plan(Array& array, const Channel& channel, int id) {
   plan.length = static_cast<std::uint32_t>(bd.length);
   plan.ends_packet = bd.suppress_tlast == 0;
   if (channel.sends()) plan.padding = find_padding(channel, id, bd);
-  if (channel.sends() && bd.packet_enable != 0)
+  if (bd.packet_enable != 0)
     plan.header =
         header_word(tile.at, static_cast<std::uint32_t>(bd.packet_type), static_cast<std::uint32_t>(bd.packet_id));
   std::uint32_t real_words = plan.length;

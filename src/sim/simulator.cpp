@@ -19,6 +19,8 @@ Simulator::Simulator(Setup setup) : state_(std::make_unique<State>(State{std::mo
 
 Simulator::~Simulator() = default;
 
+const Setup& Simulator::setup() const { return state_->setup; }
+
 void Simulator::reset() { state_->firmware.reset(); }
 
 void Simulator::run(const formats::InstructionStream& stream, std::span<const std::span<std::uint8_t>> buffers) {

@@ -98,6 +98,8 @@ class Simulator {
   /// The next run starts from a fresh configuration.
   void reset();
 
+  [[nodiscard]] const Setup& setup() const;
+
  private:
   struct State;
   std::unique_ptr<State> state_;

@@ -1,4 +1,5 @@
 #include "rig.hpp"
+#include "sim/rerun.hpp"
 #include "support/support.hpp"
 
 #include <csignal>
@@ -149,6 +150,55 @@ TEST_CASE("the object check catches a kernel that strays") {
   }
   CHECK_CONTAINS(stray(Mischief::read_at, 64, 0), "reads or writes byte 64 of an object of fifo 'out'");
   CHECK_CONTAINS(stray(Mischief::read_at, -1, 1), "reads or writes byte -1 of an object of fifo 'out'");
+}
+
+TEST_CASE("reruns catch a result that rests on luck") {
+  const auto rerun = [](const Rig& rig, Words in, std::size_t words_out) {
+    sim::Simulator simulator(rig.setup);
+    Words out(words_out);
+    const std::span<std::uint8_t> buffers[] = {bytes_in(in), bytes_in(out)};
+    const std::string error = error_of([&] { sim::run_and_rerun(simulator, rig.stream, buffers, 0); });
+    CHECK((out == result(rig, in, words_out)));
+    return error;
+  };
+  CHECK(rerun(pipelines(1, 2, {Program::copy, 16}, 5), counting(80), 80).empty());
+  CHECK_CONTAINS(rerun(pipelines(1, 1, {Program::add_count, 1}, 1), {7}, 1), "on a used array with no slack");
+
+  Rig junk;
+  junk.relay(linear(own_words, 1), linear(own_words, 2));
+  junk.round_trip(1, 2);
+  CHECK_CONTAINS(rerun(junk, {7}, 2), "byte 4 of host buffer 1 differs");
+
+  Rig surplus = pipelines(1, 1, {Program::copy, 16}, 1);
+  surplus.round_trip(20, 16);
+  CHECK_CONTAINS(rerun(surplus, counting(20), 16), "words left over at S2MM 0 of compute tile (0,2) for fifo 'in'");
+}
+
+TEST_CASE("a crash is caught in a tight loop of runs, which leaves no handler behind") {
+  const Rig rig = pipelines(1, 1, {Program::misbehave, 16}, 1);
+  struct sigaction before{}, after{};
+  sigaction(SIGSEGV, nullptr, &before);
+  {
+    sim::Simulator simulator(rig.setup);
+    Words in(16), out(16);
+    for (int i = 0; i < 1000; ++i) run(simulator, rig, {&in, &out});
+    in[0] = static_cast<std::uint32_t>(Mischief::null_write);
+    CHECK_ERROR(run(simulator, rig, {&in, &out}), "SIGSEGV");
+  }
+  sigaction(SIGSEGV, nullptr, &after);
+  CHECK((after.sa_handler == before.sa_handler));
+}
+
+TEST_CASE("a crash is caught on whichever thread the core runs") {
+  constexpr std::size_t words = 2048, objects = 40;
+  Rig rig = pipelines(8, 2, {Program::misbehave, words, 3000}, objects);
+  rig.setup.threads = 2;
+  rig.setup.options.time_limit = 300ms;
+  for (const Mischief what : {Mischief::recurse, Mischief::spin}) {
+    Words in(8 * objects * words);
+    in[in.size() - words] = static_cast<std::uint32_t>(what);
+    CHECK_ERROR(result(rig, in, in.size()), "worker 'w15' on tile (7,2)");
+  }
 }
 
 TEST_CASE("a deadlock names those who wait, beside a core that never rests") {

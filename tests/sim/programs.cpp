@@ -95,6 +95,9 @@ void transform(const Orders& orders, const Word* in, Word* out) {
   static Word count = 0;
   std::memcpy(out, in, orders.words * sizeof(Word));
   if (orders.program == Program::add_count) out[0] += count++;
+
+  volatile Word spent = 0;
+  for (Word i = 0; orders.program == Program::misbehave && i < orders.argument; ++i) spent = spent + 1;
   if (orders.program != Program::churn) return;
   Word state = in[0];
   for (Word i = 0; i < orders.argument; ++i) state = (state ^ state >> 7) * 2654435761U + i;

@@ -10,7 +10,7 @@ enum class Program : std::uint32_t {
   copy,
   add_count,  ///< adds a static count of objects
   churn,      ///< `argument` rounds of arithmetic, left in the first word
-  misbehave,  ///< as the input's first word says
+  misbehave,  ///< as the input's first word says, after `argument` idle rounds
   // With no ring on one side or both.
   add_to_stream,
   into_cascade,

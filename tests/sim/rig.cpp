@@ -213,8 +213,7 @@ Rig pipelines(int columns, int rows, Orders orders, std::int64_t objects) {
 void run(sim::Simulator& simulator, const Rig& rig, std::initializer_list<Words*> buffers) {
   std::span<std::uint8_t> spans[hw::max_host_buffers];
   std::size_t count = 0;
-  for (Words* const words : buffers)
-    spans[count++] = {reinterpret_cast<std::uint8_t*>(words->data()), words->size() * 4};
+  for (Words* const words : buffers) spans[count++] = bytes_in(*words);
   simulator.run(rig.stream, std::span(spans).first(count));
 }
 

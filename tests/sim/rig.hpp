@@ -23,6 +23,10 @@ inline constexpr std::int64_t own_words = 0x20000, own_lock = 64;  ///< a memory
 
 Words counting(std::size_t size, std::uint32_t first = 1);
 
+inline std::span<std::uint8_t> bytes_in(Words& words) {
+  return {reinterpret_cast<std::uint8_t*>(words.data()), words.size() * 4};
+}
+
 Descriptor linear(std::int64_t word_address, std::int64_t length);
 Descriptor locked(Descriptor bd, std::int64_t acquire, std::int64_t release);
 Descriptor linked(Descriptor bd, std::int64_t next);

@@ -12,6 +12,12 @@ namespace steel {
 
 struct SimulatorOptions {
   int threads = 0;  ///< 0: as many as help
+  /// Stops a kernel that reads or writes outside the objects that it holds. Also reruns each call four times, in
+  /// shuffled orders and on fresh and used arrays, and throws `Error` unless all agree.
+  bool checking = false;
+  unsigned seed = 0;  ///< of the first call's reruns; each later call takes the next
+  /// In seconds: for a kernel, and for a busy array that moves nothing to or from the host.
+  double time_limit = 10;
 };
 
 /// An NPU, or the simulator. Copies share the device, and any thread may use it.

@@ -1,14 +1,18 @@
 #include "backend/cores/build.hpp"
 #include "backend/host/engine.hpp"
 #include "backend/lower.hpp"
+#include "sim/rerun.hpp"
 #include "sim/simulator.hpp"
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 namespace steel::host {
 namespace {
+
+constexpr double longest_time_limit = 1e9;  ///< seconds; it stands for infinity too
 
 sim::Labels labels_of(const ir::Design& design) {
   const auto name = [&](int subject) { return std::string(design.names(subject).view()); };
@@ -24,6 +28,25 @@ sim::Labels labels_of(const ir::Design& design) {
   return labels;
 }
 
+std::vector<sim::Slot> slots_of(const ir::Design& design, const ir::Core& core) {
+  const auto seen = [&](int lock) {
+    return lock < 0 ? -1 : hw::seen_lock(core.tile, design.locks[lock].tile, design.locks[lock].id);
+  };
+  std::vector<sim::Slot> slots;
+  for (const ir::Slot& slot : core.slots) {
+    // A core may read its parameters whenever it likes: their lock only says when they are fresh.
+    const bool parameters = slot.acquire >= 0 && design.locks[slot.acquire].role == ir::LockRole::parameters;
+    slots.push_back(
+        {std::string(design.names(slot.subject).view()), parameters ? -1 : seen(slot.acquire), seen(slot.release), {}});
+    for (const int object : slot.objects) {
+      const ir::Region& region = design.regions[object];
+      slots.back().objects.push_back(
+          {hw::seen_address(core.tile, region.tile, region.address), static_cast<std::uint32_t>(region.bytes)});
+    }
+  }
+  return slots;
+}
+
 std::vector<sim::CoreStandIn> stand_ins_of(const ir::Design& design) {
   std::vector<std::shared_ptr<const std::vector<std::uint8_t>>> programs;
   for (const std::string& binary : backend::build_stand_ins(design))
@@ -31,7 +54,8 @@ std::vector<sim::CoreStandIn> stand_ins_of(const ir::Design& design) {
   std::vector<sim::CoreStandIn> cores;
   for (const ir::Core& core : design.cores) {
     const ir::Region& table = design.regions[core.table];
-    cores.push_back({core.tile, programs[core.program], hw::seen_address(core.tile, table.tile, table.address)});
+    cores.push_back({core.tile, programs[core.program], hw::seen_address(core.tile, table.tile, table.address),
+                     slots_of(design, core)});
   }
   return cores;
 }
@@ -51,30 +75,37 @@ class HeapAllocation final : public Allocation {
   void* block_;
 };
 
-class SimulatedScript final : public Script {
- public:
-  SimulatedScript(sim::Simulator& simulator, formats::InstructionStream stream)
-      : simulator_(simulator), stream_(std::move(stream)) {}
-
-  void run(std::span<const Memory> buffers, std::span<const ir::Access> /*accesses*/) override {
-    simulator_.run(stream_, buffers);
-  }
-
- private:
-  sim::Simulator& simulator_;
-  formats::InstructionStream stream_;
-};
-
 class SimulatedContext final : public Context {
  public:
-  explicit SimulatedContext(sim::Setup setup) : simulator_(std::move(setup)) {}
+  SimulatedContext(sim::Setup setup, const SimulatorOptions& options)
+      : simulator_(std::move(setup)), checking_(options.checking), seed_(options.seed) {}
 
   std::unique_ptr<Script> prepare(formats::InstructionStream stream) override {
-    return std::make_unique<SimulatedScript>(simulator_, std::move(stream));
+    return std::make_unique<SimulatedScript>(*this, std::move(stream));
   }
 
  private:
+  class SimulatedScript final : public Script {
+   public:
+    SimulatedScript(SimulatedContext& context, formats::InstructionStream stream)
+        : context_(context), stream_(std::move(stream)) {}
+
+    void run(std::span<const Memory> buffers, std::span<const ir::Access> /*accesses*/) override {
+      if (context_.checking_) {
+        sim::run_and_rerun(context_.simulator_, stream_, buffers, context_.seed_++);
+      } else {
+        context_.simulator_.run(stream_, buffers);
+      }
+    }
+
+   private:
+    SimulatedContext& context_;
+    formats::InstructionStream stream_;
+  };
+
   sim::Simulator simulator_;
+  bool checking_;
+  unsigned seed_;
 };
 
 class SimulatedEngine final : public Engine {
@@ -98,7 +129,10 @@ class SimulatedEngine final : public Engine {
     setup.cores = stand_ins_of(design);
     setup.labels = labels_of(design);
     setup.threads = options_.threads;
-    return std::make_unique<SimulatedContext>(std::move(setup));
+    setup.options.check_objects = options_.checking;
+    setup.options.time_limit = std::chrono::ceil<std::chrono::milliseconds>(
+        std::chrono::duration<double>(std::min(options_.time_limit, longest_time_limit)));
+    return std::make_unique<SimulatedContext>(std::move(setup), options_);
   }
 
  private:
@@ -109,6 +143,8 @@ class SimulatedEngine final : public Engine {
 }  // namespace
 
 Handle make_simulator(std::span<const Target> targets, const SimulatorOptions& options) {
+  if (!(options.time_limit > 0))
+    throw Error{fmt::format("the simulator's time limit must be positive, not {}", options.time_limit)};
   return Handle{new SimulatedEngine(targets, options)};
 }
 
