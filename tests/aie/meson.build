@@ -12,6 +12,6 @@ test_programs += {
   'aie_baseline': {'sources': aie_sources, 'cpp_args': aie_args + ['-D__AIE_ARCH__=21'], 'reference': true},
   'aie_wide': {
     'sources': files('mmul.cpp'),
-    'cpp_args': aie_args + ['-march=native', '-D__AIE_ARCH__=21', '-DSTEEL_AIE_MODEL_AVX512', '-Wno-psabi'],
+    'cpp_args': aie_args + ['-march=native', '-D__AIE_ARCH__=21', '-DSTEEL_AIE_MODEL_AVX512'],
   },
 }

@@ -1,3 +1,5 @@
+#include <aie_api/utils.hpp>
+
 #include "fixture.hpp"
 
 using namespace steel::test;
@@ -38,7 +40,7 @@ TEST_CASE("parts and single lanes") {
 TEST_CASE("iterators step by whole vectors") {
   alignas(64) int32 data[48] = {};
   auto out = aie::begin_restrict_vector<16>(data);
-  for (const int value : {1, 2, 3}) *out++ = aie::broadcast<int32, 16>(value);
+  aie::unroll_times<3>([&](auto index) { *out++ = aie::broadcast<int32, 16>(index + 1); });
   CHECK(data[15] + data[16] + data[47] == 6);
   CHECK_LANES(aie::cbegin_vector<16>(data)[2], 3);
 }
@@ -54,4 +56,21 @@ TEST_CASE("raw vectors and intrinsics mix with the API") {
   CHECK_LANES(extract_v8int32(concat(next, ramp), 3), 8 + i);
   CHECK(ext_elem(upd_elem(next, 3, -1), 3) == -1);
   CHECK(v32int16(next)[2] == 17);
+}
+
+TEST_CASE("raw conversions and products") {
+  const auto shorts = random_vector<int16, 16>();
+  CHECK_LANES(ssrs(sups(shorts, 2), 3), shorts[i] >> 1);
+  const auto a = random_vector<bfloat16, 32>();
+  const auto b = random_vector<bfloat16, 32>();
+  CHECK_LANES(to_v16bfloat16(ups_to_v16accfloat(a.extract<16>(1))), a[16 + i]);
+#if __AIE_ARCH__ == 20
+  CHECK_LANES(v16float(mac_elem_16_2(a, b, broadcast_to_v16accfloat(1))),
+              1 + float(a[i]) * b[i] + float(a[i + 16]) * b[i + 16]);
+  aie::mmul<4, 8, 4, bfloat16> product;
+  product.mul(a, b);
+  CHECK_LANES(v16float(mul_4x8_8x4(a, b)), product.to_vector<float>().get(i));
+#else
+  CHECK_LANES(v32float(mul_elem_32(a, b)), float(a[i]) * b[i]);
+#endif
 }

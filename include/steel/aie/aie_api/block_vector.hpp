@@ -91,6 +91,14 @@ class block_vector_output_buffer_stream {
 
 }  // namespace aie
 
+/// As they lie in memory.
+struct v64bfp16ebs8 {
+  uint8 bytes[72];
+};
+struct v128bfp16ebs8 {
+  v64bfp16ebs8 halves[2];
+};
+
 /// Only a name for the format: a pointer to one steps by bytes.
 struct bfp16ebs8 {
   template <unsigned N>

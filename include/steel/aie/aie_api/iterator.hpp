@@ -49,6 +49,7 @@ using restrict_vector_iterator = vector_iterator<T, N, Bank>;
 template <class T, unsigned N, aie_dm_resource Bank = aie_dm_resource::none>
 using const_restrict_vector_iterator = vector_iterator<const T, N, Bank>;
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are not expressions.
 #define STEEL_AIE_BEGIN(name, Iterator)                                        \
   template <unsigned N, aie_dm_resource Bank = aie_dm_resource::none, class T> \
     requires detail::Element<std::remove_const_t<T>>                           \
@@ -60,5 +61,6 @@ STEEL_AIE_BEGIN(cbegin_vector, const_vector_iterator)
 STEEL_AIE_BEGIN(begin_restrict_vector, restrict_vector_iterator)
 STEEL_AIE_BEGIN(cbegin_restrict_vector, const_restrict_vector_iterator)
 #undef STEEL_AIE_BEGIN
+// NOLINTEND(bugprone-macro-parentheses)
 
 }  // namespace aie

@@ -75,11 +75,12 @@ class mask {
   [[nodiscard]] Word to_word(unsigned index) const {
     constexpr unsigned bits = 8 * sizeof(Word);
     Word word = 0;
-    for (unsigned i = 0; i < bits && i < N; ++i) word |= Word{test(index * bits + i)} << i;
+    for (unsigned i = 0; i < (N < bits ? N : bits); ++i) word |= Word{test(index * bits + i)} << i;
     return word;
   }
 };
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are not expressions.
 #define STEEL_AIE_COMPARISON(name, Functor)                                                    \
   template <class A, class B>                                                                  \
     requires detail::AlikeNumbers<A, B>                                                        \
@@ -98,6 +99,7 @@ STEEL_AIE_COMPARISON(ge, AtLeast)
 STEEL_AIE_COMPARISON(eq, Equal)
 STEEL_AIE_COMPARISON(neq, Unequal)
 #undef STEEL_AIE_COMPARISON
+// NOLINTEND(bugprone-macro-parentheses)
 
 template <class A, class B>
   requires detail::AlikeNumbers<A, B>

@@ -124,4 +124,16 @@ STEEL_AIE_INLINE vector<T, N> transpose(const vector<T, N>& v, unsigned rows, un
   });
 }
 
+namespace detail {
+
+/// Internal to AMD's headers, but AMD's examples call it.
+template <class T, unsigned N>
+struct transpose {
+  STEEL_AIE_FLAT static vector<T, N> run(const vector<T, N>& v, unsigned rows, unsigned columns) {
+    return aie::transpose(v, rows, columns);
+  }
+};
+
+}  // namespace detail
+
 }  // namespace aie

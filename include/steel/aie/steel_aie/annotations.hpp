@@ -18,6 +18,9 @@
 #error "__AIE_ARCH__ must be 20 (npu1) or 21 (npu2)"
 #endif
 
+// Vectors are passed by value only between code that one compiler built with one set of flags.
+#pragma GCC diagnostic ignored "-Wpsabi"
+
 #define restrict __restrict
 #define __aie_dm_resource_a
 #define __aie_dm_resource_b
@@ -53,7 +56,14 @@
 #define chess_manifest(x) (__builtin_constant_p(x) && (x))
 
 // Vectors stay in registers only if every layer is inlined. Checked builds would pay for that and gain nothing.
-#if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__)
+#if defined(__SANITIZE_ADDRESS__)
+#define STEEL_AIE_CHECKED
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define STEEL_AIE_CHECKED
+#endif
+#endif
+#if defined(__OPTIMIZE__) && !defined(STEEL_AIE_CHECKED)
 #define STEEL_AIE_FLAT __attribute__((always_inline))
 #else
 #define STEEL_AIE_FLAT

@@ -12,7 +12,7 @@
 
 #if defined(__AVX512VNNI__) && defined(__AVX512VL__)
 #define STEEL_AIE_VNNI(instruction, sum, a, b) asm(instruction " %2, %1, %0" : "+v"(sum) : "v"(a), STEEL_AIE_SOURCE(b))
-#elif defined(__AVXVNNI__)
+#elif defined(__AVXVNNI__) && !defined(STEEL_AIE_MODEL_AVX512)
 #define STEEL_AIE_VNNI(instruction, sum, a, b) asm("%{vex%} " instruction " %2, %1, %0" : "+x"(sum) : "x"(a), "x"(b))
 #endif
 

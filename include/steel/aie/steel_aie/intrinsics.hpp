@@ -154,8 +154,11 @@ STEEL_AIE_INLINE auto concat(const steel_aie::Raw<T, N>& first, const More&... m
     return steel_aie::extract_part<n>(v, index);                                             \
   }
 STEEL_AIE_EACH_VECTOR(STEEL_AIE_MAKERS)
+STEEL_AIE_MAKERS(4, int16)
+STEEL_AIE_MAKERS(4, bfloat16)
 #undef STEEL_AIE_MAKERS
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are not expressions.
 #define STEEL_AIE_BROADCAST(name, n, type, parameter, value) \
   template <class T = type>                                  \
   STEEL_AIE_INLINE auto name(parameter) {                    \
@@ -196,6 +199,26 @@ STEEL_AIE_CONVERSIONS(16)
 STEEL_AIE_CONVERSIONS(32)
 #endif
 #undef STEEL_AIE_CONVERSIONS
+// NOLINTEND(bugprone-macro-parentheses)
+
+template <class V = v16accfloat>
+STEEL_AIE_INLINE V broadcast_to_v16accfloat(float value) {
+  return V(steel_aie::splat<sizeof(V) / sizeof value>(value));
+}
+
+/// Between 16-bit vectors and 32-bit accumulators: shift up, and shift, round and saturate.
+template <steel_aie::OneOf<int16, uint16> T, unsigned N>
+  requires(N == 16 || N == 32)
+STEEL_AIE_INLINE steel_aie::Raw<acc32, N> sups(const steel_aie::Raw<T, N>& v, int shift) {
+  steel_aie::count(&steel_aie::Work::conversion, sizeof v);
+  return steel_aie::Raw<acc32, N>(steel_aie::widen<int32>(v.lanes, shift));
+}
+template <unsigned N>
+  requires(N == 16)
+STEEL_AIE_INLINE steel_aie::Raw<int16, N> ssrs(const steel_aie::Raw<acc32, N>& sum, int shift) {
+  steel_aie::count(&steel_aie::Work::conversion, 2 * N);
+  return steel_aie::Raw<int16, N>(steel_aie::narrow<int16>(sum.lanes, shift));
+}
 
 template <unsigned N>
   requires(N == 16)

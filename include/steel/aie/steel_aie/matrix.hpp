@@ -34,7 +34,7 @@ STEEL_AIE_INLINE Lanes<Word, M * N> row_group(const Lanes<E, MK>& a) {
 /// The same for its column of B, but only as many rows of the result as fill a register: the rest repeat them.
 template <class Word, unsigned M, unsigned N, unsigned Group, class E, unsigned KN>
 STEEL_AIE_INLINE auto column_group(const Lanes<E, KN>& b) {
-  constexpr unsigned size = sizeof(Word) / sizeof(E);
+  constexpr unsigned size = bits_of<Word> / bits_of<E>;
   constexpr unsigned filling = fits<Word, M * N> ? M * N : fits<Word, N> ? register_bytes / sizeof(Word) : N;
   return view<Word>(permute<filling * size, ColumnGroup<size, N, Group>>(b));
 }

@@ -164,4 +164,6 @@ STEEL_AIE_INLINE auto join_all(const Lanes<E, N>& first, const More&... more) {
 
 #define STEEL_AIE_NAME(n, type) using v##n##type = steel_aie::Raw<type, n>;
 STEEL_AIE_EACH_VECTOR(STEEL_AIE_NAME)
+STEEL_AIE_NAME(4, int16)
+STEEL_AIE_NAME(4, bfloat16)
 #undef STEEL_AIE_NAME

@@ -129,6 +129,7 @@ constexpr bool power_of_two(unsigned n) { return n != 0 && (n & (n - 1)) == 0; }
 
 }  // namespace steel_aie
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are not expressions.
 #define STEEL_AIE_ARITHMETIC(op)                           \
   template <class A, class B>                              \
     requires steel_aie::StaysBfloat16<A, B>                \
@@ -140,3 +141,4 @@ STEEL_AIE_ARITHMETIC(-)
 STEEL_AIE_ARITHMETIC(*)
 STEEL_AIE_ARITHMETIC(/)
 #undef STEEL_AIE_ARITHMETIC
+// NOLINTEND(bugprone-macro-parentheses)
