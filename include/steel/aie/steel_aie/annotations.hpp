@@ -20,6 +20,10 @@
 
 // Vectors are passed by value only between code that one compiler built with one set of flags.
 #pragma GCC diagnostic ignored "-Wpsabi"
+// An error by default, which builds for the device turn off because AMD's kernels trip it.
+#if defined(__clang__)
+#pragma clang diagnostic ignored "-Wmissing-template-arg-list-after-template-kw"
+#endif
 
 #define restrict __restrict
 #define __aie_dm_resource_a
