@@ -30,7 +30,8 @@ STEEL_AIE_INLINE Raw<T, N> extract_part(const Raw<T, M>& v, int index) {
 /// Lane-by-lane products of bfloat16, `Terms` of which add into each lane.
 template <unsigned Terms, unsigned N>
 STEEL_AIE_INLINE Raw<accfloat, N> add_lane_products(const Raw<bfloat16, Terms * N>& a,
-                                                    const Raw<bfloat16, Terms * N>& b, Raw<accfloat, N> sum) {
+                                                    const Raw<bfloat16, Terms * N>& b, const Raw<accfloat, N>& start) {
+  Raw<accfloat, N> sum = start;
   count(&Work::lane_products, Terms * N);
   each_group<Terms>([&]<unsigned G>() STEEL_AIE_FLAT {
     sum.lanes = map<float>(DotWhole{}, sum.lanes, slice<N, G * N>(values(a)), slice<N, G * N>(values(b)));
