@@ -125,11 +125,12 @@ struct sliding_mul_ops {
   static constexpr unsigned points = Points;
 
   template <unsigned C, unsigned D>
-  STEEL_AIE_FLAT static accum_type mac(accum_type acc, const vector<Coeff, C>& coefficients, unsigned first_coefficient,
-                                       const vector<Data, D>& data, unsigned first_datum) {
+  STEEL_AIE_FLAT static accum_type mac(const accum_type& start, const vector<Coeff, C>& coefficients,
+                                       unsigned first_coefficient, const vector<Data, D>& data, unsigned first_datum) {
     static_assert(sizeof data <= 128, "a sliding product takes at most 1024 bits of data");
     constexpr unsigned span = Lanes * DataStepY;
     constexpr unsigned copies = 1 + (span + D - 1) / D;
+    accum_type acc = start;
     Data ring[copies * D];
     for (unsigned i = 0; i < copies; ++i) detail::store(ring + i * D, data.lanes);
     for (unsigned p = 0; p < Points; ++p) {
