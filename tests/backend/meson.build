@@ -1,1 +1,3 @@
-test_programs += {'backend': {'sources': files('jobs.cpp', 'lower.cpp'), 'reference': true}}
+test_programs += {
+  'backend': {'sources': files('generate.cpp', 'jobs.cpp', 'kernels.cpp', 'lower.cpp'), 'reference': true},
+}

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <map>
 
 namespace steel::backend {
 namespace {
@@ -47,10 +48,12 @@ std::vector<fs::path> declaring_files(const ir::Source& source) {
   return files;
 }
 
-std::set<std::string_view> symbols_in(const ir::Design& design, int source) {
-  std::set<std::string_view> symbols;
+using Symbols = std::map<std::string_view, const ir::Kernel*>;
+
+Symbols symbols_in(const ir::Design& design, int source) {
+  Symbols symbols;
   for (const ir::Kernel& kernel : design.kernels)
-    if (kernel.source == source) symbols.insert(symbol_of(kernel));
+    if (kernel.source == source) symbols.emplace(symbol_of(kernel), &kernel);
   return symbols;
 }
 
@@ -90,10 +93,10 @@ std::string_view symbol_of(const ir::Kernel& kernel) {
 }
 
 std::string kernels_in(const ir::Design& design, int source) {
-  const std::set<std::string_view> symbols = symbols_in(design, source);
+  const Symbols symbols = symbols_in(design, source);
   std::string list;
-  for (const std::string_view symbol : symbols) {
-    if (!list.empty()) list += symbol == *symbols.rbegin() ? " and " : ", ";
+  for (const auto& [symbol, kernel] : symbols) {
+    if (!list.empty()) list += symbol == symbols.rbegin()->first ? " and " : ", ";
     list += fmt::format("'{}'", symbol);
   }
   return fmt::format("kernel{} {}", symbols.size() == 1 ? "" : "s", list);
@@ -130,7 +133,7 @@ KernelUnit make_unit(const ir::Design& design, int source) {
     unit.text += from.content.view();
   }
   unit.text += "\n\n";
-  for (const std::string_view symbol : symbols_in(design, source)) unit.text += record_prototype(symbol);
+  for (const auto& [symbol, kernel] : symbols_in(design, source)) unit.text += record_prototype(*kernel);
 
   if (!file.empty()) unit.flags = {"-iquote", file.parent_path()};
   for (const base::Text& folder : from.include_folders)

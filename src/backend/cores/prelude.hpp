@@ -102,7 +102,7 @@ extern "C" __attribute__((visibility("default"))) void steel_core_entry(const St
 }
 #else
 extern "C" const uint32_t steel_table[];  // the linker places it
-int main() { steel_core::run(steel_table); }
+extern "C" int main() { return steel_core::run(steel_table), 0; }
 #endif
 )";
 

@@ -4,15 +4,17 @@
 
 #include <fmt/core.h>
 
+#include <vector>
+
 namespace steel::backend {
 
 // It spells types as `ir::Element` prints them, and needs no header.
 const std::string_view prototype_recorder = R"text(namespace steel_prototype {
 struct Text {
-  char chars[2048] = {};
+  char chars[4096] = {};
   int size = 0;
   constexpr Text& operator<<(const char* more) {
-    while (*more != 0 && size < 2047) chars[size++] = *more++;
+    while (*more != 0 && size < 4095) chars[size++] = *more++;
     return *this;
   }
   constexpr Text& operator<<(decltype(sizeof 0) number) {
@@ -46,60 +48,108 @@ template <class T> struct Type<T*> {
   static constexpr void print(Text& out) { Type<T>::print(out), out << "*"; }
 };
 
-struct Unknown {};
-constexpr Text steel_describe(Unknown, const char*, void (*)(Unknown)) { return {}; }
-
-template <class R, class... A>
-constexpr Text spell(const char* name) {
-  Text out;
-  out << "\1" << name << "\2";
-  Type<R>::print(out);
-  out << " " << name << "(";
-  const char* comma = "";
-  ((out << comma, Type<A>::print(out), comma = ", "), ...);
-  return out << ")";
+// Position 0 is the result.
+template <class T>
+constexpr Text& note(Text& out, const char* name, decltype(sizeof 0) position) {
+  Type<T>::print(out << "\1" << name << " " << position << "\2");
+  return out << "\3";
 }
-template <class R, class... A>
-constexpr Text steel_describe(Unknown, const char* name, R (*)(A...)) { return spell<R, A...>(name); }
-// Among overloads, such as a kernel and an intrinsic of one name, the kernel is the one that returns nothing.
-template <class... A>
-constexpr Text steel_describe(Unknown, const char* name, void (*)(A...)) { return spell<void, A...>(name); }
+template <class... T>
+constexpr Text notes(const char* name) {
+  Text out;
+  unsigned position = 0;
+  (note<T>(out, name, position++), ...);
+  return out;
+}
+inline const void* keep(const Text& text) {
+  const void* volatile escaped = &text;
+  return escaped;
+}
+
+template <class Name, class R, class... A>
+void steel_read(R (*)(A...)) {
+  static constexpr Text text = notes<R, A...>(Name{}());
+  keep(text);
+}
+
+// A name that is overloaded, as `add` is by an intrinsic, has no one type. Arguments that convert to anything then
+// learn the parameters of the function that they reach.
+template <class Name, int Position>
+struct Spy {
+  template <class T>
+  operator T() const {
+    static constexpr Text text = [] { Text out; return note<T>(out, Name{}(), Position); }();
+    return *static_cast<const T*>(keep(text));
+  }
+};
+template <class Name, int Count, int... Position, class Call>
+auto spy(Call call) {
+  if constexpr (Count > 0) {
+    return spy<Name, Count - 1, Count, Position...>(call);
+  } else if constexpr (requires { call(Spy<Name, Position>{}...); }) {
+    static constexpr Text text = notes<decltype(call(Spy<Name, Position>{}...))>(Name{}());
+    keep(text);
+    call(Spy<Name, Position>{}...);
+    return true;
+  }
+}
+template <class Name, int Count, int... Other, class Call>
+void spy_on_first(Call call) {
+  if constexpr (!__is_same(decltype(spy<Name, Count>(call)), void)) spy<Name, Count>(call);
+  else if constexpr (sizeof...(Other) > 0) spy_on_first<Name, Other...>(call);
+}
+
+template <int Declared, class Name, class Read, class Call>
+void steel_record(Name name, Read read, Call call) {
+  if constexpr (requires { read(name); }) read(name);
+  else spy_on_first<Name, Declared, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0>(call);
+}
 }
 )text";
 
 namespace {
 
-std::string declared_prototype(const ir::Kernel& kernel) {
-  base::Text text = base::text("void ", kernel.symbol, "(");
-  const char* comma = "";
-  for (const ir::KernelArgument& argument : kernel.arguments)
-    text << std::exchange(comma, ", ") << argument.element << (argument.count > 0 ? "*" : "");
-  return std::string((text << ")").view());
+using Types = std::vector<std::string>;  ///< the result's, then each parameter's
+
+std::string spelled(std::string_view symbol, const Types& types) {
+  std::string text = fmt::format("{} {}(", types[0], symbol);
+  for (std::size_t at = 1; at < types.size(); ++at) text += (at > 1 ? ", " : "") + types[at];
+  return text + ")";
 }
 
 }  // namespace
 
-std::string record_prototype(std::string_view symbol) {
+std::string record_prototype(const ir::Kernel& kernel) {
   // `::name` finds the stand-in only if the source declares no such name. The linker then says whether it exists.
-  return fmt::format(R"(namespace steel_absent {{ void {0}(steel_prototype::Unknown); }}
+  return fmt::format(R"(namespace steel_absent {{ template <class steel_any> void {0}(steel_any*); }}
 using namespace steel_absent;
-__attribute__((used)) static constexpr steel_prototype::Text steel_prototype_{0} = [](auto steel_tag) {{
-  if constexpr (requires {{ steel_describe(steel_tag, "", &::{0}); }}) return steel_describe(steel_tag, "{0}", &::{0});
-  else return steel_prototype::Text{{}};
-}}(steel_prototype::Unknown{{}});
+__attribute__((used)) static void steel_prototype_{0}() {{
+  steel_prototype::steel_record<{1}>([] {{ return "{0}"; }},
+      [](auto steel_name) -> decltype(steel_prototype::steel_read<decltype(steel_name)>(&::{0})) {{
+        steel_prototype::steel_read<decltype(steel_name)>(&::{0});
+      }},
+      [](auto... steel_spy) -> decltype(::{0}(steel_spy...)) {{ return ::{0}(steel_spy...); }});
+}}
 )",
-                     symbol);
+                     kernel.symbol.view(), kernel.arguments.size());
 }
 
 void check_prototype(const ir::Kernel& kernel, std::string_view object) {
-  const std::string mark = fmt::format("\1{}\2", kernel.symbol.view());
-  const std::size_t at = object.find(mark);
-  if (at == std::string_view::npos) return;
-  std::string_view real = object.substr(at + mark.size());
-  real = real.substr(0, real.find('\0'));
-  if (const std::string declared = declared_prototype(kernel); real != declared)
-    throw Error{
-        fmt::format("kernel '{}' is declared as '{}', but its source has '{}'", kernel.symbol.view(), declared, real)};
+  const std::string_view symbol = kernel.symbol.view();
+  Types real;
+  for (;;) {
+    const std::string mark = fmt::format("\1{} {}\2", symbol, real.size());
+    const std::size_t at = object.find(mark);
+    if (at == std::string_view::npos) break;
+    const std::string_view rest = object.substr(at + mark.size());
+    real.emplace_back(rest.substr(0, rest.find('\3')));
+  }
+  Types declared{"void"};
+  for (const ir::KernelArgument& argument : kernel.arguments)
+    declared.emplace_back(base::text(argument.element, argument.count > 0 ? "*" : "").view());
+  if (!real.empty() && real != declared)
+    throw Error{fmt::format("kernel '{}' is declared as '{}', but its source has '{}'", symbol,
+                            spelled(symbol, declared), spelled(symbol, real))};
 }
 
 }  // namespace steel::backend

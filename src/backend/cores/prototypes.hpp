@@ -12,7 +12,7 @@ namespace steel::backend {
 extern const std::string_view prototype_recorder;
 
 /// Goes after it.
-std::string record_prototype(std::string_view symbol);
+std::string record_prototype(const ir::Kernel& kernel);
 
 /// Throws `Error`, giving both, if `object` records another prototype than `kernel` declares.
 void check_prototype(const ir::Kernel& kernel, std::string_view object);

@@ -1,0 +1,131 @@
+#include "designs.hpp"
+
+#include <steel/steel.hpp>
+
+namespace steel::test {
+namespace {
+
+using Row = Array<int, 8>;
+using Grid = Array<int, 6, 8>;
+
+/// Each instantiation of `compile` costs time.
+Image compiled(Target target, void (*design)(Program&)) { return compile(target, design); }
+
+template <class A, class From, class To>
+void copier(Program& p, const char* name, From& in, To& out) {
+  Runtime{p, name, [&](In<A> a, Out<A> c) {
+            in.fill(a);
+            out.drain(c);
+          }};
+}
+
+void move(Program& p) {
+  ObjectFifo<Row> in{p, "in"};
+  auto out = in.cons().forward("out");
+  const TensorAccessPattern<Grid> top{0, {24}, {1}}, bottom{24, {24}, {1}};
+  copier<Grid>(p, "main", in, out);
+  copier<Array<int, dynamic>>(p, "flat", in, out);
+  copier<Array<int, dynamic, 8>>(p, "rows", in, out);
+  copier<Array<int, 2, 3, 8>>(p, "cube", in, out);
+  copier<Array<int, dynamic, dynamic>>(p, "both", in, out);
+  Runtime{p, "half", [&](In<Grid> a, Out<Grid> c) {
+            in.fill(a, top);
+            out.drain(c, top);
+          }};
+  Runtime{p, "swap", [&](Sequence& host, In<Grid> a, Out<Grid> c) {
+            const TaskGroup first{host};
+            in.fill(a, bottom, first);
+            out.drain(c, top, first);
+            first.finish();
+            in.fill(a, top);
+            out.drain(c, bottom);
+          }};
+  using Half = Array<int, 3, 8>;
+  Runtime{p, "twice", [&](In<Half> a, Out<Half> b, Out<Half> c) {
+            for (const auto& to : {b, c}) {
+              in.fill(a);
+              out.drain(to);
+            }
+          }};
+
+  using Narrow = Array<bfloat16, 16>;
+  ObjectFifo<Narrow> narrow_in{p, "narrow_in"};
+  auto narrow_out = narrow_in.cons().forward("narrow_out");
+  copier<Narrow>(p, "narrow", narrow_in, narrow_out);
+}
+
+template <class T, class Given>
+void with_parameter(Program& p, const char* name, int number, auto operation) {
+  using Data = Array<T, 64>;
+  ObjectFifo<Data> in{p, {"in", number}}, out{p, {"out", number}};
+  const Parameter<T> parameter{p, {"parameter", number}};
+  const auto body = [&](Core& core, auto from, auto to, auto value) {
+    auto x = from.acquire();
+    auto y = to.acquire();
+    for (auto i : core.loop(Data::size)) y[i] = operation(x[i], value);
+    from.release();
+    to.release();
+  };
+  Worker{p, name, body, in.cons(), out.prod(), parameter};
+  Runtime{p, name, [&](In<Data> a, ScalarIn<Given> value, Out<Data> c) {
+            parameter.set(value);
+            in.fill(a);
+            out.drain(c);
+          }};
+}
+
+void work(Program& p) {
+  with_parameter<int, std::int16_t>(p, "scale", 0, [](const auto& x, const auto& k) { return x * k; });
+  with_parameter<float, float>(p, "shift", 1, [](const auto& x, const auto& k) { return x + k; });
+}
+
+using Terms = Array<bfloat16, 8>;
+using Total = Array<float, 1>;
+constexpr int kernel_line = __LINE__ + 5;
+constexpr Kernel<const Terms, Total> sum{"sum", source_text(R"(
+  extern "C" void sum(bfloat16* terms, float* total) {
+    *total = 0;
+    for (int i = 0; i < 8; ++i) *total += terms[i];
+    if (*total < 0) steel_aie::fault("faults on line %d", __LINE__);
+  }
+)")};
+
+void add_up(Program& p) {
+  ObjectFifo<Terms> in{p, "in"};
+  ObjectFifo<Total> out{p, "out"};
+  const auto body = [](Core&, auto from, auto to) {
+    auto x = from.acquire();
+    sum(x, to.acquire());
+    from.release();
+    to.release();
+  };
+  Worker{p, "adder", body, in.cons(), out.prod()};
+  Runtime{p, [&](In<Terms> a, Out<Total> c) {
+            in.fill(a);
+            out.drain(c);
+          }};
+}
+
+}  // namespace
+
+const Image& movers() {
+  static const Image image = compiled(npu2, move);
+  return image;
+}
+
+const Image& workers() {
+  static const Image image = compiled(npu2, work);
+  return image;
+}
+
+Image two_names(Target target) {
+  return compiled(target, [](Program& p) {
+    ObjectFifo<Row> in{p, "in"};
+    auto out = in.cons().forward("out");
+    for (const char* name : {"a", "b"}) copier<Row>(p, name, in, out);
+  });
+}
+
+Summer summer() { return {compiled(npu1, add_up), kernel_line}; }
+
+}  // namespace steel::test

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <steel/image/image.hpp>
+#include <steel/target/target.hpp>
+
+/// Designs for the tests of calls, so that one file alone pays for the compiler. Elements are int32 unless it says.
+namespace steel::test {
+
+/// Sequences that move data through a memory tile:
+/// - "main" copies 6 x 8 to 6 x 8, and "half" its first three rows only;
+/// - "swap" exchanges its halves, the second of which it reads after writing the first;
+/// - "flat" copies any multiple of 8, "rows" any x 8, "cube" 2 x 3 x 8, and "both" any x any;
+/// - "twice" copies 3 x 8 to two outputs of 3 x 8;
+/// - "narrow" copies 16 bfloat16.
+const Image& movers();
+
+/// Two workers: "scale" takes (In 64, int16 factor, Out 64); "shift" takes (In 64 floats, float, Out 64 floats).
+const Image& workers();
+
+/// Copies 8 to 8, under the names "a" and "b".
+Image two_names(Target target);
+
+/// A kernel sums 8 bfloat16 into a float, and faults if that is negative.
+struct Summer {
+  Image image;
+  int kernel_line;  ///< of designs.cpp, where it faults
+};
+Summer summer();
+
+}  // namespace steel::test

@@ -1,0 +1,93 @@
+#include "designs.hpp"
+#include "support/support.hpp"
+
+#include <steel/eigen.hpp>
+#include <steel/host/device.hpp>
+
+namespace steel {
+namespace {
+
+using Eigen::MatrixXi;
+using Ints = std::vector<int>;
+
+/// Element (r, c) is 100 r + c.
+MatrixXi numbered(int rows, int columns) {
+  return MatrixXi::NullaryExpr(rows, columns, [](auto r, auto c) { return static_cast<int>(100 * r + c); });
+}
+
+struct Matrices {
+  Device device = Device::simulator();
+  LoadedDesign run = device.load(test::movers());
+  const MatrixXi a = numbered(6, 8);
+  MatrixXi c = MatrixXi::Constant(6, 8, -1);
+};
+
+TEST_CASE_FIXTURE(Matrices, "a design sees a matrix in row-major order, however it is stored") {
+  const auto arrives = [&](const char* sequence, const auto& matrix) {
+    Ints flat(matrix.size());
+    run[sequence](matrix, flat);
+    int wrong = 0;
+    for (int at = 0; at < matrix.size(); ++at) wrong += flat[at] == matrix(at / matrix.cols(), at % matrix.cols()) ? 0 : 1;
+    return wrong == 0;
+  };
+  const MatrixXi large = numbered(70, 40);
+  CHECK(arrives("main", a));
+  CHECK(arrives("cube", a));
+  CHECK(arrives("flat", large));
+  CHECK(arrives("main", large.block(3, 2, 6, 8)));
+  CHECK(arrives("rows", large.transpose().block(1, 1, 35, 8)));
+  CHECK(arrives("flat", large.row(5)));
+  CHECK(arrives("main", 2 * a + c));
+  CHECK(arrives("main", Eigen::Map<const MatrixXi, 0, Eigen::Stride<-70, -2>>(&large(69, 39), 6, 8)) );
+}
+
+TEST_CASE_FIXTURE(Matrices, "an output keeps the elements that the design does not write") {
+  run["half"](a, c);
+  CHECK(c.topRows(3) == a.topRows(3));
+  CHECK((c.bottomRows(3).array() == -1).all());
+
+  MatrixXi large = MatrixXi::Zero(9, 9);
+  run(a, large.block(2, 1, 6, 8));
+  CHECK(large.block(2, 1, 6, 8) == a);
+  CHECK(large.sum() == a.sum());
+
+  c.setConstant(-1);
+  run["half"](a, c.reverse());
+  CHECK(c.bottomRows(3) == a.topRows(3).reverse());
+  CHECK((c.topRows(3).array() == -1).all());
+}
+
+TEST_CASE_FIXTURE(Matrices, "blocks of one matrix are separate outputs unless they share an element") {
+  run["twice"](a.topRows(3), c.topRows(3), c.bottomRows(3));
+  CHECK(c.topRows(3) == a.topRows(3));
+  CHECK(c.bottomRows(3) == a.topRows(3));
+  CHECK_ERROR(run["twice"](a.topRows(3), c.topRows(3), c.middleRows(2, 3)), "arguments 2 and 3 are both outputs");
+}
+
+TEST_CASE_FIXTURE(Matrices, "a matrix that does not fit is refused") {
+  CHECK_ERROR(run(a.transpose(), c), "must have shape 6 x 8, but has shape 8 x 6");
+  CHECK_ERROR(run["cube"](a.transpose(), c), "must have shape 2 x 3 x 8, but has shape 8 x 6");
+  CHECK_ERROR(run(a.cast<float>(), c), "must hold int32, but holds float");
+  CHECK_ERROR(run(c, a), "is an output");
+  CHECK_ERROR(run(c, a.topRows(6)), "is an output");
+  CHECK_ERROR(run(a, c + c), "is an output");
+  CHECK((c.array() == -1).all());
+}
+
+TEST_CASE_FIXTURE(Matrices, "views of a tensor are its own elements") {
+  Tensor<int> from = device.tensor<int>({6, 8}), to = device.tensor<int>({2, 3, 8});
+  as_matrix(from) = a;
+  CHECK(from[9] == 101);
+  run["cube"](as_matrix(from), to);
+  CHECK(as_matrix(std::as_const(to)) == a);
+
+  Tensor<bfloat16> narrow = device.tensor<bfloat16>(16);
+  as_vector(narrow).setConstant(Eigen::bfloat16(2.5F));
+  Eigen::VectorX<Eigen::bfloat16> result(16);
+  run["narrow"](narrow, result);
+  CHECK(float{narrow[15]} == 2.5F);
+  CHECK(result == as_vector(narrow));
+}
+
+}  // namespace
+}  // namespace steel

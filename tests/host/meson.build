@@ -1,0 +1,1 @@
+test_programs += {'host': {'sources': files('calls.cpp', 'designs.cpp', 'eigen.cpp')}}
