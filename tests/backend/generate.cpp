@@ -33,9 +33,9 @@ TEST_CASE_FIXTURE(OneCore, "a core's integer arithmetic is the compiler's, at ev
         const int wide = emit({Opcode::cast, u64, emit({code, result, a, b})});
         folded = emit({Opcode::add, u64, emit({Opcode::multiply, u64, folded, constant(1000003, u64)}), wide});
         for (int pair = 0; pair < pairs; ++pair)
-          expected[pair] = expected[pair] * 1000003 + ir::evaluate(code, result, type,
-                                                                   ir::wrap(type, data<std::int64_t>(0)[pair]),
-                                                                   ir::wrap(type, data<std::int64_t>(1)[pair]), 0);
+          expected[pair] =
+              expected[pair] * 1000003 + ir::evaluate(code, result, type, ir::wrap(type, data<std::int64_t>(0)[pair]),
+                                                      ir::wrap(type, data<std::int64_t>(1)[pair]), 0);
       }
     }
     store(results, at, folded);

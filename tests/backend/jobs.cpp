@@ -22,7 +22,7 @@ struct Bench {
   std::string cache = folder / "it's a \"cache\"";
   std::string header = folder / "a $header #1.h";
   test::Setting setting{"STEEL_CACHE", cache};
-  Toolchain toolchain{"the bench", folder / "compiler", {}, "one", nullptr};
+  Toolchain toolchain{"the bench", folder / "compiler", {}, {}, "one", nullptr};
 
   Bench() {
     test::write_text(header, "old");

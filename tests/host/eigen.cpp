@@ -27,7 +27,8 @@ TEST_CASE_FIXTURE(Matrices, "a design sees a matrix in row-major order, however 
     Ints flat(matrix.size());
     run[sequence](matrix, flat);
     int wrong = 0;
-    for (int at = 0; at < matrix.size(); ++at) wrong += flat[at] == matrix(at / matrix.cols(), at % matrix.cols()) ? 0 : 1;
+    for (int at = 0; at < matrix.size(); ++at)
+      wrong += flat[at] == matrix(at / matrix.cols(), at % matrix.cols()) ? 0 : 1;
     return wrong == 0;
   };
   const MatrixXi large = numbered(70, 40);
@@ -38,7 +39,7 @@ TEST_CASE_FIXTURE(Matrices, "a design sees a matrix in row-major order, however 
   CHECK(arrives("rows", large.transpose().block(1, 1, 35, 8)));
   CHECK(arrives("flat", large.row(5)));
   CHECK(arrives("main", 2 * a + c));
-  CHECK(arrives("main", Eigen::Map<const MatrixXi, 0, Eigen::Stride<-70, -2>>(&large(69, 39), 6, 8)) );
+  CHECK(arrives("main", Eigen::Map<const MatrixXi, 0, Eigen::Stride<-70, -2>>(&large(69, 39), 6, 8)));
 }
 
 TEST_CASE_FIXTURE(Matrices, "an output keeps the elements that the design does not write") {

@@ -20,7 +20,7 @@ std::string worker_of(const ir::Design& design, int program) {
   return "a worker";
 }
 
-Job compile_job(const Toolchain& toolchain, const std::string& what, const char* file, KernelUnit unit) {
+Job compile_job(const Toolchain& toolchain, const std::string& what, const char* file, Unit unit) {
   Job job{{{file, std::move(unit.text)}}, toolchain.compile_flags, true, {}};
   job.arguments.insert(job.arguments.end(), unit.flags.begin(), unit.flags.end());
   job.arguments.insert(job.arguments.end(), {"-c", file});
@@ -90,8 +90,8 @@ std::vector<Job> compile_programs(const ir::Design& design, const Toolchain& too
       jobs.push_back(compile_job(toolchain, kernels_in(design, source), "steel_kernel.cpp", make_unit(design, source)));
   }
   for (int program = 0; program < design.programs.size(); ++program)
-    jobs.push_back(
-        compile_job(toolchain, worker_of(design, program), "steel_core.cpp", {generate_core(design, program), {}}));
+    jobs.push_back(compile_job(toolchain, worker_of(design, program), "steel_core.cpp",
+                               {generate_core(design, program), toolchain.program_flags}));
 
   std::vector<std::string> products = run_jobs(toolchain, jobs);
   auto product = products.begin();

@@ -44,7 +44,8 @@ std::vector<fs::path> declaring_files(const ir::Source& source) {
     folder = folder.parent_path();
     files.push_back(folder / spelled);
   }
-  std::ranges::stable_partition(files, is_there);
+  if (const auto found = std::ranges::find_if(files, is_there); found != files.end())
+    std::rotate(files.begin(), found, found + 1);
   return files;
 }
 
@@ -113,9 +114,9 @@ std::string locate(const ir::Design& design, int source, std::string_view path) 
   throw Error{fmt::format("cannot find '{}' for {}; tried {}", path, kernels_in(design, source), tried)};
 }
 
-KernelUnit make_unit(const ir::Design& design, int source) {
+Unit make_unit(const ir::Design& design, int source) {
   const ir::Source& from = design.sources[source];
-  KernelUnit unit{std::string(prototype_recorder), {}};
+  Unit unit{std::string(prototype_recorder), {}};
   for (const base::Text& define : from.defines) unit.text += define_directive(design, source, define.view());
 
   fs::path file;

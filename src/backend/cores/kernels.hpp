@@ -22,13 +22,14 @@ std::string kernels_in(const ir::Design& design, int source);
 /// The absolute name of a file or folder that `design.sources[source]` names. Throws `Error`, listing the places tried.
 std::string locate(const ir::Design& design, int source, std::string_view path);
 
-struct KernelUnit {
+/// A translation unit, with the flags that are its own.
+struct Unit {
   std::string text;
   std::vector<std::string> flags;
 };
 
 /// The translation unit for a source that is not prebuilt. It blames errors on the user's file and line, and its object
 /// records the prototypes for `check_prototype`.
-KernelUnit make_unit(const ir::Design& design, int source);
+Unit make_unit(const ir::Design& design, int source);
 
 }  // namespace steel::backend

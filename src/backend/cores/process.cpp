@@ -22,7 +22,7 @@ std::optional<std::string> find_program(const std::string& name) {
   for (std::string folder; std::getline(folders, folder, ':');) {
     std::error_code ignored;
     const std::filesystem::path path = std::filesystem::absolute(std::filesystem::path(folder) / name, ignored);
-    if (std::filesystem::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0) return path;
+    if (std::filesystem::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0) return path.native();
   }
   return std::nullopt;
 }

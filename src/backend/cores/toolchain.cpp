@@ -75,6 +75,7 @@ Toolchain host_toolchain(Generation generation) {
           {"-std=c++20", "-O3", "-g1", "-w", "-pipe", "-march=native", "-ffp-contract=off", "-fPIC",
            "-fvisibility=hidden", "-I" + aie_headers().native(), "-include", "steel_intrinsics.h", "-DSTEEL_SIMULATED",
            generation == Generation::npu1 ? "-D__AIE_ARCH__=20" : "-D__AIE_ARCH__=21"},
+          {"-funroll-loops"},  // a traced copy is half as fast without it
           identify(*compiler) + processor,
           &ir::Source::host_object};
 }

@@ -13,7 +13,8 @@ struct Toolchain {
   std::string name;      ///< ends a message: "the host"
   std::string compiler;  ///< an absolute path; it links too
   std::vector<std::string> compile_flags;
-  std::string identity;  ///< all that decides the compiler's output and shows in no argument
+  std::vector<std::string> program_flags;  ///< more, for generated sources
+  std::string identity;                    ///< all that decides the compiler's output and shows in no argument
   base::Text ir::Source::* prebuilt = nullptr;
 };
 
