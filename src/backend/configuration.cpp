@@ -82,10 +82,8 @@ hw::Descriptor describe_link(const ir::Design& design, const ir::Channel& channe
     out.release_id = lock_id(bd.release);
     out.release_value = bd.release.count;
   }
-  if (index + 1 < channel.chain.size() || channel.passes == 0) {
-    out.use_next = 1;
-    out.next = channel.chain[(index + 1) % channel.chain.size()].id;
-  }
+  out.use_next = 1;
+  out.next = channel.chain[(index + 1) % channel.chain.size()].id;
   return out;
 }
 
@@ -101,8 +99,7 @@ void start_dmas(const ir::Design& design, hw::TileKind kind, Configuration& out)
         out.push_back(
             write_descriptor(channel->tile, channel->chain[index].id, describe_link(design, *channel, index)));
     for (const ir::Channel* channel : dma.second) {
-      out.push_back(write_start(channel->tile, channel->direction, channel->number, channel->chain[0].id,
-                                std::max(channel->passes, 1), false));
+      out.push_back(write_start(channel->tile, channel->direction, channel->number, channel->chain[0].id, 1, false));
       // Its mask is empty, so this changes nothing; but it is what silicon is known to run.
       out.push_back(
           write_word(channel->tile, hw::channel_control::at(kind, channel->direction, channel->number), 1, 0));

@@ -1,2 +1,3 @@
-library_sources += files('configuration.cpp', 'disk.cpp', 'steps.cpp', 'switches.cpp', 'writes.cpp')
+library_sources += files('configuration.cpp', 'designs.cpp', 'read_image.cpp', 'validate.cpp', 'validate_code.cpp', 'disk.cpp', 'steps.cpp', 'switches.cpp', 'writes.cpp')
 subdir('cores')
+subdir('host')

@@ -7,6 +7,9 @@ namespace steel::base {
 
 /// A growable array for constant evaluation, where `std::vector` is several times slower to evaluate and is
 /// partly rejected by Clang with libstdc++ 12. `T` must be default-constructible.
+///
+/// In constant evaluation GCC 12 destroys the result of `c ? f() : g()` too early if it owns memory, so code that
+/// makes a `Vec` or a `Text` branches with `if`.
 template <class T>
 class Vec {
  public:
@@ -80,6 +83,8 @@ class Vec {
     for (int i = size_; i < count; ++i) items_[i] = fill;
     size_ = count;
   }
+  /// Takes the first `count` items of the reserved room as its own, as the caller wrote them through `data()`.
+  constexpr void claim(int count) { size_ = count; }
   constexpr void reserve(int count) {
     if (count <= capacity_) return;
     capacity_ = count > 2 * capacity_ ? count : 2 * capacity_;

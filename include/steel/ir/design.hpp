@@ -35,6 +35,8 @@ struct Lock {
 struct LockUse {
   int lock = -1;  ///< indexes the design's locks
   int count = 1;  ///< positive: taken before a descriptor's first word, or given after its last
+
+  friend constexpr bool operator==(LockUse, LockUse) = default;
 };
 
 /// A buffer descriptor of a compute or memory tile.
@@ -42,12 +44,13 @@ struct Bd {
   int id = 0;
   int region = 0;
   Pattern words;  ///< from the region's start; legal for the tile
-  LockUse acquire, release;
+  LockUse acquire = {}, release = {};
   int packet = -1;         ///< the id in the header that it sends first
   bool continues = false;  ///< the packet goes on in the next descriptor, so TLAST is suppressed
 };
 
-/// A DMA channel that the configuration starts. Each descriptor links to the next.
+/// A DMA channel that the configuration starts. Each descriptor links to the next, and the last to the first.
+/// With no descriptors it is only routed.
 struct Channel {
   int subject = 0;
   Coord tile;
@@ -55,7 +58,6 @@ struct Channel {
   int number = 0;
   int stream = 0;  ///< channels and ports with the same number exchange data
   Vec<Bd> chain;
-  int passes = 0;  ///< over the chain, after which the channel stops; with 0 the last descriptor links to the first
 };
 
 /// A shim channel, which sequences drive.
@@ -68,12 +70,13 @@ struct HostPort {
   int packet = -1;
 };
 
-/// The host's end of a fifo. Ends that share a port take turns on it, one object each, in their order here.
+/// The host's end of a fifo or a flow. Ends that share a port take turns on it, one object each, in their order here.
 struct HostEnd {
   int subject = 0;
   int port = 0;
   Element element;
   std::int64_t object_bytes = 0;
+  bool fills = false;
 };
 
 /// One connection through one switch. With an arbiter it is packet-switched, and carries the packets of one id.
@@ -116,7 +119,6 @@ struct Cascade {
 /// Where one core keeps one run-time parameter.
 struct ParameterCopy {
   int subject = 0;
-  int parameter = 0;
   int core = 0;
   int slot = 0;  ///< if it has an acquire lock, the core takes that before each pass of its body
   int word = 0;

@@ -34,8 +34,9 @@ struct Kernel {
   Text symbol;
   int source = 0;  ///< indexes the design's sources
   Vec<KernelArgument> arguments;
-  int stack_bytes = 0;   ///< what a core that calls it must leave for stack
-  int static_bytes = 0;  ///< and for its static data
+  int stack_bytes = 0;                        ///< what a core that calls it must leave for stack
+  int static_bytes = 0;                       ///< and for its static data
+  int cascade_reads = 0, cascade_writes = 0;  ///< 512-bit words in one call, as declared
 
   friend constexpr bool operator==(const Kernel&, const Kernel&) = default;
 };

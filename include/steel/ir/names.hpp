@@ -28,7 +28,8 @@ struct Names {
   }
   /// " (design.cpp:12)", to end a message; nothing if the line is unknown.
   [[nodiscard]] constexpr Text at(Where where) const {
-    return where.line > 0 && files.has(where.file) ? base::text(" (", files[where.file], ":", where.line, ")") : Text{};
+    if (where.line <= 0 || !files.has(where.file)) return {};
+    return base::text(" (", files[where.file], ":", where.line, ")");
   }
   [[nodiscard]] constexpr Text at(int subject) const { return at(subjects[subject].where); }
 };

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <steel/base/error.hpp>
+#include <steel/base/refuse.hpp>
+#include <steel/dsl/program.hpp>
+#include <steel/image/image.hpp>
+#include <steel/image/writer.hpp>
+#include <steel/passes/pipeline.hpp>
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <span>
+#include <type_traits>
+
+namespace steel {
+
+/// The largest image that `compile<design, targets...>()` makes. Compiling at run time has no such limit.
+inline constexpr int max_static_image_bytes = 1 << 20;
+
+namespace detail {
+
+template <DesignFunction Design>
+constexpr ir::Graph record(Target target, const Design& design, base::Failure& failure) {
+  ir::Graph graph;
+  graph.target = target;
+  if (!target.valid()) {
+    failure("a partition of ", target.columns, " columns does not exist: npu1 has 1 to 4, and npu2 1 to 8");
+    return graph;
+  }
+  Program program{graph, failure};
+  design(program);
+  return graph;
+}
+
+/// From the graph of each target to the image.
+constexpr base::Vec<std::uint8_t> build_image(base::Vec<ir::Graph>& graphs, base::Failure& failure) {
+  if (failure) return {};
+  codec::Writer writer;
+  for (ir::Graph& graph : graphs) {
+    const ir::Design design = passes::compile_graph(graph, failure);
+    if (failure) {
+      if (graphs.size() > 1) failure.message = base::text("for ", graph.target, ", ", failure.message);
+      return {};
+    }
+    writer.add(design);
+  }
+  return writer.finish();
+}
+
+/// `build_image` as the library has it, so that no program has to generate code for the passes. Throws the failure.
+Image build_image_or_throw(base::Vec<ir::Graph>& graphs, base::Failure& failure);
+
+template <DesignFunction Design>
+constexpr base::Vec<ir::Graph> record_all(std::initializer_list<Target> targets, const Design& design,
+                                          base::Failure& failure) {
+  base::Vec<ir::Graph> graphs;
+  for (const Target target : targets) {
+    for (const ir::Graph& earlier : graphs)
+      if (earlier.target.generation == target.generation)
+        failure("an image holds one design for each generation of NPU, but ", target, " is a second");
+    if (!failure) graphs.push(record(target, design, failure));
+  }
+  if (targets.size() == 0) failure("compile needs a target: npu1, npu2 or both");
+  return graphs;
+}
+
+/// The result of one constant evaluation, which is too large to keep: the image, or the sentence that refuses it.
+struct Evaluation {
+  int size = 0;
+  bool refused = false;
+  std::uint8_t bytes[max_static_image_bytes] = {};
+};
+
+template <auto Design, Target... Targets>
+inline constexpr Evaluation evaluation = [] {
+  base::Failure failure;
+  base::Vec<ir::Graph> graphs = record_all({Targets...}, Design, failure);
+  const base::Vec<std::uint8_t> image = build_image(graphs, failure);
+  if (image.size() > max_static_image_bytes)
+    failure("the image has ", image.size(), " bytes, and one made at compile time may have ", max_static_image_bytes,
+            "; use compile(target, design)");
+  Evaluation result{0, static_cast<bool>(failure)};
+  std::uint8_t* out = result.bytes;
+  if (failure) {
+    for (const char c : failure.message.chars) *out++ = static_cast<std::uint8_t>(c);
+  } else {
+    for (const std::uint8_t byte : image) *out++ = byte;
+  }
+  result.size = static_cast<int>(out - result.bytes);
+  return result;
+}();
+
+}  // namespace detail
+
+/// Checks, places and routes a design while this file compiles. A mistake in it is a compile error.
+template <DesignFunction auto Design, Target... Targets>
+consteval auto compile() {
+  constexpr const detail::Evaluation& result = detail::evaluation<Design, Targets...>;
+  if constexpr (result.refused) {
+    static_assert(base::accepted<base::Says<result.size>{result.bytes}>, "steel refuses this design");
+    return StaticImage<1>{};
+  } else {
+    StaticImage<result.size> image{};
+    for (int i = 0; i < result.size; ++i) image.storage[i] = result.bytes[i];
+    return image;
+  }
+}
+
+/// The same compiler, at run time: it gives the same bytes, and a mistake is an `Error`.
+template <DesignFunction Design>
+Image compile(std::initializer_list<Target> targets, const Design& design) {
+  base::Failure failure;
+  base::Vec<ir::Graph> graphs = detail::record_all(targets, design, failure);
+  return detail::build_image_or_throw(graphs, failure);
+}
+
+template <DesignFunction Design>
+Image compile(Target target, const Design& design) {
+  return compile({target}, design);
+}
+
+}  // namespace steel

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <steel/dsl/object.hpp>
+#include <steel/dsl/transfer.hpp>
+
+#include <array>
+#include <cstddef>
+
+namespace steel {
+namespace detail {
+
+/// A handle on one end of a fifo.
+class EndHandle {
+ public:
+  constexpr EndHandle() = default;
+  constexpr EndHandle(Recorder& recorder, int end) : recorder_(&recorder), end_(end) {}
+
+  [[nodiscard]] constexpr Recorder& recorder() const { return *recorder_; }
+  [[nodiscard]] constexpr int index() const { return end_; }
+  [[nodiscard]] constexpr ir::SlotUse slot_use() const { return {ir::SlotKind::end, end_}; }
+  [[nodiscard]] constexpr ir::End& end() const { return recorder_->graph.ends[end_]; }
+
+  [[nodiscard]] constexpr int host_use(bool fills, ir::Where where) const {
+    if (fills != end().produces)
+      recorder_->fail(where, fills ? "fills a consumer of " : "drains the producer of ",
+                      recorder_->graph.name_of(end_));
+    recorder_->claim(end_, ir::Owner::host, 0, where);
+    return detail::host_use(recorder_->graph, {.end = end_});
+  }
+
+  template <StaticArray Over>
+  constexpr void lay_out(const TensorAccessPattern<Over>& pattern) const {
+    if (pattern.problem() != nullptr || !pattern.known()) {
+      recorder_->failure(recorder_->graph.name_of(end_), " has a layout that is not valid: ",
+                         pattern.known() ? pattern.problem() : "it depends on the call",
+                         recorder_->graph.names.at(end().where));
+    }
+    end().layout = pattern.plain();
+    end().laid_over = Over::size;
+  }
+
+ private:
+  Recorder* recorder_ = nullptr;
+  int end_ = 0;
+};
+
+/// What producers and consumers have in common.
+template <class Self, StaticArray A>
+class FifoEnd : public EndHandle, public HostSide<Self, A> {
+ public:
+  using EndHandle::EndHandle;
+
+  /// Waits until one object is held, and returns the oldest.
+  constexpr Object<A> acquire(Location location = Location::current()) const {
+    Object<A> object;
+    hold(1, &object, location);
+    return object;
+  }
+
+  /// Waits until `Count` objects are held, those already held included, and returns them, the oldest first.
+  template <int Count>
+    requires(Count > 0)
+  constexpr std::array<Object<A>, Count> acquire(Location location = Location::current()) const {
+    std::array<Object<A>, Count> objects;
+    hold(Count, objects.data(), location);
+    return objects;
+  }
+  constexpr base::Vec<Object<A>> acquire(int count, Location location = Location::current()) const {
+    base::Vec<Object<A>> objects(count > 0 ? count : 1);
+    hold(count, objects.data(), location);
+    return objects;
+  }
+
+  /// Hands over the `count` oldest objects.
+  constexpr void release(int count = 1, Location location = Location::current()) const {
+    recorder().emit_on(slot_use(), {.code = ir::Opcode::release, .imm = count}, location);
+  }
+
+  /// Pins the shim tile that fills or drains this end, or the tile that splits, joins or forwards it.
+  constexpr Self at(Coord tile) const {
+    end().tile = tile;
+    return static_cast<const Self&>(*this);
+  }
+
+ private:
+  constexpr void hold(int count, Object<A>* objects, const Location& location) const {
+    Recorder& into = recorder();
+    const ir::Where where = into.where(location);
+    const int slot = into.slot(slot_use(), where);
+    into.emit({.code = ir::Opcode::acquire, .slot = slot, .imm = count, .where = where});
+    for (int i = 0; i < count; ++i)
+      objects[i] = Object<A>{into.emit({ir::Opcode::object, scalar_of<typename A::Element>, -1, -1, -1, slot, i})};
+  }
+};
+
+}  // namespace detail
+
+template <class T>
+concept WordType = ScalarType<T> && sizeof(T) == 4;
+
+/// A fifo's producer that is a core's own stream port: no objects and no DMA, one word at a time.
+template <WordType T>
+class StreamOut : public detail::EndHandle {
+ public:
+  using EndHandle::EndHandle;
+
+  constexpr void put(const Operand auto& word, detail::Location location = detail::Location::current()) const {
+    recorder().emit_on(slot_use(), {ir::Opcode::send, scalar_of<T>, detail::operand<T>(recorder(), word)}, location);
+  }
+};
+
+/// A fifo's consumer that is a core's own stream port.
+template <WordType T>
+class StreamIn : public detail::EndHandle {
+ public:
+  using EndHandle::EndHandle;
+
+  constexpr Value<T> get(detail::Location location = detail::Location::current()) const {
+    return Value<T>{recorder().emit_on(slot_use(), {ir::Opcode::receive, scalar_of<T>}, location)};
+  }
+};
+
+}  // namespace steel

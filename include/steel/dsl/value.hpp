@@ -1,0 +1,117 @@
+#pragma once
+
+#include <steel/dsl/tracer.hpp>
+#include <steel/ir/types.hpp>
+
+#include <bit>
+#include <concepts>
+#include <cstdint>
+#include <type_traits>
+
+namespace steel {
+
+/// A symbolic number: a `Value`, a `Var` or an element of an object.
+template <class T>
+concept Traced = requires(const T& traced) {
+  typename T::Type;
+  { traced.ref() } -> std::same_as<detail::Ref>;
+};
+
+/// What traced arithmetic takes: a symbolic number or a plain one.
+template <class T>
+concept Operand = Traced<T> || std::is_arithmetic_v<T> || (ScalarType<T> && scalar_of<T> == ir::Scalar::bf16);
+
+namespace detail {
+
+template <class T>
+struct Underlying {
+  using Type = std::conditional_t<std::floating_point<T>, float, T>;
+};
+template <Traced T>
+struct Underlying<T> {
+  using Type = typename T::Type;
+};
+
+/// C++'s promotions, except that cores have no `double`.
+template <class T, class U = typename Underlying<T>::Type>
+using Promoted = decltype(+std::conditional_t<ir::traits(scalar_of<U>).is_float, float, U>{});
+template <class A, class B>
+using Common = decltype(Promoted<A>{} + Promoted<B>{});
+
+/// Records `from`, converted to `To`.
+template <ScalarType To, Operand From>
+constexpr Ref convert(Tracer& tracer, const From& from) {
+  constexpr ir::Scalar type = scalar_of<To>;
+  if constexpr (Traced<From>) {
+    if constexpr (scalar_of<typename From::Type> == type) return from.ref();
+    return tracer.emit({ir::Opcode::cast, type, tracer.use(from.ref())});
+  } else if constexpr (ir::traits(type).is_float) {
+    const auto wide = static_cast<float>(from);
+    const float value = type == ir::Scalar::bf16 ? float{bfloat16{wide}} : wide;
+    return tracer.emit({.type = type, .imm = std::bit_cast<std::uint32_t>(value)});
+  } else {
+    return tracer.emit({.type = type, .imm = static_cast<std::int64_t>(static_cast<To>(from))});
+  }
+}
+
+template <ScalarType To, Operand From>
+constexpr int operand(Tracer& tracer, const From& from) {
+  return tracer.use(convert<To>(tracer, from));
+}
+
+}  // namespace detail
+
+/// A number that exists only when the body runs. C++ cannot branch on it: `when` and `select` can.
+template <ScalarType T>
+class [[maybe_unused]] Value {
+ public:
+  using Type = T;
+
+  constexpr explicit Value(detail::Ref made) : ref_(made) {}
+  template <Traced From>
+  constexpr Value(const From& from) : ref_(detail::convert<T>(from.tracer(), from)) {}
+
+  template <std::same_as<bool> Bool>
+  constexpr explicit operator Bool() const {
+    static_assert(!std::same_as<Bool, bool>, "steel: a traced value is not known yet; use when() or select(), not if");
+    return false;
+  }
+
+  [[nodiscard]] constexpr detail::Ref ref() const { return ref_; }
+  [[nodiscard]] constexpr detail::Tracer& tracer() const { return *ref_.tracer; }
+
+ private:
+  detail::Ref ref_;
+};
+
+/// A number that a traced loop or branch can change. It is not copied: `Value<T> before = var` takes its value.
+template <ScalarType T>
+class Var {
+ public:
+  using Type = T;
+
+  constexpr explicit Var(detail::Ref variable) : variable_(variable) {}
+  Var(const Var&) = delete;
+  constexpr ~Var() = default;
+
+  template <Operand From>
+  constexpr Var& operator=(const From& from) {
+    const int value = detail::operand<T>(tracer(), from);
+    tracer().emit({ir::Opcode::write, scalar_of<T>, tracer().use(variable_), value});
+    return *this;
+  }
+  constexpr Var& operator=(const Var& other) {  // NOLINT(bugprone-unhandled-self-assignment): records a write
+    *this = Value<T>{other};
+    return *this;
+  }
+
+  [[nodiscard]] constexpr detail::Ref ref() const {
+    return tracer().emit({ir::Opcode::read, scalar_of<T>, tracer().use(variable_)});
+  }
+  [[nodiscard]] constexpr detail::Tracer& tracer() const { return *variable_.tracer; }
+
+ private:
+  detail::Ref variable_;
+};
+
+}  // namespace steel

@@ -1,0 +1,157 @@
+#pragma once
+
+#include <steel/base/numbers.hpp>
+#include <steel/passes/shape_body.hpp>
+
+#include <cstdint>
+
+namespace steel::passes {
+
+/// Follows what a worker holds through its body: each release has its acquire, and no object is used after release.
+/// It walks a loop until the holdings repeat, and then once more for the last pass, whatever the trip count.
+class HoldCheck {
+ public:
+  constexpr HoldCheck(ir::Graph& graph, const ir::Worker& worker, Failure& failure)
+      : graph_(graph),
+        worker_(worker),
+        ops_(worker.code.ops),
+        failure_(failure),
+        now_(worker.slots.size()),
+        born_(ops_.size()) {}
+
+  constexpr bool run() {
+    if (!check_slots()) return false;
+    walk(0, ops_.size(), true);
+    return !failure_;
+  }
+
+ private:
+  struct Holding {
+    std::int64_t held = 0;      ///< at most
+    std::int64_t released = 0;  ///< so far, on every path
+    std::int64_t perhaps = 0;   ///< so far, on some path
+  };
+  /// More passes than this change nothing: no fifo is as deep.
+  static constexpr std::int64_t many = hw::max_lock_value + 2;
+
+  constexpr bool fail(ir::Where where, const auto&... parts) {
+    return failure_(graph_.names(worker_.subject), " ", parts..., graph_.names.at(where));
+  }
+  [[nodiscard]] constexpr Text name_of(int slot) const { return graph_.name_of(worker_.slots[slot].index); }
+
+  constexpr bool check_slots() {
+    const int main = main_loop(worker_.code);
+    Vec<int> acquired(worker_.slots.size()), released(worker_.slots.size());  // the last such operation, plus one
+    bool waits = false;
+    for (int id = 0; id < ops_.size(); ++id) {
+      const ir::Op& op = ops_[id];
+      waits = waits || (id > main && (ir::is(op.code, ir::synchronizes) || op.code == ir::Opcode::call));
+      if (op.code == ir::Opcode::take || op.code == ir::Opcode::give) {
+        if (op.imm < 1 || op.imm > hw::max_lock_value)
+          return fail(op.where, "changes a lock by ", op.imm, "; 1 to 63 is possible");
+      }
+      if (op.code != ir::Opcode::acquire && op.code != ir::Opcode::release) continue;
+      (op.code == ir::Opcode::acquire ? acquired : released)[op.slot] = id + 1;
+      const int end = worker_.slots[op.slot].index, depth = graph_.depth_of(end);
+      if (graph_.ends[end].stream_port)
+        return fail(op.where, "uses objects of ", name_of(op.slot), ", whose end is a stream port");
+      if (op.imm < 1) return fail(op.where, ir::traits(op.code).name, "s ", op.imm, " objects of ", name_of(op.slot));
+      if (op.code == ir::Opcode::acquire && op.imm > depth) {
+        return fail(op.where, "acquires ", op.imm, " objects of ", name_of(op.slot), " at once, so it needs depth ",
+                    op.imm, ", has ", depth);
+      }
+    }
+    const ir::Where declared = graph_.names.subjects[worker_.subject].where;
+    for (int slot = 0; slot < worker_.slots.size(); ++slot) {
+      if (worker_.slots[slot].kind != ir::SlotKind::end || graph_.ends[worker_.slots[slot].index].stream_port) continue;
+      if (acquired[slot] == 0 && released[slot] == 0)
+        return fail(declared, "has an end of ", name_of(slot), " but never acquires it, which stalls the fifo");
+      if (acquired[slot] > main && released[slot] <= main)
+        return fail(ops_[acquired[slot] - 1].where, "acquires ", name_of(slot), " but never releases it");
+    }
+    return waits || fail(declared, "never waits for anything: its body acquires no fifo");
+  }
+
+  constexpr void use(int value, const ir::Op& user, bool certain) {
+    const ir::Op& object = ops_[value];
+    if (object.code != ir::Opcode::object) return;
+    const Holding &now = now_[object.slot], &born = born_[value];
+    if (certain && now.released - born.released > object.imm) {
+      fail(user.where, "uses an object of ", name_of(object.slot), " after releasing it");
+    } else if (now.perhaps - born.perhaps > object.imm) {
+      const Text doubt = base::text("that ", graph_.names(worker_.subject), " uses no object of ", name_of(object.slot),
+                                    " after releasing it");
+      if (graph_.unproved.find(doubt) < 0) graph_.unproved.push(doubt);
+    }
+  }
+
+  constexpr void release(const ir::Op& op, bool certain) {
+    Holding& holding = now_[op.slot];
+    if (certain && holding.held < op.imm) {
+      fail(op.where, "releases ", base::counted(op.imm, "object"), " of ", name_of(op.slot), " while it holds ",
+           holding.held, "; acquire first");
+    }
+    holding = {base::larger<std::int64_t>(holding.held - op.imm, 0), holding.released + op.imm,
+               holding.perhaps + op.imm};
+  }
+
+  constexpr void walk(int begin, int end, bool certain) {
+    for (int id = begin; id < end && !failure_; ++id) {
+      const ir::Op& op = ops_[id];
+      if (op.code == ir::Opcode::acquire) {
+        now_[op.slot].held = base::larger(now_[op.slot].held, op.imm);
+      } else if (op.code == ir::Opcode::release) {
+        release(op, certain);
+      } else if (op.code == ir::Opcode::object) {
+        born_[id] = now_[op.slot];
+      } else if (ir::is(op.code, ir::opens_scope)) {
+        scope(id, certain);
+        id = static_cast<int>(op.imm);
+      } else if (!ir::is(op.code, ir::pure)) {
+        ir::for_each_operand(worker_.code, op, [&](int operand) { use(operand, op, certain); });
+      }
+    }
+  }
+
+  constexpr void scope(int opener, bool certain) {
+    const ir::Op& op = ops_[opener];
+    if (op.code == ir::Opcode::forever) return repeat(opener, many, certain, certain);
+    if (ops_[op.a].code == ir::Opcode::constant) return repeat(opener, ops_[op.a].imm, certain, certain);
+
+    const Vec<Holding> before = now_;
+    repeat(opener, op.code == ir::Opcode::loop ? many : 1, certain, false);
+    for (int slot = 0; slot < now_.size(); ++slot) {
+      now_[slot].held = base::larger(now_[slot].held, before[slot].held);
+      now_[slot].released = before[slot].released;
+    }
+  }
+
+  constexpr void repeat(int opener, std::int64_t passes, bool first_certain, bool later_certain) {
+    passes = base::smaller(passes, many);
+    for (std::int64_t pass = 0; pass < passes; ++pass) {
+      const Vec<Holding> before = now_;
+      walk(opener + 1, static_cast<int>(ops_[opener].imm), pass == 0 ? first_certain : later_certain);
+      bool steady = true, idle = true;
+      for (int slot = 0; slot < now_.size(); ++slot) {
+        steady = steady && now_[slot].held == before[slot].held;
+        idle = idle && now_[slot].perhaps == before[slot].perhaps;
+      }
+      if (steady && idle) return;
+      const std::int64_t skipped = steady ? base::larger<std::int64_t>(passes - pass - 2, 0) : 0;
+      for (int slot = 0; slot < now_.size(); ++slot) {
+        now_[slot].released += skipped * (now_[slot].released - before[slot].released);
+        now_[slot].perhaps += skipped * (now_[slot].perhaps - before[slot].perhaps);
+      }
+      pass += skipped;
+    }
+  }
+
+  ir::Graph& graph_;
+  const ir::Worker& worker_;
+  const Vec<ir::Op>& ops_;
+  Failure& failure_;
+  Vec<Holding> now_;   ///< by slot
+  Vec<Holding> born_;  ///< by operation: its slot when the object was named
+};
+
+}  // namespace steel::passes

@@ -1,0 +1,255 @@
+#pragma once
+
+#include <steel/ir/design.hpp>
+#include <steel/passes/lower_pattern.hpp>
+#include <steel/passes/simplify.hpp>
+
+#include <cstdint>
+
+/// Runs a sequence for one call's shapes, and lists what it asks of the array.
+namespace steel::passes {
+
+/// The most transfers, and the most descriptors, that one call may have.
+inline constexpr int max_transfers = 1 << 17;
+/// The most operations that a sequence may run for one call.
+inline constexpr std::int64_t max_sequence_steps = 1 << 24;
+inline constexpr int never = INT32_MAX;
+
+struct Transfer {
+  int end = 0;
+  int argument = 0;
+  ir::Pattern words = {};
+  int issued = 0;   ///< the phase in which it is queued
+  int due = never;  ///< the phase that ends by waiting for it
+  ir::Where where = {};
+};
+
+struct Setting {
+  int parameter = 0;       ///< its subject
+  std::int64_t value = 0;  ///< of a float, its bits
+  ir::Where where = {};
+};
+
+/// A call is a row of phases. Each sets parameters, queues transfers, and waits for the drains that are due.
+struct Phase {
+  Vec<Setting> settings = {};
+  ir::Where wait = {};
+};
+
+struct Call {
+  Vec<Phase> phases;
+  Vec<Transfer> transfers;  ///< in the order of their phases
+};
+
+/// Makes one transfer of each run that differs only by a constant step in offset, until there is no such run.
+/// `lane(transfer)` names its queue, or is negative if it must stay as it is.
+constexpr void merge_runs(Vec<Transfer>& transfers, int lanes, auto&& lane) {
+  for (int before = never; transfers.size() < before && transfers.size() > 1;) {
+    before = transfers.size();
+    Vec<int> last(lanes);  // plus one
+    Vec<ir::Dim> runs(before);
+    int kept = 0;
+    for (int i = 0; i < before; ++i) {
+      Transfer& next = transfers[i];
+      const int queue = lane(next), at = queue < 0 ? -1 : last[queue] - 1;
+      if (at >= 0) {
+        const Transfer& first = transfers[at];
+        const std::int64_t step = next.words.offset - first.words.offset;
+        if (first.argument == next.argument && first.issued == next.issued && first.due == next.due &&
+            first.words.dims == next.words.dims &&
+            (runs[at].size == 1 ? step >= 0 : step == runs[at].size * runs[at].stride)) {
+          runs[at] = {runs[at].size + 1, step / runs[at].size};
+          continue;
+        }
+      }
+      if (queue >= 0) last[queue] = kept + 1;
+      if (kept != i) transfers[kept] = static_cast<Transfer&&>(next);
+      ++kept;
+    }
+    transfers.resize(kept);
+    for (int i = 0; i < kept; ++i) {
+      if (runs[i].size == 1) continue;
+      transfers[i].words.dims.insert(0, runs[i]);
+      transfers[i].words = ir::coalesce(transfers[i].words);
+    }
+  }
+}
+
+/// The shapes of a sequence that has no dynamic extent and no scalar argument. False if it has.
+constexpr bool static_shapes(const ir::Sequence& sequence, ir::Shapes& shapes) {
+  for (const ir::Argument& argument : sequence.arguments) {
+    if (argument.shape.find(ir::dynamic_extent) >= 0) return false;
+    shapes.push(argument.shape);
+  }
+  return true;
+}
+
+class Expansion {
+ public:
+  constexpr Expansion(const ir::Names& names, const Vec<ir::HostEnd>& ends, const ir::Sequence& sequence,
+                      const ir::Shapes& shapes, Failure& failure)
+      : names_(names),
+        ends_(ends),
+        sequence_(sequence),
+        shapes_(shapes),
+        failure_(failure),
+        values_(sequence.code.ops.size()) {}
+
+  constexpr Call run() {
+    call_.phases.push({});
+    if (check_shapes()) interpret();
+    for (Transfer& transfer : call_.transfers)
+      if (!ends_[transfer.end].fills && transfer.due == never) transfer.due = phase();
+    return static_cast<Call&&>(call_);
+  }
+
+ private:
+  struct Pending {
+    int transfer = 0;
+    std::int64_t group = 0;
+  };
+
+  [[nodiscard]] constexpr int phase() const { return call_.phases.size() - 1; }
+
+  constexpr bool check_shapes() {
+    const Vec<ir::Argument>& arguments = sequence_.arguments;
+    if (shapes_.size() != arguments.size())
+      return failure_("the call has ", base::counted(shapes_.size(), "argument"), ", but takes ", arguments.size());
+    for (int i = 0; i < arguments.size(); ++i) {
+      const Vec<std::int64_t>&wanted = arguments[i].shape, &given = shapes_[i];
+      if (given.size() != wanted.size())
+        return failure_("argument ", i + 1, " has rank ", given.size(), ", but must have rank ", wanted.size());
+      std::int64_t size = 1;
+      for (int axis = 0; axis < wanted.size() && arguments[i].access != ir::Access::scalar; ++axis) {
+        if (wanted[axis] != ir::dynamic_extent && wanted[axis] != given[axis])
+          return failure_("extent ", axis, " of argument ", i + 1, " is ", given[axis], ", but must be ", wanted[axis]);
+        if (given[axis] < 0 || (size > 0 && given[axis] > (std::int64_t{1} << 40) / size))
+          return failure_("argument ", i + 1, " has more than 2^40 elements");
+        size *= given[axis];
+      }
+      sizes_.push(size);
+    }
+    return true;
+  }
+
+  constexpr void interpret() {
+    const ir::Op* const ops = sequence_.code.ops.data();
+    std::int64_t* const value = values_.data();
+    std::int64_t steps = 0;
+    for (int id = 0, count = values_.size(); id < count; ++id) {
+      const ir::Op& op = ops[id];
+      if (++steps > max_sequence_steps) return (void)failure_("the call runs more than 2^24 steps of its sequence");
+      switch (op.code) {
+        case ir::Opcode::constant:
+          value[id] = op.imm;
+          break;
+        case ir::Opcode::extent:
+          value[id] = shapes_[op.slot][static_cast<int>(op.imm)];
+          break;
+        case ir::Opcode::variable:
+        case ir::Opcode::read:
+          value[id] = value[op.a];
+          break;
+        case ir::Opcode::write:
+          value[op.a] = value[op.b];
+          break;
+        case ir::Opcode::group:
+          value[id] = steps;
+          break;
+        case ir::Opcode::loop:
+        case ir::Opcode::when:
+          value[id] = 0;
+          if (value[op.a] <= 0) id = static_cast<int>(op.imm);
+          break;
+        case ir::Opcode::end:
+          if (ops[op.a].code == ir::Opcode::loop && ++value[op.a] < value[ops[op.a].a]) id = op.a;
+          break;
+        default:
+          if (ir::is(op.code, ir::pure)) {
+            value[id] = ir::evaluate(op.code, op.type, ops[op.a].type, value[op.a], op.b < 0 ? 0 : value[op.b],
+                                     op.c < 0 ? 0 : value[op.c]);
+          } else if (!act(op)) {
+            return;
+          }
+      }
+    }
+  }
+
+  constexpr bool act(const ir::Op& op) {
+    if (op.code == ir::Opcode::transfer) return transfer(op);
+    if (op.code == ir::Opcode::set) return set(op);
+    if (op.code == ir::Opcode::finish) return wait(values_[op.a], op.where);
+    return values_[op.a] != 0 ||
+           failure_("the call is refused: ", sequence_.messages[static_cast<int>(op.imm)], names_.at(op.where));
+  }
+
+  constexpr bool transfer(const ir::Op& op) {
+    const ir::HostEnd& end = ends_[static_cast<int>(op.imm)];
+    const int* const list = &sequence_.code.lists[op.list.first];
+    ir::Pattern pattern{values_[list[0]], {}};
+    for (int i = 1; i < op.list.count; i += 2) {
+      if (values_[list[i]] == 0) return true;  // nothing to move
+      pattern.dims.push({values_[list[i]], values_[list[i + 1]]});
+    }
+    if (const Text fault = check_pattern(pattern, sizes_[op.slot], sequence_.arguments[op.slot].element.bytes);
+        !fault.empty())
+      return failure_("the ", end.fills ? "fill" : "drain", " of ", names_(end.subject),
+                      " has a pattern over argument ", op.slot + 1, " that ", fault, names_.at(op.where));
+    if (call_.transfers.size() == max_transfers)
+      return failure_("the call has more than ", max_transfers, " fills and drains", names_.at(op.where));
+    const int index = call_.transfers.push(
+        {static_cast<int>(op.imm), op.slot, static_cast<ir::Pattern&&>(pattern), phase(), never, op.where});
+    if (!end.fills) pending_.push({index, op.a < 0 ? 0 : values_[op.a]});
+    return true;
+  }
+
+  /// Ends the phase, if the group has drains to wait for. Group -1 is all of them.
+  constexpr bool wait(std::int64_t group, ir::Where where) {
+    int kept = 0;
+    for (const Pending drain : pending_) {
+      if (group < 0 || drain.group == group) {
+        call_.transfers[drain.transfer].due = phase();
+      } else {
+        pending_[kept++] = drain;
+      }
+    }
+    if (kept == pending_.size()) return true;
+    pending_.resize(kept);
+    call_.phases.back().wait = where;
+    call_.phases.push({});
+    return true;
+  }
+
+  constexpr bool set(const ir::Op& op) {
+    const auto parameter = static_cast<int>(op.imm);
+    const std::int64_t value = values_[op.a];
+    if (ir::is_integer(op.type) && ir::wrap(op.type, value) != value)
+      return failure_("the call sets ", names_(parameter), " to ", value, ", which does not fit ",
+                      ir::traits(op.type).name, names_.at(op.where));
+    if (set_.find(parameter) < 0) {
+      set_.push(parameter);
+    } else {
+      wait(-1, op.where);
+    }
+    for (const Setting& earlier : call_.phases.back().settings) {
+      if (earlier.parameter == parameter)
+        return failure_("the call sets ", names_(parameter),
+                        " twice with no drain between, so no worker is sure to see the first value",
+                        names_.at(op.where));
+    }
+    call_.phases.back().settings.push({parameter, value, op.where});
+    return true;
+  }
+
+  const ir::Names& names_;
+  const Vec<ir::HostEnd>& ends_;
+  const ir::Sequence& sequence_;
+  const ir::Shapes& shapes_;
+  Failure& failure_;
+  Vec<std::int64_t> values_, sizes_;
+  Vec<Pending> pending_;  ///< drains that nothing has waited for yet
+  Vec<int> set_;
+  Call call_;
+};
+
+}  // namespace steel::passes

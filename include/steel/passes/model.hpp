@@ -1,0 +1,77 @@
+#pragma once
+
+#include <steel/ir/design.hpp>
+#include <steel/passes/simplify.hpp>
+
+#include <cstdint>
+
+/// A design reduced to what decides whether it hangs: actors that take and give locks and move words through streams.
+///
+/// Streams hold nothing here, so a word moves only when every end is ready for it. Real streams have some slack,
+/// which can only help. Apart from packet merges this is a Kahn network: where it stops does not depend on the order in
+/// which its actors run.
+namespace steel::passes {
+
+enum class Act : std::uint8_t {
+  take,       ///< `amount` from lock `cell`
+  give,       ///< `amount` to lock `cell`
+  acquire,    ///< takes from lock `cell` until `amount` are held in cell `other`
+  release,    ///< gives `amount` of those held in cell `other`
+  move,       ///< `amount` words through stream `cell`; if `other` is 1, the packet goes on
+  enter,      ///< starts counter `other` at cell `cell`, or skips to `jump`; the index, if any, is in cell `index`
+  repeat,     ///< counts counter `other` down, and goes back to `jump` unless it is spent
+  skip,       ///< goes to `jump` unless cell `cell`
+  restart,    ///< goes to `jump`
+  compute,    ///< cell `cell` = operation `other` of the core's program; its operands' cells start at `operands[index]`
+  parameter,  ///< cell `cell` = parameter copy `other`
+  halt,
+};
+
+struct Action {
+  Act act = Act::halt;
+  int cell = 0;
+  int other = 0;
+  std::int64_t amount = 0;
+  ir::Where where = {};
+  int jump = 0;
+  int index = -1;
+};
+
+enum class ActorKind : std::uint8_t { host, channel, core };
+
+/// The first actors are the host ports, in order.
+struct Actor {
+  ActorKind kind = ActorKind::host;
+  int subject = 0;
+  int first = 0;  ///< its actions
+  int end = 0;
+  const ir::Code* program = nullptr;
+};
+
+struct Stream {
+  Vec<int> ends = {};  ///< actors; in a merge the sink is last
+  int senders = 0;
+  int holder = -1;  ///< in a merge, the cell that says which sender, plus one, is in the middle of a packet
+};
+
+/// Cells are the locks, then each actor's next action, then each parameter's value and whether it is set, then what
+/// cores keep. Counters are the words left in each actor's
+/// move, then the passes left in each loop.
+struct Model {
+  const ir::Design* design = nullptr;
+  Vec<Action> actions;
+  Vec<int> operands;
+  Vec<Actor> actors;
+  Vec<Stream> streams;
+  Vec<std::int64_t> start;  ///< of each cell
+  Vec<int> lasting;         ///< the cells of variables that outlive a pass
+  int counters = 0;
+  int first_place = 0, first_parameter = 0;
+  bool opaque = false;  ///< then nothing else here is complete
+  Vec<Text> doubts;
+
+  [[nodiscard]] constexpr int place_of(int actor) const { return first_place + actor; }
+  [[nodiscard]] constexpr int parameter_cell(int copy) const { return first_parameter + 2 * copy; }
+};
+
+}  // namespace steel::passes
