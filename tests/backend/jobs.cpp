@@ -125,6 +125,8 @@ TEST_CASE_FIXTURE(Bench, "the cache keeps to its limit, and removes only its own
 }
 
 TEST_CASE_FIXTURE(Bench, "a cache that cannot be used says why") {
+  CHECK_ERROR(run({"echo product: No space left on device >&2; exit 1"}), cache + "' cannot be written (No space");
+  fs::remove(cache);
   test::write_text(cache, "a file");
   CHECK_ERROR(run({"printf a"}), "the build cache '" + cache + "' cannot be written");
   const test::Setting limit{"STEEL_CACHE_MIB", "lots"};

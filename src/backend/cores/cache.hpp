@@ -44,9 +44,11 @@ class Cache {
   /// It removes nothing that it did not name.
   void trim() const;
 
+  /// Throws the `Error` that says that the cache cannot be written.
+  [[noreturn]] void refuse(std::string_view reason) const;
+
  private:
   [[nodiscard]] std::string entry(const std::string& key) const;
-  [[noreturn]] void refuse(std::string_view reason) const;
 
   std::string folder_;
   std::uintmax_t limit_;

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <spawn.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -33,21 +34,25 @@ std::optional<std::string> failure_of(const std::vector<std::string>& command, c
   for (const std::string& argument : command) arguments.push_back(const_cast<char*>(argument.c_str()));
   arguments.push_back(nullptr);
 
+  // In memory, so that a compiler can still say that the disk is full.
+  const int output = memfd_create("steel-log", MFD_CLOEXEC);
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
+  posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&actions, output, STDERR_FILENO);
   posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "log", O_WRONLY | O_CREAT, S_IRUSR | S_IWUSR);
-  posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
   pid_t child = 0;
   int code = posix_spawn(&child, arguments[0], &actions, nullptr, arguments.data(), environ);
   posix_spawn_file_actions_destroy(&actions);
 
   int status = 0;
   while (code == 0 && waitpid(child, &status, 0) < 0) code = errno == EINTR ? 0 : errno;
+  std::string log = try_read_file(fmt::format("/proc/self/fd/{}", output)).value_or("");
+  close(output);
+
   if (code != 0) return fmt::format("cannot run '{}': {}", command[0], std::generic_category().message(code));
   if (status == 0) return std::nullopt;
-  std::string log = try_read_file(folder + "/log").value_or("");
   if (!log.empty()) return log;
   return WIFSIGNALED(status) ? fmt::format("'{}' was ended by signal {}", command[0], WTERMSIG(status))
                              : fmt::format("'{}' exited with status {}", command[0], WEXITSTATUS(status));
