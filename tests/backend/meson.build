@@ -1,3 +1,3 @@
 test_programs += {
-  'backend': {'sources': files('jobs.cpp', 'kernels.cpp', 'lower.cpp'), 'reference': true},
+  'backend': {'sources': files('generate.cpp', 'jobs.cpp', 'kernels.cpp', 'lower.cpp'), 'reference': true},
 }
