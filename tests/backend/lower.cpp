@@ -60,13 +60,13 @@ TEST_CASE("descriptors and tables name memory and locks as their user sees them"
   const ir::Bd first{0, 0, {0, {{640, 1}}}, {0, 1}, {1, 1}};
   ir::Bd second = first;
   second.id = 1;
-  design.channels = {{0, memory, Direction::s2mm, 0, 0, {first, second}, 3}};
+  design.channels = {{0, memory, Direction::s2mm, 0, 0, {first, second}}};
   design.cores = {{0, compute, 0, {{0, 2, 3, {1}}}, 2}};
 
   const formats::Configuration out = make_configuration(design);
   CHECK(written(out, memory, 0xA0000) == std::vector<std::uint32_t>{0x280, 0x1A0500, 0, 0, 0, 0, 0, 0x8141FF40});
-  CHECK(written(out, memory, 0xA0020).at(1) == 0x20500);  // the last of a chain with passes links to nothing
-  CHECK(written(out, memory, 0xA0604).at(0) == 0x20000);
+  CHECK(written(out, memory, 0xA0020).at(1) == 0xA0500);  // links back to the first
+  CHECK(written(out, memory, 0xA0604).at(0) == 0);
   CHECK(written(out, memory, 0x1400) == std::vector<std::uint32_t>{0x04030201, 5});
   CHECK(written(out, compute, 0x100) == std::vector<std::uint32_t>{1, 32 + 5, 48 + 6, 1, 0x60040});
   CHECK(out.back() == write_word(compute, 0x32000, 1, 1));
