@@ -1,17 +1,18 @@
+#include "backend/designs.hpp"
 #include "cli/command.hpp"
 #include "cli/listing.hpp"
 
 namespace steel::cli {
 namespace {
 
-Listing listing_of(std::span<const std::uint8_t> bytes) {
+Listing listing_of(Bytes bytes) {
   Listing out;
   if (formats::looks_like_xclbin(bytes))
     list(out, formats::read_xclbin(bytes));
   else if (formats::looks_like_instructions(bytes))
     list(out, formats::read_instructions(bytes));
   else
-    throw Error("this is neither an xclbin nor an instruction stream");
+    for (const ir::Design& design : backend::read_image(bytes)) list(out, design);
   return out;
 }
 

@@ -1,5 +1,5 @@
 steel_tool = executable(
-  'steel', 'inspect.cpp', 'list_registers.cpp', 'main.cpp', 'run.cpp',
+  'steel', 'build.cpp', 'inspect.cpp', 'list_design.cpp', 'list_registers.cpp', 'main.cpp', 'run.cpp',
   include_directories: private_includes, cpp_args: '-DSTEEL_VERSION="@0@"'.format(meson.project_version()),
   dependencies: [steel_dep, dependency('CLI11')],
   install: true, install_rpath: '$ORIGIN' / to_prefix['bindir'] / get_option('libdir'))

@@ -1,0 +1,24 @@
+#include "backend/cores/generate.hpp"
+#include "backend/designs.hpp"
+#include "backend/formats/bytes.hpp"
+#include "backend/lower.hpp"
+#include "fuzz.hpp"
+
+#include <steel/image/schema.hpp>
+
+using namespace steel;
+
+// The length and the checksum are put right, or hardly any input would get past them.
+void fuzz(std::span<const std::uint8_t> bytes) {
+  formats::Record image;
+  image.put(0, bytes);
+  if (bytes.size() >= codec::header_bytes) {
+    image.word(codec::header_bytes - 8, bytes.size());
+    image.word(codec::header_bytes - 4,
+               codec::checksum(bytes.data() + codec::header_bytes, bytes.data() + bytes.size()));
+  }
+  for (const ir::Design& design : backend::read_image(image.bytes)) {
+    for (int program = 0; program < design.programs.size(); ++program) backend::generate_core(design, program);
+    formats::write_xclbin(backend::make_xclbin(design));
+  }
+}
