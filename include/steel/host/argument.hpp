@@ -33,9 +33,21 @@ constexpr Argument row_major(T* data, const Shape& shape) {
   return argument;
 }
 
+/// Copies a tensor into another of its shape, whatever the strides of each. Throws `Error` unless shapes and element
+/// types agree.
+void copy(const Argument& from, const Argument& to);
+
 /// Makes a `T`, which may be const, an argument: `Adapter<T>{object}.argument()` holds while the adapter lives.
 template <class T>
 struct Adapter;
+
+template <class T>
+  requires std::same_as<std::remove_const_t<T>, Argument>
+struct Adapter<T> {
+  T& erased;
+
+  [[nodiscard]] Argument argument() const { return erased; }
+};
 
 /// A matrix class may look like a container, but its elements need not lie in row-major order.
 template <class T>

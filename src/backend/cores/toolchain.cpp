@@ -25,14 +25,14 @@ const fs::path library_file = [] {
 }();
 
 /// An install, moved or not, keeps its headers at the same distance from its library.
-fs::path aie_headers() {
+fs::path include_root() {
   std::error_code ignored;
   const fs::path installed = STEEL_INSTALLED_INCLUDEDIR;
   const fs::path beside =
       fs::canonical(library_file, ignored).parent_path() / installed.lexically_relative(STEEL_INSTALLED_LIBDIR);
   for (const fs::path& root : {beside, fs::path(STEEL_SOURCE_INCLUDEDIR), installed})
     if (root.is_absolute() && fs::exists(root / "steel/aie/steel_intrinsics.h", ignored))
-      return (root / "steel/aie").lexically_normal();
+      return root.lexically_normal();
   throw Error{fmt::format("cannot find steel's AIE headers, which belong in '{}'",
                           (beside / "steel/aie").lexically_normal().native())};
 }
@@ -69,15 +69,17 @@ Toolchain host_toolchain(Generation generation) {
                     "in STEEL_CXX",
                     name)};
 
+  const fs::path root = include_root();
   static const std::string processor = read_processor();
-  return {"the host",
-          *compiler,
-          {"-std=c++20", "-O3", "-g1", "-w", "-pipe", "-march=native", "-ffp-contract=off", "-fPIC",
-           "-fvisibility=hidden", "-I" + aie_headers().native(), "-include", "steel_intrinsics.h", "-DSTEEL_SIMULATED",
-           generation == Generation::npu1 ? "-D__AIE_ARCH__=20" : "-D__AIE_ARCH__=21"},
-          {"-funroll-loops"},  // a traced copy is half as fast without it
-          identify(*compiler) + processor,
-          &ir::Source::host_object};
+  return {
+      "the host",
+      *compiler,
+      {"-std=c++20", "-O3", "-g1", "-w", "-pipe", "-march=native", "-ffp-contract=off", "-fPIC", "-fvisibility=hidden",
+       "-I" + (root / "steel/aie").native(), "-I" + root.native(), "-include", "steel_intrinsics.h",
+       "-DSTEEL_SIMULATED", generation == Generation::npu1 ? "-D__AIE_ARCH__=20" : "-D__AIE_ARCH__=21"},
+      {"-funroll-loops"},  // a traced copy is half as fast without it
+      identify(*compiler) + processor,
+      &ir::Source::host_object};
 }
 
 }  // namespace steel::backend

@@ -1,5 +1,7 @@
 #include "backend/host/layout.hpp"
 
+#include "backend/host/refuse.hpp"
+
 #include <algorithm>
 #include <cstring>
 #include <vector>
@@ -36,23 +38,26 @@ struct Plane {
   Index row_stride, column_stride;
 };
 
-/// Calls `visit` on each plane, in row-major order.
-void for_each_plane(const Argument& tensor, const auto& visit) {
+/// Planes count in row-major order.
+Plane plane_of(const Argument& tensor, Index number) {
   const Shape& shape = tensor.shape;
   const int last = shape.rank - 1;
   const Index bytes = tensor.element.bytes;
-  if (shape.count() == 0) return;
-  Plane plane{nullptr, last > 0 ? shape.extents[last - 1] : 1, shape.extents[last],
+  Plane plane{first_element(tensor), last > 0 ? shape.extents[last - 1] : 1, shape.extents[last],
               last > 0 ? tensor.strides[last - 1] * bytes : 0, tensor.strides[last] * bytes};
-  for (Index number = 0; number < shape.count() / (plane.rows * plane.columns); ++number) {
-    plane.data = first_element(tensor);
-    Index rest = number;
-    for (int d = last - 2; d >= 0; --d) {
-      plane.data += rest % shape.extents[d] * tensor.strides[d] * bytes;
-      rest /= shape.extents[d];
-    }
-    visit(plane);
+  for (int d = last - 2; d >= 0; --d) {
+    plane.data += number % shape.extents[d] * tensor.strides[d] * bytes;
+    number /= shape.extents[d];
   }
+  return plane;
+}
+
+/// Calls `visit` on each plane, in row-major order.
+void for_each_plane(const Argument& tensor, const auto& visit) {
+  if (tensor.shape.count() == 0) return;
+  const Plane first = plane_of(tensor, 0);
+  for (Index number = 0; number < tensor.shape.count() / (first.rows * first.columns); ++number)
+    visit(plane_of(tensor, number));
 }
 
 /// Square by square, so that a transposition uses each cache line whole. `bytes` is a constant for the common sizes.
@@ -131,6 +136,14 @@ bool overlap(const Argument& a, const Argument& b) {
   for (std::size_t byte = 0; byte < first.size(); ++byte)
     if (first[byte] && second[byte]) return true;
   return false;
+}
+
+void copy(const Argument& from, const Argument& to) {
+  if (from.shape.rank == 0) refuse("a tensor of ", to.element, " is needed, not a number");
+  if (from.element != to.element) refuse("a tensor of ", to.element, " is needed, not one of ", from.element);
+  if (from.shape != to.shape) refuse("a tensor of shape ", to.shape, " is needed, not one of ", from.shape);
+  Index number = 0;
+  for_each_plane(from, [&](const Plane& plane) { copy_plane(plane, plane_of(to, number++), from.element.bytes); });
 }
 
 void pack(const Argument& tensor, std::uint8_t* packed) {

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <steel/steel.hpp>
+
+#include <concepts>
+#include <string_view>
+#include <utility>
+
+namespace steel::ops {
+
+/// The base of an operator: a design, configured on a device. `Self` has a `static constexpr std::string_view name`
+/// and a `static constexpr auto design(Program&)` that returns its Runtime, and inherits these constructors.
+template <class Self>
+class Operator {
+ public:
+  /// Compiles the design now.
+  explicit Operator(const Device& device) : Operator(device, compile(device.target(), Self::design)) {}
+  /// Takes an image of `Self::design` that was compiled ahead of time.
+  Operator(const Device& device, const CompiledImage auto& image) : device_(device), loaded_(device.load(image)) {}
+
+  /// Runs the design on the arguments as they are. An operator that pads them, or adds weights, hides this.
+  template <host::CallArgument... Arguments>
+  void operator()(Arguments&&... arguments) const {
+    loaded_(arguments...);
+  }
+
+  [[nodiscard]] const Device& device() const { return device_; }
+  [[nodiscard]] const LoadedDesign& loaded() const { return loaded_; }
+
+ protected:
+  /// A row-major copy in the device's memory, which no call copies again: for constant weights.
+  template <ElementType T, host::CallArgument Values>
+  [[nodiscard]] Tensor<T> keep(const Values& values) const {
+    host::Adapter<const Values> adapter{values};
+    const host::Argument from = adapter.argument();
+    Tensor<T> kept = device_.tensor<T>(from.shape);
+    host::copy(from, host::row_major(kept.data(), from.shape));
+    return kept;
+  }
+
+ private:
+  Device device_;
+  LoadedDesign loaded_;
+};
+
+template <class T>
+concept AnyOperator = std::derived_from<T, Operator<T>> && DesignFunction<decltype(&T::design)> &&
+                      std::convertible_to<decltype(T::name), std::string_view>;
+
+/// The argument list of an operator's design, as `Runtime<void(In<...>, ..., Out<...>)>`.
+template <AnyOperator Op>
+using ArgumentsOf = decltype(Op::design(std::declval<Program&>()));
+
+}  // namespace steel::ops
