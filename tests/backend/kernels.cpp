@@ -130,6 +130,12 @@ TEST_CASE_FIXTURE(Caller, "a relative name is tried from the program's folder an
   calls("k");
   CHECK_CONTAINS(failure(), (above / "nowhere/none.cc").native());
   CHECK_CONTAINS(failure(), (fs::current_path() / "nowhere/none.cc").native());
+
+  const fs::path before = fs::current_path();
+  fs::current_path(folder);
+  design.sources[0].declared_in = text("design.cpp");
+  CHECK(failure() == "cannot find 'none.cc' for kernel 'k'; tried '" + folder + "/none.cc'");
+  fs::current_path(before);
 }
 
 TEST_CASE_FIXTURE(Caller, "a prebuilt object or archive is linked") {

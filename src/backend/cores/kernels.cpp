@@ -44,8 +44,8 @@ std::vector<fs::path> declaring_files(const ir::Source& source) {
     folder = folder.parent_path();
     files.push_back(folder / spelled);
   }
-  if (const auto found = std::ranges::find_if(files, is_there); found != files.end())
-    std::rotate(files.begin(), found, found + 1);
+  // Where it is found, a kernel that is missing must not be replaced by a namesake from elsewhere.
+  if (std::ranges::any_of(files, is_there)) std::erase_if(files, [](const fs::path& file) { return !is_there(file); });
   return files;
 }
 
