@@ -1,5 +1,7 @@
 #pragma once
 
+#include "sim/sanitizers.hpp"
+
 #include <pthread.h>
 
 #include <atomic>
@@ -16,8 +18,9 @@ namespace steel::sim {
 
 class Fiber;
 
-/// What the watchdog sends. It is ignored by default, so a late one does no harm.
-inline constexpr int overtime_signal = SIGURG;
+/// What the watchdog sends. It is ignored by default, so a late one does no harm. ThreadSanitizer would hold it
+/// back until the kernel called a library, but passes on at once the signals of faults.
+inline constexpr int overtime_signal = STEEL_WITH_TSAN(true ? SIGSYS :) SIGURG;
 
 struct Crash {
   int signal = 0;  ///< 0 if there was none
