@@ -24,6 +24,19 @@ inline constexpr bool fast_byte_dot = true;
 inline constexpr bool fast_byte_dot = false;
 #endif
 
+/// `sum + a * b` for factors that were bfloat16. Their product is exact, so fusing it changes no result.
+struct AddExactProduct {
+  template <class Floats>
+  STEEL_AIE_FLAT Floats operator()(Floats sum, Floats a, Floats b) const {
+#if defined(__FMA__) && !defined(STEEL_AIE_MODEL_AVX512)
+    asm("vfmadd231ps %2, %1, %0" : "+v"(sum) : "v"(a), STEEL_AIE_SOURCE(b));
+    return sum;
+#else
+    return sum + a * b;
+#endif
+  }
+};
+
 /// Adds the products of each lane's two bfloat16 halves.
 struct DotBfloat16 {
   template <class Floats, class Words>
@@ -32,8 +45,8 @@ struct DotBfloat16 {
     asm("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(a), STEEL_AIE_SOURCE(b));
     return sum;
 #else
-    sum += Floats(a & 0xffff0000U) * Floats(b & 0xffff0000U);
-    return sum + Floats(a << 16U) * Floats(b << 16U);
+    sum = AddExactProduct{}(sum, Floats(a & 0xffff0000U), Floats(b & 0xffff0000U));
+    return AddExactProduct{}(sum, Floats(a << 16U), Floats(b << 16U));
 #endif
   }
 };
