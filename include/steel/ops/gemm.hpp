@@ -1,0 +1,102 @@
+#pragma once
+
+#include <steel/ops/gemm_design.hpp>
+#include <steel/ops/matrix_arguments.hpp>
+#include <steel/ops/operator.hpp>
+
+#include <concepts>
+#include <cstdint>
+#include <string_view>
+
+namespace steel::ops {
+
+/// `gemm(a, b, c)` sets c to a times b, for any shapes and layouts, on one configuration.
+template <kernels::Factor T, std::same_as<kernels::SumOf<T>> Sum = kernels::SumOf<T>, Precision P = Precision::full>
+  requires(P == Precision::full || std::same_as<T, bfloat16>)
+class Gemm : public Operator<Gemm<T, Sum, P>> {
+ public:
+  static constexpr std::string_view name = "gemm";
+
+  static constexpr auto design(Program& p) {
+    if (p.target().generation == Generation::npu1)
+      return detail::GemmDesign<T, P, gemm_tiling(Generation::npu1, sizeof(T))>::record(p);
+    return detail::GemmDesign<T, P, gemm_tiling(Generation::npu2, sizeof(T))>::record(p);
+  }
+
+  using Operator<Gemm>::Operator;
+
+  /// A right factor in the device's memory, in the order in which the array reads it.
+  struct Weights {
+    Tensor<T> panels;
+    std::int64_t rows, columns;
+  };
+
+  template <host::CallArgument B>
+  [[nodiscard]] Weights keep(const B& b) const {
+    return detail::with_arguments([&](const host::Argument& given) { return pack(detail::input<T>(name, "b", given)); },
+                                  b);
+  }
+
+  template <host::CallArgument A, host::CallArgument B, host::CallArgument C>
+  void operator()(A&& a, B&& b, C&& c) const {
+    detail::with_arguments([&](const auto&... given) { call(given...); }, a, b, c);
+  }
+
+  template <host::CallArgument A, host::CallArgument C>
+  void operator()(A&& a, const Weights& b, C&& c) const {
+    detail::with_arguments(
+        [&](const host::Argument& given_a, const host::Argument& given_c) {
+          const detail::Matrix left = left_factor(given_a, {b.rows, b.columns});
+          multiply(left, b, detail::output<Sum>(name, "c", given_c, {left.rows(), b.columns}));
+        },
+        a, c);
+  }
+
+ private:
+  [[nodiscard]] GemmTiling tiling() const { return gemm_tiling(this->loaded().target().generation, sizeof(T)); }
+  [[nodiscard]] std::int64_t padded_depth(std::int64_t depth) const {
+    return detail::round_up(depth > 0 ? depth : 1, tiling().run);
+  }
+
+  /// A vector on the left is a row, unless b has one row.
+  static detail::Matrix left_factor(const host::Argument& given, const host::Shape& b) {
+    const detail::Matrix a = detail::input<T>(name, "a", given);
+    if (a.columns() == b.extents[0]) return a;
+    if (given.shape.rank == 1 && a.rows() == b.extents[0]) return a.transposed();
+    detail::refuse_call(name, "cannot multiply ", given.shape, " by ", b);
+  }
+
+  void call(const host::Argument& given_a, const host::Argument& given_b, const host::Argument& given_c) const {
+    const detail::Matrix b = detail::input<T>(name, "b", given_b), a = left_factor(given_a, b.shape());
+    const detail::Matrix c = detail::output<Sum>(name, "c", given_c, {a.rows(), b.columns()});
+    // Column-major matrices are the row-major ones of the transposed product, so that nothing has to be turned.
+    if (c.row_stride() < c.column_stride()) return multiply(b.transposed(), pack(a.transposed()), c.transposed());
+    multiply(a, pack(b), c);
+  }
+
+  [[nodiscard]] Weights pack(const detail::Matrix& b) const {
+    const std::int64_t n = tiling().n, depth = padded_depth(b.rows()), whole = b.columns() / n;
+    const std::int64_t count = detail::round_up(base::divide_up(b.columns(), n), this->loaded().target().columns);
+    Tensor<T> panels = this->device().template tensor<T>({count, depth, n});
+    const auto copy = [&](std::int64_t first, const host::Shape& shape) {
+      if (shape.count() == 0) return;
+      host::copy(detail::view(b.argument, first * n * b.column_stride(), shape,
+                              {n * b.column_stride(), b.row_stride(), b.column_stride()}),
+                 detail::view(host::row_major(panels.data(), panels.shape()), first * depth * n, shape, {}));
+    };
+    copy(0, {whole, b.rows(), n});
+    copy(whole, {1, b.rows(), b.columns() % n});
+    return {panels, b.rows(), b.columns()};
+  }
+
+  void multiply(const detail::Matrix& a, const Weights& b, const detail::Matrix& c) const {
+    if (c.shape().count() == 0) return;
+    const std::int64_t rows = detail::round_up(a.rows(), Target::core_rows * tiling().m);
+    const auto left = detail::Padded<T>::input(this->device(), a, {rows, padded_depth(b.rows)});
+    const auto sums = detail::Padded<Sum>::output(this->device(), c, {rows, b.panels.extent(0) * tiling().n});
+    this->loaded()(left.argument(), b.panels, sums.argument(), a.rows(), b.rows, b.columns);
+    sums.deliver();
+  }
+};
+
+}  // namespace steel::ops

@@ -1,0 +1,162 @@
+#pragma once
+
+#include <steel/ops/matrix_kernels.hpp>
+#include <steel/steel.hpp>
+
+#include <cstdint>
+
+/// A matrix product on the whole array. Each core keeps one tile of C until its sum is complete. A tile of A goes to a
+/// whole row of cores, and one of B to a whole column.
+namespace steel::ops {
+
+enum class Precision : std::uint8_t {
+  full,
+  bfp16,  ///< see `kernels::matmul_bfp16`
+};
+
+struct GemmTiling {
+  int m, k, n;  ///< what one core multiplies at a time
+  int run;      ///< the columns of A, and rows of B, that a memory tile fetches at a time
+};
+
+/// C takes half of a core's memory, and two each of A and B most of the rest. The array's block of C is as near to
+/// square as it can be, which asks the least of DRAM, and A is read in runs of 512 bytes.
+constexpr GemmTiling gemm_tiling(Generation /*generation*/, int element_bytes) {
+  return {128, 64 / element_bytes, 64, 512 / element_bytes};
+}
+
+namespace detail {
+
+template <kernels::Factor T, Precision P, GemmTiling Tiling>
+class GemmDesign {
+  static constexpr int m = Tiling.m, k = Tiling.k, n = Tiling.n, run = Tiling.run;
+  static constexpr int core_rows = Target::core_rows;
+  using Sum = kernels::SumOf<T>;
+  using TileA = Array<T, m, k>;
+  using TileB = Array<T, k, n>;
+  using TileC = Array<Sum, m, n>;
+  using RunA = Array<T, m, run>;
+  using RunB = Array<T, run, n>;
+  using ColumnC = Array<Sum, core_rows * m, n>;
+  using Count = Parameter<std::int32_t>;
+
+  static constexpr void multiply(const auto&... arguments) {
+    if constexpr (P == Precision::bfp16) {
+      kernels::matmul_bfp16<m, k, n>(arguments...);
+    } else {
+      kernels::matmul<T, m, k, n>(arguments...);
+    }
+  }
+
+  constexpr explicit GemmDesign(Program& p)
+      : program_(p),
+        width_(p.target().columns),
+        down_(p, "blocks_down"),
+        across_(p, "blocks_across"),
+        steps_(p, "steps"),
+        depth_(p, "depth") {
+    p.require(width_ >= core_rows, "gemm needs at least 4 columns of cores, but ", p.target(), " has ", width_);
+    p.require(P == Precision::full || p.target().generation == Generation::npu2, "gemm has bfp16 only on npu2");
+    if (width_ < core_rows) width_ = core_rows;
+    const kernels::PanelWidths widths = kernels::panel_widths<T>(p.target());
+
+    Several<ObjectFifo<RunA>> tiles_a;
+    for (int row = 0; row < core_rows; ++row) {
+      const int col = row * width_ / core_rows;
+      rows_.push({p, {"rows", row}});
+      a_.push(ObjectFifo<RunA>{p, {"a", row}}.host_at({col, 0}));
+      tiles_a.push(a_[row].cons().at({col, 1}).forward());
+      tiles_a[row].to_stream(kernels::panels<RunA>(widths.left));
+    }
+    for (int col = 0; col < width_; ++col) add_column(col, tiles_a, widths.right);
+  }
+
+  constexpr void add_column(int col, const Several<ObjectFifo<RunA>>& tiles_a, int panel) {
+    columns_.push({program_, {"columns", col}});
+    b_.push(ObjectFifo<RunB>{program_, {"b", col}}.host_at({col, 0}));
+    c_.push(ObjectFifo<ColumnC>{program_, {"c", col}}.host_at({col, 0}));
+    const auto tiles_b = b_[col].cons().at({col, 1}).forward();
+    tiles_b.to_stream(TensorAccessPattern<RunB>{}.tile({k, panel}));
+    const auto tiles_c = c_[col].prod().at({col, 1}).template join<TileC>();
+
+    const auto body = [width = width_](Core& core, auto a, auto b, auto c, auto down, auto across, auto steps,
+                                       auto depth, auto rows, auto columns) {
+      for (auto i : core.loop(down)) {
+        for (auto j : core.loop(across)) {
+          const auto sums = c.acquire();
+          for (auto step : core.loop(steps)) {
+            const auto left = a.acquire();
+            const auto right = b.acquire();
+            const auto wanted = select(step * k < depth, rows - i * (core_rows * m), 0);
+            multiply(left, right, sums, wanted, columns - j * (width * n), step);
+            a.release();
+            b.release();
+          }
+          c.release();
+        }
+      }
+    };
+    for (int row = 0; row < core_rows; ++row) {
+      tiles_c[row].to_stream(kernels::from_panels<TileC>(panel));
+      Worker{program_,
+             {"gemm", col * core_rows + row},
+             body,
+             tiles_a[row].template cons<TileA>(),
+             tiles_b.template cons<TileB>(),
+             tiles_c[row].prod(1),
+             down_,
+             across_,
+             steps_,
+             depth_,
+             rows_[row],
+             columns_[col]}
+          .at({col, 2 + row});
+    }
+  }
+
+  constexpr void set_counts(const auto& a, const auto& c, auto rows, auto depth, auto columns) const {
+    down_.set(c.extent(0) / (core_rows * m));
+    across_.set(c.extent(1) / (width_ * n));
+    steps_.set(a.extent(1) / k);
+    depth_.set(depth);
+    for (int row = 0; row < core_rows; ++row) rows_[row].set(rows - row * m);
+    for (int col = 0; col < width_; ++col) columns_[col].set(columns - col * n);
+  }
+
+  constexpr void move(const auto& a, const auto& b, const auto& c) const {
+    const auto down = c.extent(0) / (core_rows * m), across = c.extent(1) / (width_ * n);
+    const auto runs = a.pattern().tile({m, run}).split(0, core_rows);
+    const auto strips = b.pattern().split(0, width_);
+    const auto sums = c.pattern().tile({core_rows * m, n}).split(1, width_);
+    for (int row = 0; row < core_rows; ++row) a_[row].fill(a, runs.at(1, row).repeat(across, 1));
+    for (int col = 0; col < width_; ++col) {
+      b_[col].fill(b, strips.at(1, col).repeat(down));
+      c_[col].drain(c, sums.at(2, col));
+    }
+  }
+
+ public:
+  /// A and C are padded to whole blocks, and B lies in panels of n columns. The numbers are the extents without
+  /// padding.
+  static constexpr auto record(Program& p) {
+    GemmDesign array{p};
+    return Runtime{p, [&](In<Array<T, dynamic, dynamic>> a, In<Array<T, dynamic, dynamic, dynamic>> b,
+                          Out<Array<Sum, dynamic, dynamic>> c, ScalarIn<std::int32_t> rows,
+                          ScalarIn<std::int32_t> depth, ScalarIn<std::int32_t> columns) {
+                     array.set_counts(a, c, rows, depth, columns);
+                     array.move(a, b, c);
+                   }};
+  }
+
+ private:
+  Program& program_;
+  int width_;
+  Count down_, across_, steps_, depth_;
+  Several<Count> rows_, columns_;  ///< from the first of each row, or column, of cores to the end of C
+  Several<ObjectFifo<RunA>> a_;
+  Several<ObjectFifo<RunB>> b_;
+  Several<ObjectFifo<ColumnC>> c_;
+};
+
+}  // namespace detail
+}  // namespace steel::ops

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <steel/base/numbers.hpp>
+#include <steel/host/device.hpp>
+
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <string_view>
+#include <type_traits>
+
+/// Views of an operator's arguments, and their copies with padding.
+namespace steel::ops::detail {
+
+[[noreturn]] void refuse_call(std::string_view name, const auto&... parts) {
+  throw Error{std::string{base::text(name, " ", parts...).view()}};
+}
+
+/// Calls `use` with each object as a `host::Argument`.
+template <host::CallArgument... Objects>
+decltype(auto) with_arguments(const auto& use, Objects&&... objects) {
+  return use(host::Adapter<std::remove_reference_t<Objects>>{objects}.argument()...);
+}
+
+constexpr std::int64_t round_up(std::int64_t count, std::int64_t unit) { return base::divide_up(count, unit) * unit; }
+
+/// Elements of a tensor, from `offset` on, in another shape.
+inline host::Argument view(host::Argument of, std::int64_t offset, const host::Shape& shape,
+                           std::initializer_list<std::int64_t> strides) {
+  of.data = static_cast<const char*>(of.data) + offset * of.element.bytes;
+  of.shape = shape;
+  for (int axis = 0; const std::int64_t stride : strides) of.strides[axis++] = stride;
+  return of;
+}
+
+/// A tensor with two axes. Its last gives the columns; a vector is one column.
+struct Matrix {
+  host::Argument argument;
+
+  [[nodiscard]] std::int64_t rows() const { return argument.shape.extents[0]; }
+  [[nodiscard]] std::int64_t columns() const { return argument.shape.extents[1]; }
+  [[nodiscard]] std::int64_t row_stride() const { return argument.strides[0]; }
+  [[nodiscard]] std::int64_t column_stride() const { return argument.strides[1]; }
+  [[nodiscard]] const host::Shape& shape() const { return argument.shape; }
+
+  [[nodiscard]] Matrix transposed() const {
+    return {view(argument, 0, {columns(), rows()}, {column_stride(), row_stride()})};
+  }
+  [[nodiscard]] Matrix corner(const host::Shape& shape) const { return {view(argument, 0, shape, {})}; }
+};
+
+template <ElementType T>
+Matrix matrix_of(Tensor<T> tensor) {
+  return {host::row_major(tensor.data(), tensor.shape())};
+}
+
+/// An operator's argument `what`, which must hold `T`.
+template <ElementType T>
+Matrix input(std::string_view name, std::string_view what, const host::Argument& given) {
+  const int last = given.shape.rank - 1;
+  if (last < 0) refuse_call(name, "needs a tensor for ", what, ", not a number");
+  if (given.element != element_of<T>) refuse_call(name, "needs ", element_of<T>, " in ", what, ", not ", given.element);
+  if (last == 0) return {view(given, 0, {given.shape.extents[0], 1}, {given.strides[0], 1})};
+  std::int64_t rows = 1;  // above rank 2 it is a Tensor, which has no gaps
+  for (int axis = 0; axis < last; ++axis) rows *= given.shape.extents[axis];
+  return {view(given, 0, {rows, given.shape.extents[last]}, {given.strides[last - 1], given.strides[last]})};
+}
+
+/// `given` as a matrix of `shape`. A vector of as many elements is taken as row-major.
+template <ElementType T>
+Matrix input(std::string_view name, std::string_view what, const host::Argument& given, const host::Shape& shape) {
+  const Matrix matrix = input<T>(name, what, given);
+  if (given.shape.rank == 1 && given.shape.count() == shape.count())
+    return {view(given, 0, shape, {shape.extents[1] * given.strides[0], given.strides[0]})};
+  if (matrix.shape() != shape) refuse_call(name, "needs ", what, " to be ", shape, ", not ", given.shape);
+  return matrix;
+}
+
+template <ElementType T>
+Matrix output(std::string_view name, std::string_view what, const host::Argument& given, const host::Shape& shape) {
+  const Matrix matrix = input<T>(name, what, given, shape);
+  if (!given.writable) refuse_call(name, "writes ", what, ", which is const or cannot be assigned to");
+  return matrix;
+}
+
+/// Copies a result into the user's output.
+inline void deliver(const host::Argument& result, const host::Argument& to) {
+  host::copy(result, to);
+  if (to.write_back != nullptr) to.write_back(to.adapter);
+}
+
+/// A row-major copy of a matrix in the device's memory, with zeros below and to the right.
+template <ElementType T>
+Tensor<T> padded_copy(const Device& device, const Matrix& matrix, const host::Shape& shape) {
+  Tensor<T> copy = device.tensor<T>(shape);
+  host::copy(matrix.argument, matrix_of(copy).corner(matrix.shape()).argument);
+  return copy;
+}
+
+/// A matrix as a design takes it: the user's own if that has the shape, and else a larger one.
+template <ElementType T>
+class Padded {
+ public:
+  static Padded input(const Device& device, const Matrix& matrix, const host::Shape& shape) {
+    if (matrix.shape() == shape) return {matrix, std::nullopt};
+    return {matrix, padded_copy<T>(device, matrix, shape)};
+  }
+  static Padded output(const Device& device, const Matrix& matrix, const host::Shape& shape) {
+    if (matrix.shape() == shape) return {matrix, std::nullopt};
+    return {matrix, device.tensor<T>(shape)};
+  }
+
+  [[nodiscard]] host::Argument argument() const { return larger ? matrix_of(*larger).argument : own.argument; }
+  /// Gives an output its results.
+  void deliver() const {
+    if (larger) detail::deliver(matrix_of(*larger).corner(own.shape()).argument, own.argument);
+  }
+
+  Matrix own;
+  std::optional<Tensor<T>> larger;
+};
+
+}  // namespace steel::ops::detail
