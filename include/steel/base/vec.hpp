@@ -86,7 +86,7 @@ class Vec {
   /// Takes the first `count` items of the reserved room as its own, as the caller wrote them through `data()`.
   constexpr void claim(int count) { size_ = count; }
   constexpr void reserve(int count) {
-    if (count <= capacity_) return;
+    if (count <= capacity_ || count <= 0) return;  // GCC does not know that no capacity is negative.
     capacity_ = count > 2 * capacity_ ? count : 2 * capacity_;
     T* const grown = new T[static_cast<unsigned>(capacity_)];
     for (int i = 0; i < size_; ++i) grown[i] = static_cast<T&&>(items_[i]);
