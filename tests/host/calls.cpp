@@ -107,6 +107,21 @@ TEST_CASE("a tensor starts zeroed and aligned, and outlives its device") {
   CHECK_ERROR(device.tensor<int>({1LL << 40, 1LL << 40}), "larger than a device can address");
 }
 
+TEST_CASE("a sound design passes the checking mode") {
+  const Device device = Device::simulator(npu2, {.checking = true});
+  const LoadedDesign workers = device.load(test::workers());
+  const Ints a = counting(64);
+  Ints c(64);
+  for (const int factor : {3, 5}) {
+    workers["scale"](a, factor, c);
+    CHECK(c.back() == 64 * factor);
+  }
+  c.resize(48);
+  device.load(test::movers())(counting(48), c);
+  CHECK(c == counting(48));
+  CHECK_ERROR(Device::simulator(npu2, {.time_limit = 0}), "time limit must be positive");
+}
+
 TEST_CASE("numbers reach workers, if they fit their type") {
   const LoadedDesign run = Device::simulator().load(test::workers());
   const Ints a = counting(64);
