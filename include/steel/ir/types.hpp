@@ -26,6 +26,7 @@ struct bfloat16 {  // NOLINT(readability-identifier-naming): spelled as in the A
 template <class T>
 inline constexpr ir::Scalar scalar_of = [] {
   using ir::Scalar;
+  // NOLINTBEGIN(bugprone-branch-clone): discarded branches all look empty
   if constexpr (std::same_as<T, bool>)
     return Scalar::boolean;
   else if constexpr (std::same_as<T, bfloat16>)
@@ -38,6 +39,7 @@ inline constexpr ir::Scalar scalar_of = [] {
     return Scalar::record;
   else
     return Scalar::none;
+  // NOLINTEND(bugprone-branch-clone)
 }();
 
 /// What a tensor or an object can hold: an integer, `float`, `bfloat16` or a trivially copyable struct.
