@@ -92,7 +92,7 @@ void Array::receive_token(std::uint32_t word) const {
 }
 
 std::string Array::name(const Lock& lock) const {
-  const std::string place = phrase("lock ", lock.id, " of ", tile_name(lock.tile));
+  std::string place = phrase("lock ", lock.id, " of ", tile_name(lock.tile));
   for (const Labels::Lock& label : labels().locks)
     if (label.tile == lock.tile && label.id == lock.id) return phrase(label.text, " (", place, ")");
   return place;

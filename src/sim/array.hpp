@@ -72,7 +72,9 @@ class Array {
   [[nodiscard]] const Options& options() const { return setup_.options; }
   [[nodiscard]] const Labels& labels() const { return setup_.labels; }
 
-  [[nodiscard]] Tile& tile(Coord at) const { return *tiles_[static_cast<std::size_t>(at.col * Target::rows + at.row)]; }
+  [[nodiscard]] Tile& tile(Coord at) const {
+    return *tiles_[static_cast<std::size_t>(at.col) * Target::rows + static_cast<std::size_t>(at.row)];
+  }
   [[nodiscard]] std::span<Core* const> cores() const { return cores_; }
   [[nodiscard]] std::span<Channel* const> channels() const { return channels_; }
   [[nodiscard]] std::span<Channel* const> shim_channels() const { return shim_channels_; }

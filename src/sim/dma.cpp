@@ -37,7 +37,7 @@ Channel::Channel(Array& array, Tile& at, hw::Direction way, int index)
 }
 
 std::string Channel::name() const {
-  const std::string place = phrase(sends() ? "MM2S " : "S2MM ", number, " of ", tile_name(tile.at));
+  std::string place = phrase(sends() ? "MM2S " : "S2MM ", number, " of ", tile_name(tile.at));
   for (const Labels::Channel& label : array_.labels().channels)
     if (label.tile == tile.at && label.direction == direction && label.number == number)
       return phrase(place, " for ", label.text);

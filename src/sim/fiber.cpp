@@ -65,7 +65,7 @@ void Fiber::suspend() {
 }
 
 void Fiber::leave() {
-  const context::fcontext_t outside = outside_;
+  void* const outside = outside_;
   STEEL_WITH_ASAN(__sanitizer_start_switch_fiber(nullptr, sanitizers_.outer_stack, sanitizers_.outer_bytes));
   STEEL_WITH_TSAN(__tsan_switch_to_fiber(sanitizers_.outer_fiber, 0));
   context::jump_fcontext(outside, nullptr);

@@ -43,7 +43,8 @@ Memories::Memories(Target target, std::uint32_t junk)
 
 std::size_t Memories::start_of(Coord tile) const {
   if (hw::kind_of(tile) == hw::TileKind::memory) return static_cast<std::size_t>(tile.col) * memory_tile_bytes;
-  const auto cores_before = static_cast<std::size_t>(tile.col * Target::core_rows + tile.row - 2);
+  const auto cores_before =
+      static_cast<std::size_t>(tile.col) * Target::core_rows + static_cast<std::size_t>(tile.row) - 2;
   return start_of({target_.columns, 1}) + gap_bytes + cores_before * (compute_tile_bytes + gap_bytes);
 }
 

@@ -65,7 +65,7 @@ class Tracer {
   }
 
   [[nodiscard]] std::optional<std::uint32_t> matching_slot(const Tile& tile, Port slave, std::uint32_t id) const {
-    const auto first = static_cast<std::size_t>(hw::port_index(tile.kind, Role::slave, slave) * hw::slots_per_slave);
+    const auto first = static_cast<std::size_t>(hw::port_index(tile.kind, Role::slave, slave)) * hw::slots_per_slave;
     for (const std::uint32_t slot : std::span(tile.slots).subspan(first, hw::slots_per_slave)) {
       const bool matches = ((hw::switch_slot::id.get(slot) ^ id) & hw::switch_slot::mask.get(slot)) == 0;
       if (hw::switch_slot::enable.get(slot) != 0 && matches) return slot;

@@ -37,7 +37,7 @@ Word recurse(const volatile Word* above) {
 
 /// Returns whether to go on.
 bool misbehave(const Ring& inputs, volatile Word* in, Word* out) {
-  auto* const bytes = reinterpret_cast<volatile char*>(out);
+  auto* const bytes = reinterpret_cast<volatile std::uint8_t*>(out);
   const auto place = static_cast<std::int32_t>(in[1]);
   volatile Word* volatile nowhere = nullptr;
   switch (static_cast<Mischief>(in[0])) {
