@@ -1,14 +1,12 @@
 // Products of a row-major matrix and a vector, which add to their sums.
 #pragma once
 
-#include <stdint.h>
-
-#include <aie_api/aie.hpp>
+#include <steel/kernels/floats.hpp>
 
 namespace steel_kernels {
 
 template <int M, class Sum, class DotOfRow>
-__attribute__((always_inline)) inline void add_dots(Sum* __restrict sums, DotOfRow dot) {
+STEEL_KERNEL_INLINE void add_dots(Sum* __restrict sums, DotOfRow dot) {
   event0();
   for (int first = 0; first < M; first += 16) {
     alignas(64) Sum dots[16];
@@ -30,9 +28,9 @@ void matvec(const T* __restrict a, const T* __restrict x, Sum* __restrict sums) 
 }
 
 /// An IEEE half as a float, in integer steps: a core's scalar unit has no floating point.
-inline float from_half(uint32_t half) {
-  const uint32_t sign = (half & 0x8000) << 16;
-  uint32_t magnitude = (half & 0x7fff) << 13, bias = (half & 0x7c00) == 0x7c00 ? 224 : 112;
+inline float from_half(uint32 half) {
+  const uint32 sign = (half & 0x8000) << 16;
+  uint32 magnitude = (half & 0x7fff) << 13, bias = (half & 0x7c00) == 0x7c00 ? 224 : 112;
   if (magnitude == 0) return __builtin_bit_cast(float, sign);
   for (; magnitude < 1U << 23; --bias) magnitude <<= 1;
   return __builtin_bit_cast(float, sign | (magnitude + (bias << 23)));
@@ -40,37 +38,35 @@ inline float from_half(uint32_t half) {
 
 /// 32 bytes that start with the `Count` at `offset`. It reads no vector that holds none of those.
 template <int Count>
-__attribute__((always_inline)) inline aie::vector<uint8_t, 32> bytes_at(const uint8_t* bytes, int offset) {
+STEEL_KERNEL_INLINE aie::vector<uint8, 32> bytes_at(const uint8* bytes, int offset) {
   return aie::shuffle_down_fill(aie::load_v<32>(bytes + (offset & ~31)),
                                 aie::load_v<32>(bytes + ((offset + Count - 1) & ~31)), offset & 31);
 }
 
 /// The 32 whole numbers of a ggml block, which bfloat16 holds exactly.
 template <int Bits>
-__attribute__((always_inline)) inline aie::vector<bfloat16, 32> quants_at(const uint8_t* bytes, int offset) {
-  const aie::vector<uint8_t, 32> packed = bytes_at<4 * Bits>(bytes, offset);
+STEEL_KERNEL_INLINE aie::vector<bfloat16, 32> quants_at(const uint8* bytes, int offset) {
+  const aie::vector<uint8, 32> packed = bytes_at<4 * Bits>(bytes, offset);
   if constexpr (Bits == 8) {
-    return aie::to_float<bfloat16>(aie::unpack(packed.cast_to<int8_t>()), 0);
+    return aie::to_float<bfloat16>(aie::unpack(packed.cast_to<int8>()), 0);
   } else {
     // The low halves of the bytes are the first 16 numbers, and the high halves the rest.
-    const aie::vector<uint8_t, 32> both = aie::unpack(packed.cast_to<uint4>()).extract<32>(0);
-    const aie::vector<uint8_t, 32> ordered = aie::concat(aie::filter_even(both), aie::filter_odd(both));
-    return aie::to_float<bfloat16>(aie::sub(aie::unpack(ordered).cast_to<int16_t>(), aie::broadcast<int16_t, 32>(8)),
-                                   0);
+    const aie::vector<uint8, 32> both = aie::unpack(packed.cast_to<uint4>()).extract<32>(0);
+    const aie::vector<uint8, 32> ordered = aie::concat(aie::filter_even(both), aie::filter_odd(both));
+    return aie::to_float<bfloat16>(aie::sub(aie::unpack(ordered).cast_to<int16>(), aie::broadcast<int16, 32>(8)), 0);
   }
 }
 
 template <int Bits, int M, int K>
-void matvec_quantized(const uint8_t* __restrict blocks, const bfloat16* __restrict x, float* __restrict sums) {
+void matvec_quantized(const uint8* __restrict blocks, const bfloat16* __restrict x, float* __restrict sums) {
   constexpr int block_bytes = 2 + 4 * Bits;
   add_dots<M>(sums, [=](int row) {
-    aie::vector<float, 16> sum = aie::zeros<float, 16>();
+    Floats sum = floats(0.0F);
     for (int k = 0, offset = row * (K / 32 * block_bytes); k < K; k += 32, offset += block_bytes) {
-      const aie::vector<float, 32> products =
-          aie::mul(quants_at<Bits>(blocks, offset + 2), aie::load_v<32>(x + k)).template to_vector<float>();
-      const auto scale = aie::broadcast<float, 16>(from_half(blocks[offset] | blocks[offset + 1] << 8));
-      const auto pairs = aie::add(products.extract<16>(0), products.extract<16>(1));
-      sum = aie::add(sum, aie::mul(pairs, scale).template to_vector<float>());
+      const aie::vector<bfloat16, 32> quants = quants_at<Bits>(blocks, offset + 2);
+      const Floats first = times(quants.extract<16>(0), aie::load_v<16>(x + k));
+      const Floats pairs = times_plus(quants.extract<16>(1), aie::load_v<16>(x + k + 16), first);
+      sum = times_plus(pairs, floats(from_half(blocks[offset] | blocks[offset + 1] << 8)), sum);
     }
     return sum;
   });

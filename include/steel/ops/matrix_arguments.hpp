@@ -66,12 +66,13 @@ Matrix input(std::string_view name, std::string_view what, const host::Argument&
   return {view(given, 0, {rows, given.shape.extents[last]}, {given.strides[last - 1], given.strides[last]})};
 }
 
-/// `given` as a matrix of `shape`. A vector of as many elements is taken as row-major.
+/// `given` as a matrix of `shape`. A vector of as many elements is taken as row-major, and a column as a row.
 template <ElementType T>
 Matrix input(std::string_view name, std::string_view what, const host::Argument& given, const host::Shape& shape) {
   const Matrix matrix = input<T>(name, what, given);
   if (given.shape.rank == 1 && given.shape.count() == shape.count())
     return {view(given, 0, shape, {shape.extents[1] * given.strides[0], given.strides[0]})};
+  if (shape.extents[0] == 1 && matrix.transposed().shape() == shape) return matrix.transposed();
   if (matrix.shape() != shape) refuse_call(name, "needs ", what, " to be ", shape, ", not ", given.shape);
   return matrix;
 }
@@ -97,27 +98,30 @@ Tensor<T> padded_copy(const Device& device, const Matrix& matrix, const host::Sh
   return copy;
 }
 
-/// A matrix as a design takes it: the user's own if that has the shape, and else a larger one.
+/// A matrix as a design takes it: the user's own if that has the shape and its rows have no gaps, and else a copy.
 template <ElementType T>
 class Padded {
  public:
   static Padded input(const Device& device, const Matrix& matrix, const host::Shape& shape) {
-    if (matrix.shape() == shape) return {matrix, std::nullopt};
+    if (matrix.shape() == shape && matrix.column_stride() == 1) return {matrix, std::nullopt};
     return {matrix, padded_copy<T>(device, matrix, shape)};
   }
   static Padded output(const Device& device, const Matrix& matrix, const host::Shape& shape) {
-    if (matrix.shape() == shape) return {matrix, std::nullopt};
+    if (matrix.shape() == shape && matrix.column_stride() == 1) return {matrix, std::nullopt};
     return {matrix, device.tensor<T>(shape)};
   }
 
-  [[nodiscard]] host::Argument argument() const { return larger ? matrix_of(*larger).argument : own.argument; }
+  [[nodiscard]] host::Argument argument() const { return copy_ ? matrix_of(*copy_).argument : own_.argument; }
   /// Gives an output its results.
   void deliver() const {
-    if (larger) detail::deliver(matrix_of(*larger).corner(own.shape()).argument, own.argument);
+    if (copy_) detail::deliver(matrix_of(*copy_).corner(own_.shape()).argument, own_.argument);
   }
 
-  Matrix own;
-  std::optional<Tensor<T>> larger;
+ private:
+  Padded(const Matrix& own, const std::optional<Tensor<T>>& copy) : own_(own), copy_(copy) {}
+
+  Matrix own_;
+  std::optional<Tensor<T>> copy_;
 };
 
 }  // namespace steel::ops::detail

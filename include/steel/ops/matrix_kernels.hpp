@@ -113,7 +113,7 @@ using Q8Block = QuantizedBlock<8>;  ///< Q8_0
 template <class T>
 concept Quantized = std::same_as<T, Q4Block> || std::same_as<T, Q8Block>;
 
-/// `matvec` on the bytes of rows of blocks. The weights are not rounded; the bound grows by 2^-19 of the magnitudes.
+/// `matvec` on the bytes of rows of blocks. The weights are not rounded; the bound grows by 2^-15 of the magnitudes.
 template <Quantized Block, int M, int K>
   requires(M % 16 == 0 && K % 32 == 0)
 inline constexpr auto matvec_quantized =
@@ -121,6 +121,17 @@ inline constexpr auto matvec_quantized =
           const Array<std::uint8_t, M, K / 32 * static_cast<int>(sizeof(Block))>, const Array<bfloat16, K>,
           Array<float, M>>
         .needs(2048);
+
+/// `attend(q, pairs, visible, state, out, step, steps, scale)` takes in 32 keys, each followed in its row of `pairs` by
+/// its value. Query i sees the first `visible[i]` keys of all steps. The last step writes softmax(scale q k') v, to
+/// within 2^-6 of the largest value. `q` and `pairs` lie in left panels, and `out` in right ones.
+template <int HeadSize>
+  requires(HeadSize % 32 == 0 && HeadSize <= 128)
+inline constexpr auto attend =
+    stock<Instance{"attention", "attend", HeadSize}, const Array<bfloat16, 16, HeadSize>,
+          const Array<bfloat16, 32, 2 * HeadSize>, const Array<std::int32_t, 16>, Array<float, 16, HeadSize + 2>,
+          Array<bfloat16, 16, HeadSize>, int, int, float>
+        .needs(4096 + product_stack_bytes);
 
 template <class T>
 concept Transposable = ScalarType<T> && sizeof(T) <= 4 && !std::same_as<T, bool>;

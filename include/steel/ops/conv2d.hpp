@@ -1,0 +1,104 @@
+#pragma once
+
+#include <steel/ops/gemm.hpp>
+
+#include <cstdint>
+#include <string_view>
+
+namespace steel::ops {
+
+/// An image's size, and how filters pass over it.
+struct ConvShape {
+  int height = 0, width = 0;
+  int filter_height = 1, filter_width = filter_height;
+  int stride = 1;
+  int padding = 0;  ///< zeros on each side
+
+  [[nodiscard]] constexpr std::int64_t output_height() const { return places(height, filter_height); }
+  [[nodiscard]] constexpr std::int64_t output_width() const { return places(width, filter_width); }
+
+ private:
+  [[nodiscard]] constexpr std::int64_t places(std::int64_t extent, int filter) const {
+    const std::int64_t room = extent + std::int64_t{2} * padding - filter;
+    return room < 0 || stride < 1 ? 0 : room / stride + 1;
+  }
+};
+
+/// `conv(image, filters, out, shape)`. A row of `image` or of `out` is a pixel's channels. `filters` has a column for
+/// each output channel, and a row for each filter row, filter column and input channel, in that order.
+///
+/// The host lays each patch out as a row, and the array multiplies: the design is that of `Gemm`.
+template <kernels::Factor T, std::same_as<kernels::SumOf<T>> Sum = kernels::SumOf<T>, Precision P = Precision::full>
+class Conv2d : public Operator<Conv2d<T, Sum, P>> {
+  using Product = Gemm<T, Sum, P>;
+
+ public:
+  static constexpr std::string_view name = "conv2d";
+  static constexpr auto design(Program& p) { return Product::design(p); }
+
+  using Operator<Conv2d>::Operator;
+  using Weights = typename Product::Weights;
+
+  template <host::CallArgument Filters>
+  [[nodiscard]] Weights keep(const Filters& filters) const {
+    return detail::with_arguments(
+        [&](const host::Argument& given) { return product().keep(detail::input<T>(name, "filters", given).argument); },
+        filters);
+  }
+
+  template <host::CallArgument Pixels, host::CallArgument Filters, host::CallArgument Results>
+  void operator()(Pixels&& image, Filters&& filters, Results&& out, const ConvShape& shape) const {
+    (*this)(image, keep(filters), out, shape);
+  }
+
+  template <host::CallArgument Pixels, host::CallArgument Results>
+  void operator()(Pixels&& image, const Weights& filters, Results&& out, const ConvShape& shape) const {
+    detail::with_arguments([&](const auto& from, const auto& to) { call(from, filters, to, shape); }, image, out);
+  }
+
+ private:
+  [[nodiscard]] Product product() const { return {this->device(), this->loaded()}; }
+
+  static void check(const ConvShape& s) {
+    constexpr int most = 1 << 20;
+    for (const int positive : {s.height, s.width, s.filter_height, s.filter_width, s.stride})
+      if (positive < 1 || positive > most)
+        detail::refuse_call(name, "needs sizes and a stride from 1 to 2^20, not ", positive);
+    if (s.padding < 0 || s.padding > most) detail::refuse_call(name, "needs padding from 0 to 2^20, not ", s.padding);
+  }
+
+  void call(const host::Argument& given_image, const Weights& filters, const host::Argument& given_out,
+            const ConvShape& s) const {
+    check(s);
+    const std::int64_t taps = std::int64_t{s.filter_height} * s.filter_width;
+    if (filters.rows % taps != 0)
+      detail::refuse_call(name, "cannot cut the ", filters.rows, " rows of filters into ", s.filter_height, " x ",
+                          s.filter_width, " taps");
+    const detail::Matrix image =
+        detail::input<T>(name, "image", given_image, {std::int64_t{s.height} * s.width, filters.rows / taps});
+    const detail::Matrix out =
+        detail::output<Sum>(name, "out", given_out, {s.output_height() * s.output_width(), filters.columns});
+    if (out.shape().count() == 0) return;
+    if (taps == 1 && s.stride == 1 && s.padding == 0) return product()(image.argument, filters, out.argument);
+    product()(patches(image, s), filters, out.argument);
+  }
+
+  [[nodiscard]] Tensor<T> patches(const detail::Matrix& image, const ConvShape& s) const {
+    const std::int64_t channels = image.columns(), line = (s.width + 2 * s.padding) * channels;
+    Tensor<T> framed = this->device().template tensor<T>({s.height + 2 * s.padding, line});
+    const host::Argument frame = detail::matrix_of(framed).argument;
+    const host::Shape pixels{s.height, s.width, channels};
+    host::copy(detail::view(image.argument, 0, pixels,
+                            {s.width * image.row_stride(), image.row_stride(), image.column_stride()}),
+               detail::view(frame, s.padding * (line + channels), pixels, {line, channels, 1}));
+
+    const std::int64_t run = s.filter_width * channels, patch = s.filter_height * run;
+    Tensor<T> all = this->device().template tensor<T>({s.output_height(), s.output_width(), patch});
+    const host::Shape runs{s.output_height(), s.filter_height, s.output_width(), run};
+    host::copy(detail::view(frame, 0, runs, {s.stride * line, line, s.stride * channels, 1}),
+               detail::view(host::row_major(all.data(), runs), 0, runs, {s.output_width() * patch, run, patch, 1}));
+    return all;
+  }
+};
+
+}  // namespace steel::ops
