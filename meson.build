@@ -33,5 +33,6 @@ subdir('src')
 subdir('packaging')
 if get_option('tests') and not meson.is_subproject()
   subdir('tests')
+  subdir('examples')
   subdir('benchmarks')
 endif

@@ -1,0 +1,17 @@
+# Each example checks itself, so each is a test too: `./dev demo` runs this suite.
+examples = {}
+foreach name : ['copy', 'add', 'add_in_columns', 'split_join', 'relu', 'pipeline', 'stencil', 'cascade', 'fan_in',
+                'dma_transpose']
+  examples += {name: {}}
+endforeach
+
+times_integer = static_library('times_integer', 'kernels/times_integer.cpp', pic: true,
+                               include_directories: include_directories('../include/steel/aie'),
+                               cpp_args: ['-D__AIE_ARCH__=21', '-Wno-psabi'])
+examples += {'scale': {'cpp_args': '-DHOST_ARCHIVE="@0@"'.format(times_integer.full_path()), 'depends': times_integer}}
+
+foreach name, example : examples
+  program = executable(name, name + '.cpp', cpp_args: example.get('cpp_args', []),
+                       dependencies: [steel_dep, example.get('dependencies', [])])
+  test(name, program, suite: 'examples', env: test_env, depends: example.get('depends', []), timeout: 300)
+endforeach
