@@ -14,6 +14,15 @@ concept IntegerOperand = Operand<T> && std::integral<detail::Promoted<T>>;
 
 namespace detail {
 
+/// A loop's index. Its destructor keeps compilers from warning when a body does not use it.
+template <class Counter>
+struct LoopIndex : Value<Counter> {
+  using Value<Counter>::Value;
+  constexpr LoopIndex(const LoopIndex&) = default;
+  constexpr LoopIndex& operator=(const LoopIndex&) = default;
+  constexpr ~LoopIndex() {}  // NOLINT(modernize-use-equals-default)
+};
+
 /// The range of a traced loop. The `for` statement runs its body twice: once to record it, once to compare.
 template <class Counter>
 class [[nodiscard]] Loop {
@@ -22,7 +31,7 @@ class [[nodiscard]] Loop {
   struct Iterator {
     Loop* loop;
 
-    constexpr Value<Counter> operator*() const { return Value<Counter>{loop->index_}; }
+    constexpr LoopIndex<Counter> operator*() const { return LoopIndex<Counter>{loop->index_}; }
     constexpr void operator++() const { loop->advance(); }
     constexpr bool operator!=(Sentinel) const { return loop->open_; }
   };

@@ -17,6 +17,7 @@ class Connector {
   constexpr bool run() {
     gather();
     for (const Stream& stream : streams_) {
+      for (const Terminal& sink : stream.sinks) end_packets(sink);
       const bool merges = stream.sources.size() > 1;
       if (merges && stream.sinks.size() > 1)
         return fail(stream, "joins flows that both merge and broadcast; a stream can do one");
@@ -122,8 +123,7 @@ class Connector {
   constexpr void connect_tree(int index) {
     const Stream& stream = streams_[index];
     const Terminal& source = stream.sources[0];
-    if (source.channel >= 0)
-      for (ir::Bd& bd : design_.channels[source.channel].chain) bd.continues = false;
+    end_packets(source);
     slaves_[spot_of(source.tile)] = source.port;
     const int* wire = stream.wires.data();
     for (const Edge edge : routes_[index].edges) {
@@ -155,6 +155,12 @@ class Connector {
       arrive(stream,
              {sink.tile, slave, sink.port, stream.number, arbiter_at(stream, routes_[index].root), 0, id, true});
     }
+  }
+
+  /// Only a sender of packets has a reason to suppress TLAST.
+  constexpr void end_packets(const Terminal& terminal) {
+    if (terminal.channel < 0) return;
+    for (ir::Bd& bd : design_.channels[terminal.channel].chain) bd.continues = false;
   }
 
   constexpr void mark_packets(const Terminal& source, int id) {

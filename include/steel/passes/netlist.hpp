@@ -23,7 +23,8 @@ struct Node {
   bool is_worker = false;
   Demand demand = {};
   Vec<int> nets = {};
-  /// How often allocation has failed here. The placer then keeps its neighbours close, and their tiles free.
+  /// Above 0 if its tile is too small for it, and more each time allocation fails here. The placer then keeps its
+  /// peers close, and the tiles beside it free.
   int pressure = 0;
 };
 
@@ -61,6 +62,25 @@ constexpr int pool_depth(const ir::Graph& graph, const ir::Link& link) {
   return depth;
 }
 
+/// Whether a worker's own tile is too small for it, however its neighbours are placed.
+constexpr bool must_borrow(const ir::Graph& graph, const ir::Worker& worker) {
+  Demand own;
+  for (const ir::SlotUse use : worker.slots) {
+    if (use.kind == ir::SlotKind::buffer)
+      own.bytes += graph.buffers[use.index].size * graph.buffers[use.index].element.bytes;
+    if (use.kind != ir::SlotKind::end || graph.ends[use.index].stream_port ||
+        shareable(graph, graph.fifo_of(use.index)))
+      continue;
+    const int depth = graph.depth_of(use.index);
+    ++own.channels[graph.ends[use.index].produces ? 1 : 0];
+    own.descriptors += depth;
+    own.bytes += depth * graph.stored_bytes(use.index);
+  }
+  const hw::Resources& has = hw::resources(hw::TileKind::compute);
+  return own.bytes >= has.memory_bytes || own.descriptors > has.descriptors ||
+         base::larger(own.channels[0], own.channels[1]) > has.channels;
+}
+
 /// Nodes are the workers, then the links, then the host's ends.
 struct Netlist {
   Vec<Node> nodes;
@@ -75,7 +95,13 @@ struct Netlist {
       : node_of_end(graph.ends.size()), first_link(graph.workers.size()) {
     nodes.reserve(graph.workers.size() + graph.links.size() + graph.host_uses.size());
     for (const ir::Worker& worker : graph.workers)
-      nodes.push({hw::TileKind::compute, worker.tile, worker.tile != ir::unpinned, true});
+      nodes.push({hw::TileKind::compute,
+                  worker.tile,
+                  worker.tile != ir::unpinned,
+                  true,
+                  {},
+                  {},
+                  must_borrow(graph, worker) ? 1 : 0});
     for (const ir::Link& link : graph.links) add_link(graph, link);
     for (int end = 0; end < graph.ends.size(); ++end) add_end(graph, end);
     nets.reserve(graph.fifos.size());

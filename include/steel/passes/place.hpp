@@ -27,6 +27,7 @@ class Placer {
       spot_[node] = -1;
       if (nodes_[node].is_worker && nodes_[node].pressure > 0) crowded_.push(node);
     }
+    effort_ += effort * crowded_.size();
     for (const Node& fixture : netlist.fixtures) load(fixture.demand, spot_of(fixture.tile), 1);
     for (int node = 0; node < count_; ++node)
       if (nodes_[node].pinned) move(node, spot_of(nodes_[node].tile));

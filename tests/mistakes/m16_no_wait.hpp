@@ -1,0 +1,15 @@
+// Nothing asks to wait for the drain.
+#pragma once
+
+#include "mistakes/mistake.hpp"
+
+namespace steel::test {
+
+struct M16 : Mistake {
+  template <bool>
+  static constexpr void design(Program& p) {
+    one_worker(p, copy_body);
+  }
+};
+
+}  // namespace steel::test

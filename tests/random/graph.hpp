@@ -1,0 +1,58 @@
+#pragma once
+
+#include <steel/ir/pattern.hpp>
+#include <steel/target/target.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+/// Random designs, as plain graphs that can be evaluated without any part of steel's compiler.
+namespace steel::test {
+
+inline constexpr int object_size = 16;
+inline constexpr int input_size = 1 << 14;
+
+/// A fifo of objects of `object_size` elements. It has one producing node, and any number of consuming ones.
+struct Wire {
+  int depth = 2;
+  bool via_dma = false;
+};
+
+struct Port {
+  int wire = 0;
+  int rate = 1;  ///< objects each time its node fires
+};
+
+struct Node {
+  enum class Kind : std::uint8_t {
+    fill,
+    drain,
+    worker,     ///< each output is the sum of all inputs, plus its own number
+    split,      ///< deals objects out in turn
+    join,       ///< gathers them in turn
+    transpose,  ///< each object as 4 x 4, as often as the output's rate says
+  };
+
+  Kind kind = Kind::worker;
+  std::vector<Port> inputs = {}, outputs = {};
+  std::vector<ir::Pattern> patterns = {};  ///< of a fill or a drain, one for each transfer
+  bool awaited = false;                    ///< a drain that the host waits for before it goes on to the next nodes
+};
+
+struct RandomGraph {
+  Target target;
+  std::vector<Wire> wires;
+  std::vector<Node> nodes;
+  int output_size = 0;
+};
+
+/// About half of the seeds give a graph with one mutation, which usually breaks it.
+RandomGraph random_graph(unsigned seed);
+
+/// The output of one call; nothing if the call hangs or leaves data behind. With `least_room`, a wire holds only what
+/// it declares, as it does in shared memory; otherwise it holds any amount.
+std::optional<std::vector<std::int32_t>> evaluate(const RandomGraph& graph, const std::vector<std::int32_t>& input,
+                                                  bool least_room);
+
+}  // namespace steel::test

@@ -1,0 +1,1 @@
+test_programs += {'random': {'sources': files('designs.cpp', 'evaluate.cpp', 'generate.cpp')}}

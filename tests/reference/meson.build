@@ -1,0 +1,1 @@
+test_programs += {'reference': {'sources': files('designs.cpp', 'meaning.cpp'), 'reference': true}}
