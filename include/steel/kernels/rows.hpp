@@ -96,17 +96,19 @@ struct NormRow {
   }
 };
 
+constexpr int pitch_of(int columns) { return (columns + lanes - 1) / lanes * lanes; }
+
 /// Calls `visit(start)` for each row that fits a tile.
 template <int N, class Visit>
 STEEL_KERNEL_INLINE void each_row(int columns, Visit visit) {
-  const int pitch = (columns + lanes - 1) / lanes * lanes;
+  const int pitch = pitch_of(columns);
   for (int start = 0; pitch > 0 && start + pitch <= N; start += pitch) visit(start);
 }
 
 /// Rows of `columns` elements, which is at most `Longest`.
 template <class T, int N, int Longest>
 void softmax(const T* x, T* __restrict y, int32 columns = Longest) {
-  alignas(aie::vector_decl_align) float kept[(Longest + lanes - 1) / lanes * lanes];
+  alignas(aie::vector_decl_align) float kept[pitch_of(Longest)];
   each_row<N>(columns, [&](int start) {
     SoftmaxRow row{};
     row.gather(x + start, columns, [&](const Floats& e, int i) { aie::store_v(kept + i, e); });
@@ -141,17 +143,23 @@ template <int Weights, int N>
 void row_step(const bfloat16* x, const bfloat16* weights, bfloat16* y, float* state, int32 columns, int32 step,
               float epsilon) {
   const bfloat16* const bias = Weights == 2 ? weights + N : nullptr;
+  int written = 0;
   if (columns <= N) {
-    if constexpr (Weights == 0) return softmax<bfloat16, N, N>(x, y, columns);
-    if constexpr (Weights != 0) return normalize < Weights == 2, N > (x, weights, bias, y, columns, epsilon);
+    if constexpr (Weights == 0) softmax<bfloat16, N, N>(x, y, columns);
+    if constexpr (Weights != 0) normalize<Weights == 2, N>(x, weights, bias, y, columns, epsilon);
+    written = N - N % pitch_of(columns);
+  } else {
+    const int pieces = (columns - 1) / N + 1, left = columns - (step < pieces ? step : step - pieces) * N;
+    const int count = left < N ? left : N;
+    auto& row = *reinterpret_cast<std::conditional_t<Weights == 0, SoftmaxRow, NormRow<Weights == 2>>*>(state);
+    if (step == 0) row = {};
+    if (step < pieces) return row.gather(x, count);
+    if constexpr (Weights == 0) row.apply(x, y, count);
+    if constexpr (Weights != 0) row.apply(x, weights, bias, y, count, epsilon);
+    written = pitch_of(count);
   }
-  const int pieces = (columns - 1) / N + 1, left = columns - (step < pieces ? step : step - pieces) * N;
-  const int count = left < N ? left : N;
-  auto& row = *reinterpret_cast<std::conditional_t<Weights == 0, SoftmaxRow, NormRow<Weights == 2>>*>(state);
-  if (step == 0) row = {};
-  if (step < pieces) return row.gather(x, count);
-  if constexpr (Weights == 0) row.apply(x, y, count);
-  if constexpr (Weights != 0) row.apply(x, weights, bias, y, count, epsilon);
+  // The whole tile goes to the host, and must not carry an earlier call's results.
+  for (int i = written; i < N; i += lanes) aie::store_v(y + i, aie::zeros<bfloat16, lanes>());
 }
 
 }  // namespace steel_kernels

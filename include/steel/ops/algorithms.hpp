@@ -1,0 +1,198 @@
+#pragma once
+
+#include <steel/ops/branches.hpp>
+
+#include <boost/hana/basic_tuple.hpp>
+#include <boost/hana/unpack.hpp>
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+
+/// Designs that run one kernel over whole tensors.
+namespace steel::ops::detail {
+
+using boost::hana::basic_tuple;
+
+template <class... Ts>
+struct List {};
+
+/// A kernel's parameters, by what they are for.
+template <class K>
+struct Roles;
+template <StaticArray X, StaticArray Y, ScalarType... Ns>
+struct Roles<Kernel<X, Y, Ns...>> {
+  using First = std::remove_const_t<X>;
+  using Inputs = List<First>;
+  using Output = Y;
+  using Numbers = List<Ns...>;
+};
+template <StaticArray A, StaticArray B, StaticArray Y, ScalarType... Ns>
+struct Roles<Kernel<A, B, Y, Ns...>> : Roles<Kernel<A, Y, Ns...>> {
+  using Inputs = List<std::remove_const_t<A>, std::remove_const_t<B>>;
+};
+
+template <const auto& K>
+using RolesOf = Roles<std::remove_cvref_t<decltype(K)>>;
+
+/// The tensor that holds a `Piece` for each `First` that `Data` holds.
+template <class Data, class First, class Piece>
+struct TensorFor {
+  using Type = Array<typename Piece::Element, Data::is_static ? Data::size / First::size * Piece::size : dynamic>;
+};
+template <class T, int... Extents, class First, class Piece>
+  requires(First::size == Piece::size)
+struct TensorFor<Array<T, Extents...>, First, Piece> {
+  using Type = Array<typename Piece::Element, Extents...>;
+};
+
+enum class Reach : std::uint8_t { one_core, array, in_place };
+
+template <const auto& K, class Data, Reach How, class Inputs = typename RolesOf<K>::Inputs,
+          class Numbers = typename RolesOf<K>::Numbers>
+class Transform;
+
+template <const auto& K, class Data, Reach How, class... Inputs, class... Numbers>
+class Transform<K, Data, How, List<Inputs...>, List<Numbers...>> {
+  using First = typename RolesOf<K>::First;
+  using Output = typename RolesOf<K>::Output;
+  template <class Piece>
+  using Whole = typename TensorFor<Data, First, Piece>::Type;
+
+  /// A memory tile has six channels each way: enough for four cores with one input, or two cores with two.
+  static constexpr int cores = [] {
+    int count = How == Reach::array ? Target::core_rows / static_cast<int>(sizeof...(Inputs)) : 1;
+    while (Data::is_static && Data::size / First::size % count != 0) count /= 2;
+    return count;
+  }();
+
+  struct Column {
+    basic_tuple<Branches<Inputs, cores>...> in;
+    Branches<Output, cores> out;
+  };
+
+  static constexpr void work(Core& /*core*/, Consumer<Inputs>... from, Producer<Output> to, Value<Numbers>... numbers) {
+    const basic_tuple<Object<Inputs>...> held{from.acquire()...};  // the braces fix the order
+    boost::hana::unpack(held, [&](const auto&... x) { K(x..., to.acquire(), numbers...); });
+    (from.release(), ...);
+    to.release();
+  }
+
+  static constexpr Column add_column(Program& p, int column, const Parameter<Numbers>&... numbers) {
+    int input = 0;
+    const Column made{basic_tuple<Branches<Inputs, cores>...>{
+                          Branches<Inputs, cores>{p, input++ == 0 ? "in" : "other", column, true}...},
+                      {p, "out", column, false}};
+    boost::hana::unpack(made.in, [&](const auto&... in) {
+      for (int row = 0; row < cores; ++row)
+        Worker{p,         {"core", column * cores + row}, &work, in.pieces[row].cons()..., made.out.pieces[row].prod(),
+               numbers...};
+    });
+    return made;
+  }
+
+  template <class Result, class... Sources>
+  static constexpr void move(Sequence& host, const Several<Column>& columns, const Result& y, const Sources&... x) {
+    const Value<std::int64_t> blocks = y.size() / (cores * Output::size);
+    host.require(y.size() % (cores * Output::size) == 0,
+                 base::text("the output has a multiple of ", cores * Output::size, " elements").view());
+    (host.require(x.size() == blocks * (cores * Inputs::size), "each input has as many tiles as the output"), ...);
+    for (int column = 0; column < columns.size(); ++column) {
+      const Share share{blocks, column, columns.size()};
+      host.when(share.count > 0, [&] {
+        boost::hana::unpack(columns[column].in,
+                            [&](const auto&... in) { (in.trunk.fill(x, share.of(x, cores * Inputs::size)), ...); });
+        columns[column].out.trunk.drain(y, share.of(y, cores * Output::size));
+      });
+    }
+  }
+
+  static constexpr auto record(Program& p, std::string_view name, const Parameter<Numbers>&... numbers) {
+    int count = How == Reach::array ? p.target().columns : 1;
+    if (Data::is_static) count = base::smaller(count, Data::size / block);
+    Several<Column> columns;
+    for (int column = 0; column < count; ++column) columns.push(add_column(p, column, numbers...));
+
+    if constexpr (How == Reach::in_place) {
+      return Runtime{p, name, [&](Sequence& host, InOut<Data> x, ScalarIn<Numbers>... values) {
+                       (numbers.set(values), ...);
+                       move(host, columns, x, x);
+                     }};
+    } else {
+      return Runtime{p, name,
+                     [&](Sequence& host, In<Whole<Inputs>>... x, Out<Whole<Output>> y, ScalarIn<Numbers>... values) {
+                       (numbers.set(values), ...);
+                       move(host, columns, y, x...);
+                     }};
+    }
+  }
+
+ public:
+  /// The elements of the first input that one column takes at a time. A `dynamic` tensor holds a multiple of it.
+  static constexpr int block = cores * First::size;
+
+  constexpr auto operator()(Program& p, std::string_view name = "main") const {
+    [[maybe_unused]] int count = 0;
+    return boost::hana::unpack(basic_tuple<Parameter<Numbers>...>{Parameter<Numbers>{p, {"number", count++}}...},
+                               [&](const auto&... numbers) { return record(p, name, numbers...); });
+  }
+};
+
+template <const auto& K, class Data>
+struct Reduce {
+  constexpr auto operator()(Program& p) const {
+    using Tile = typename RolesOf<K>::First;
+    using Total = typename RolesOf<K>::Output;
+    ObjectFifo<Tile> in{p, "in"};
+    ObjectFifo<Total> out{p, "total"};
+    Parameter<std::int32_t> tiles{p, "tiles"};
+    const auto work = [](Core& core, Consumer<Tile> from, Producer<Total> to, Value<std::int32_t> count) {
+      const auto total = to.acquire();
+      for (const auto tile : core.loop(count)) {
+        K(from.acquire(), total, tile);
+        from.release();
+      }
+      to.release();
+    };
+    Worker{p, "reduce", work, in.cons(), out.prod(), tiles};
+    return Runtime{p, [&](Sequence& host, In<Data> x, Out<Total> total) {
+                     host.require(x.size() > 0, "there is something to reduce");
+                     tiles.set(x.size() / Tile::size);
+                     in.fill(x);
+                     out.drain(total);
+                   }};
+  }
+};
+
+}  // namespace steel::ops::detail
+
+namespace steel {
+
+/// A kernel of one or two input tiles, then an output tile, then any numbers of 32 bits.
+template <const auto& K>
+concept TileKernel = requires { typename ops::detail::RolesOf<K>::Output; };
+
+/// A tensor that is a whole number of the tiles of a kernel's first input.
+template <class Data, const auto& K>
+concept WholeTilesOf = ArrayType<Data> && TileKernel<K> && SameElement<Data, typename ops::detail::RolesOf<K>::First> &&
+                       (!Data::is_static || Data::size % ops::detail::RolesOf<K>::First::size == 0);
+
+/// `run(inputs..., output, numbers...)`, on one core. `Data` is the first input.
+template <const auto& K, WholeTilesOf<K> Data>
+inline constexpr ops::detail::Transform<K, Data, ops::detail::Reach::one_core> transform{};
+
+/// The same, over all columns.
+template <const auto& K, WholeTilesOf<K> Data>
+inline constexpr ops::detail::Transform<K, Data, ops::detail::Reach::array> transform_parallel{};
+
+/// `run(tensor, numbers...)`: a kernel of one input, whose output replaces it.
+template <const auto& K, WholeTilesOf<K> Data>
+  requires std::same_as<typename ops::detail::RolesOf<K>::Inputs,
+                        ops::detail::List<typename ops::detail::RolesOf<K>::Output>>
+inline constexpr ops::detail::Transform<K, Data, ops::detail::Reach::in_place> for_each{};
+
+/// `run(tensor, total)`, for a kernel of (tile, total, the tile's number), which starts the total at number 0.
+template <const auto& K, WholeTilesOf<K> Data>
+  requires std::same_as<typename ops::detail::RolesOf<K>::Numbers, ops::detail::List<std::int32_t>>
+inline constexpr ops::detail::Reduce<K, Data> reduce{};
+
+}  // namespace steel

@@ -1,0 +1,154 @@
+#pragma once
+
+#include <steel/ops/matrix_arguments.hpp>
+#include <steel/ops/operator.hpp>
+#include <steel/ops/rows_design.hpp>
+
+#include <cstdint>
+#include <string_view>
+
+/// Operators on each row of a matrix. A vector is one row. The output may be the input.
+namespace steel::ops {
+namespace detail {
+
+/// Where `RowsDesign` wants the rows of a matrix.
+struct RowGroups {
+  std::int64_t columns;
+  std::int64_t pitch = round_up(columns, columns > row_tile ? row_tile : 16);
+  std::int64_t elements = pitch > row_tile ? pitch : row_tile;  ///< of a group
+  std::int64_t rows = elements / pitch;                         ///< of a group
+
+  [[nodiscard]] std::int64_t block_rows() const { return rows * Target::core_rows; }
+  [[nodiscard]] std::int64_t padded_size(std::int64_t count) const {
+    return round_up(count, block_rows()) / rows * elements;
+  }
+
+  /// Calls `visit(own, grouped)` on views of the same rows: those of the full groups, and then the others.
+  void pair(const Matrix& matrix, const host::Argument& padded, const auto& visit) const {
+    const std::int64_t full = matrix.rows() / rows, down = matrix.row_stride();
+    const auto part = [&](std::int64_t first, const host::Shape& shape) {
+      if (shape.count() == 0) return;
+      visit(view(matrix.argument, first * rows * down, shape, {rows * down, down, matrix.column_stride()}),
+            view(padded, first * elements, shape, {elements, pitch, 1}));
+    };
+    part(0, {full, rows, columns});
+    part(full, {1, matrix.rows() % rows, columns});
+  }
+};
+
+inline Matrix rows_of(const Matrix& m, std::int64_t first, std::int64_t count) {
+  return {view(m.argument, first * m.row_stride(), {count, m.columns()}, {})};
+}
+
+inline Matrix as_rows(std::string_view name, std::string_view what, const host::Argument& given) {
+  const Matrix matrix = input<bfloat16>(name, what, given);
+  return given.shape.rank == 1 ? matrix.transposed() : matrix;
+}
+
+/// Calls `run(x, y)` on whole blocks where they lie, if they lie as the design wants, and on a padded copy of the rest.
+void in_groups(const Device& device, const Matrix& x, const Matrix& y, const auto& run) {
+  if (x.shape().count() == 0) return;
+  const RowGroups groups{x.columns()};
+  const bool gapless = groups.rows * x.columns() == groups.elements;
+  const std::int64_t whole = gapless ? x.rows() - x.rows() % groups.block_rows() : 0, rest = x.rows() - whole;
+  if (rest == 0) return run(x.argument, y.argument);
+
+  Tensor<bfloat16> from = device.tensor<bfloat16>(groups.padded_size(rest)), to = device.tensor<bfloat16>(from.shape());
+  const host::Argument padded_x = host::row_major(from.data(), from.shape()),
+                       padded_y = host::row_major(to.data(), to.shape());
+  groups.pair(rows_of(x, whole, rest), padded_x, host::copy);  // first, since the output may overlap it
+  if (whole > 0) run(rows_of(x, 0, whole).argument, rows_of(y, 0, whole).argument);
+  run(padded_x, padded_y);
+  groups.pair(rows_of(y, whole, rest), padded_y, [](const auto& own, const auto& result) { deliver(result, own); });
+}
+
+template <class Self, int Count>
+class RowOperator : public Operator<Self> {
+ public:
+  static constexpr auto design(Program& p) { return RowsDesign<Count>::record(p, Self::name); }
+
+  using Operator<Self>::Operator;
+
+ protected:
+  /// `run(sequence, x, y, columns)` runs the design once.
+  template <class X, class Y>
+  void each_row(X& x, Y& y, const auto& run) const {
+    const auto call = [&](const host::Argument& given_x, const host::Argument& given_y) {
+      const Matrix from = as_rows(Self::name, "its input", given_x);
+      in_groups(this->device(), from, output<bfloat16>(Self::name, "its output", given_y, from.shape()),
+                [&](const auto& a, const auto& b) { run(this->loaded()[Self::name], a, b, from.columns()); });
+    };
+    with_arguments(call, x, y);
+  }
+};
+
+template <int Count>
+class Norm : public RowOperator<Norm<Count>, Count> {
+ public:
+  static constexpr std::string_view name = Count == 1 ? "rms_norm" : "layer_norm";
+
+  using RowOperator<Norm, Count>::RowOperator;
+
+  /// In the device's memory, in the order in which the array reads them.
+  struct Weights {
+    Tensor<bfloat16> tiles;
+    std::int64_t columns;
+  };
+
+  /// From the gain, and for layer norm the bias: vectors as long as a row.
+  template <host::CallArgument... Vectors>
+    requires(sizeof...(Vectors) == Count)
+  [[nodiscard]] Weights keep(const Vectors&... vectors) const {
+    return with_arguments([&](const auto&... given) { return pack({as_rows(name, "its weights", given)...}); },
+                          vectors...);
+  }
+
+  template <host::CallArgument X, host::CallArgument Y>
+  void operator()(X&& x, const Weights& weights, Y&& y, float epsilon = 1e-5F) const {
+    this->each_row(x, y, [&](const LoadedDesign& run, const auto& from, const auto& to, std::int64_t columns) {
+      if (columns != weights.columns)
+        refuse_call(name, "has weights for rows of ", weights.columns, ", not of ", columns);
+      run(from, weights.tiles, to, columns, epsilon);
+    });
+  }
+
+ private:
+  [[nodiscard]] Weights pack(const Matrix (&vectors)[Count]) const {
+    const std::int64_t columns = vectors[0].shape().count();
+    Tensor<bfloat16> tiles = this->device().template tensor<bfloat16>(Count * round_up(columns, row_tile));
+    for (int which = 0; which < Count; ++which) {
+      const Matrix row = vectors[which].columns() == 1 ? vectors[which].transposed() : vectors[which];
+      if (row.shape() != host::Shape{1, columns})
+        refuse_call(name, "needs weights that are vectors of one length, not ", row.shape());
+      for (std::int64_t first = 0; first < columns; first += row_tile) {
+        const std::int64_t count = base::smaller<std::int64_t>(row_tile, columns - first);
+        host::copy(view(row.argument, first * row.column_stride(), count, {row.column_stride()}),
+                   host::row_major(&tiles[first * Count + which * row_tile], count));
+      }
+    }
+    return {tiles, columns};
+  }
+};
+
+template <int Count = 0>
+struct Softmax : RowOperator<Softmax<Count>, Count> {
+  static constexpr std::string_view name = "softmax";
+
+  using RowOperator<Softmax, Count>::RowOperator;
+
+  template <host::CallArgument X, host::CallArgument Y>
+  void operator()(X&& x, Y&& y) const {
+    this->each_row(x, y, [](const LoadedDesign& run, const auto&... arguments) { run(arguments...); });
+  }
+};
+
+}  // namespace detail
+
+/// `softmax(x, y)`.
+using Softmax = detail::Softmax<>;
+/// `norm(x, norm.keep(gain), y, epsilon = 1e-5)`.
+using RmsNorm = detail::Norm<1>;
+/// `norm(x, norm.keep(gain, bias), y, epsilon = 1e-5)`.
+using LayerNorm = detail::Norm<2>;
+
+}  // namespace steel::ops
