@@ -1,33 +1,15 @@
 // The simulator alone, on designs written register by register. Each ratio has its baseline in the same run.
 #include "sim/rig.hpp"
+#include "timing.hpp"
 
 #include <benchmark/benchmark.h>
 
-#include <chrono>
 #include <cstring>
 
 using namespace steel;
 using namespace steel::test;
 
 namespace {
-
-double seconds(const auto& action) {
-  const auto start = std::chrono::steady_clock::now();
-  action();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
-
-/// Runs the two in turn, and returns the baseline's best time over the subject's.
-double speed_over(benchmark::State& state, const auto& subject, const auto& baseline) {
-  double best = 1e9, best_baseline = 1e9;
-  for ([[maybe_unused]] auto iteration : state) {
-    best_baseline = std::min(best_baseline, seconds(baseline));
-    const double time = seconds(subject);
-    state.SetIterationTime(time);
-    best = std::min(best, time);
-  }
-  return best_baseline / best;
-}
 
 struct Bench {
   Rig rig;
