@@ -7,7 +7,7 @@ endforeach
 
 times_integer = static_library('times_integer', 'kernels/times_integer.cpp', pic: true,
                                include_directories: include_directories('../include/steel/aie'),
-                               cpp_args: ['-D__AIE_ARCH__=21', '-Wno-psabi'])
+                               cpp_args: ['-D__AIE_ARCH__=21', '-Wno-psabi'], override_options: ['b_sanitize=none'])
 examples += {'scale': {'cpp_args': '-DHOST_ARCHIVE="@0@"'.format(times_integer.full_path()), 'depends': times_integer}}
 
 foreach name, example : examples

@@ -1,4 +1,5 @@
 #include "backend/cores/build.hpp"
+#include "backend/cores/archive.hpp"
 
 #include "backend/cores/generate.hpp"
 #include "backend/cores/kernels.hpp"
@@ -34,7 +35,9 @@ std::string read_prebuilt(const ir::Design& design, int source, const Toolchain&
   const base::Text& path = design.sources[source].*toolchain.prebuilt;
   if (path.empty())
     throw Error{fmt::format("there is no prebuilt object of {} for {}", kernels_in(design, source), toolchain.name)};
-  std::string object = read_file(locate(design, source, path.view()));
+  const std::string file = locate(design, source, path.view());
+  std::string object = read_file(file);
+  if (object.starts_with("!<thin>\n")) object = inflate_thin_archive(object, file);
   // A linker would take any other file for a script.
   if (!object.starts_with("\177ELF") && !object.starts_with("!<arch>\n"))
     throw Error{fmt::format("'{}', given for {}, is neither an object nor an archive", path.view(),
