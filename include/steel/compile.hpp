@@ -80,7 +80,7 @@ inline constexpr Evaluation evaluation = [] {
   if (image.size() > max_static_image_bytes)
     failure("the image has ", image.size(), " bytes, and one made at compile time may have ", max_static_image_bytes,
             "; use compile(target, design)");
-  Evaluation result{0, static_cast<bool>(failure)};
+  Evaluation result{0, failure && !failure.told};
   std::uint8_t* out = result.bytes;
   if (failure) {
     for (const char c : failure.message.chars) *out++ = static_cast<std::uint8_t>(c);
@@ -91,20 +91,28 @@ inline constexpr Evaluation evaluation = [] {
   return result;
 }();
 
+/// Empty if the design is accepted.
+template <auto Design, Target... Targets>
+consteval auto refusal() {
+  constexpr const Evaluation& result = evaluation<Design, Targets...>;
+  return base::Says<(result.refused ? result.size : 0)>{result.bytes};
+}
+
 }  // namespace detail
 
-/// Checks, places and routes a design while this file compiles. A mistake in it is a compile error.
-template <DesignFunction auto Design, Target... Targets>
+/// Checks, places and routes a design while this file compiles. A mistake in it is a compile error, whose sentence is
+/// a template argument so that compilers print it.
+template <DesignFunction auto Design, Target... Targets, base::Says Refusal = detail::refusal<Design, Targets...>()>
 consteval auto compile() {
+#ifdef __clang__
+  static_assert(base::Accepted<Refusal>, "steel refuses this design, for the reason in quotes");
+#else
+  base::demand<Refusal, base::Accepted<Refusal> >();
+#endif
   constexpr const detail::Evaluation& result = detail::evaluation<Design, Targets...>;
-  if constexpr (result.refused) {
-    static_assert(base::accepted<base::Says<result.size>{result.bytes}>, "steel refuses this design");
-    return StaticImage<1>{};
-  } else {
-    StaticImage<result.size> image{};
-    for (int i = 0; i < result.size; ++i) image.storage[i] = result.bytes[i];
-    return image;
-  }
+  StaticImage<result.size> image{};
+  for (int i = 0; i < result.size; ++i) image.storage[i] = result.bytes[i];
+  return image;
 }
 
 /// The same compiler, at run time: it gives the same bytes, and a mistake is an `Error`.

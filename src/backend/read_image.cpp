@@ -60,7 +60,8 @@ class Reader {
     if constexpr (codec::ByteList<base::Vec<T>>) {
       list.append(reinterpret_cast<const T*>(take(static_cast<std::size_t>(count)).data()), count);
     } else {
-      if ((items_ += count) > max_items) throw Error(fmt::format("the image has more than {} items", max_items));
+      items_ += count;
+      if (items_ > max_items) throw Error(fmt::format("the image has more than {} items", max_items));
       list.resize(count);
       for (T& item : list) get(item);
     }

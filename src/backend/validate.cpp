@@ -48,9 +48,10 @@ struct Soundness {
     std::int64_t length = 1;
     for (const ir::Dim& dim : bd.words.dims) {
       if (!within(dim.size, 1, has.max_length) || !within(dim.stride, 1, has.max_step) ||
-          !within(dim.pad_before, 0, hw::max_padding[0]) || !within(dim.pad_after, 0, hw::max_padding[0]) ||
-          (length *= dim.pad_before + dim.size + dim.pad_after) > has.max_length)
+          !within(dim.pad_before, 0, hw::max_padding[0]) || !within(dim.pad_after, 0, hw::max_padding[0]))
         return false;
+      length *= dim.pad_before + dim.size + dim.pad_after;
+      if (length > has.max_length) return false;
     }
     return (bd.words.last() + 1) * hw::word_bytes <= design.regions[bd.region].bytes;
   }

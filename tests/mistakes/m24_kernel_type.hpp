@@ -1,5 +1,7 @@
 // A kernel is declared on another element type.
-// error: argument 1 of a kernel is declared as Array<float, 256> but is given Array<int32, 256>
+// error: a kernel is declared with one type and given another
+// error: Array<float, 256>
+// error: Array<int, 256>
 #pragma once
 
 #include "mistakes/mistake.hpp"

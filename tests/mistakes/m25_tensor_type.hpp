@@ -1,5 +1,7 @@
 // A tensor has another element type than its fifo.
-// error: a fifo of Array<int32, 256> cannot move a tensor of Array<int16, 1024>
+// error: a fifo and the tensor that it moves must have the same element type
+// error: Array<int, 256>
+// error: , 1024>
 #pragma once
 
 #include "mistakes/mistake.hpp"

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-/// Each other header here is one mistake. `design<true>` makes it, and the file's `// error:` line has the text that
+/// Each other header here is one mistake. `design<true>` makes it, and the file's `// error:` lines have the text that
 /// must result, from a compiler and from `compile` at run time. `design<false>` is its correct twin, which must run.
 /// A file with no such line holds what other tools get wrong, and steel simply does.
 namespace steel::test {

@@ -1,25 +1,45 @@
 #pragma once
 
-#include <steel/base/text.hpp>
+#include <cstddef>
 
-/// Turns a computed sentence into a compile error. C++20 has no computed `static_assert` message, but both compilers
-/// print a character array that is a template argument.
+/// Compile errors that lead with their sentence.
+///
+/// C++20 has no computed `static_assert` message, and GCC prints a literal one only after the whole stack of constant
+/// evaluation. But GCC names a template's arguments first, and Clang prints them whole where a concept fails.
 namespace steel::base {
 
 template <int Size>
 struct Says {
   char text[Size + 1] = {};
 
-  constexpr explicit Says(const auto* chars) {
+  constexpr Says(const auto* chars) {
     for (int i = 0; i < Size; ++i) text[i] = static_cast<char>(chars[i]);
   }
 };
 
-template <Says Sentence>
-inline constexpr bool accepted = false;
+template <std::size_t Size>
+Says(const char (&)[Size]) -> Says<static_cast<int>(Size) - 1>;
 
-/// The sentence that `Make()` returns, as a template argument.
+/// The `Text` that `Make()` returns, in a form that outlasts constant evaluation.
 template <auto Make>
 inline constexpr auto sentence = Says<Make().chars.size()>{Make().chars.data()};
 
+template <Says Refusal>
+concept Accepted = sizeof(Refusal.text) == 1;
+
+template <bool Holds, class... Types>
+inline constexpr bool holds_for = Holds;
+
+template <Says Sentence, bool Holds, class... Types>
+constexpr void demand() {
+  static_assert(Holds, "steel refuses this, for the reason in quotes above");
+}
+
 }  // namespace steel::base
+
+/// A `static_assert` with a literal sentence. After the condition come the types that the error should name.
+#ifdef __clang__
+#define STEEL_DEMAND(sentence, ...) static_assert(::steel::base::holds_for<__VA_ARGS__>, sentence)
+#else
+#define STEEL_DEMAND(sentence, ...) ::steel::base::demand<sentence, __VA_ARGS__>()
+#endif

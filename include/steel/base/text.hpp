@@ -46,6 +46,7 @@ constexpr Text counted(long long count, std::string_view noun) { return text(cou
 /// returns; later failures are consequences, and are dropped.
 struct Failure {
   Text message;
+  bool told = false;  ///< the C++ compiler has reported it already, as a type error
 
   constexpr explicit operator bool() const { return !message.empty(); }
 

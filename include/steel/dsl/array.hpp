@@ -42,21 +42,4 @@ template <class A, class B>
 concept SameElement = element_of<typename A::Element> == element_of<typename B::Element> &&
                       (ScalarType<typename A::Element> || std::same_as<typename A::Element, typename B::Element>);
 
-namespace detail {
-
-/// "Array<int32, 4, 256>", or "int32".
-template <class T>
-constexpr base::Text type_name() {
-  if constexpr (ArrayType<T>) {
-    base::Text name = base::text("Array<", element_of<typename T::Element>);
-    for (const int extent : T::extents) extent == dynamic ? name << ", dynamic" : name << ", " << extent;
-    return name << ">";
-  } else if constexpr (ScalarType<T>) {
-    return base::text(element_of<T>);
-  } else {
-    return base::text("neither an acquired object nor a number");
-  }
-}
-
-}  // namespace detail
 }  // namespace steel

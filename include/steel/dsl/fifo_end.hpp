@@ -46,7 +46,9 @@ class EndHandle {
 
 /// What producers and consumers have in common.
 template <class Self, StaticArray A>
-class FifoEnd : public EndHandle, public HostSide<Self, A> {
+class FifoEnd  // NOLINT(bugprone-crtp-constructor-accessibility): `Self` inherits the constructors
+    : public EndHandle,
+      public HostSide<Self, A> {
  public:
   using EndHandle::EndHandle;
 

@@ -32,21 +32,11 @@ constexpr bool feeds() {
   }
 }
 
-template <int Position, class Declared, class Given>
-constexpr base::Text argument_mismatch() {
-  base::Text message =
-      base::text("argument ", Position + 1, " of a kernel is declared as ", type_name<Declared>(), " but is given ");
-  if constexpr (HeldObject<Given>) {
-    return message << type_name<typename Given::Shape>();
-  } else {
-    return message << type_name<typename Underlying<Given>::Type>();
-  }
-}
-
-template <int Position, class Declared, class Given>
+template <class Declared, class Given>
 constexpr int kernel_operand(Tracer& tracer, const Given& given) {
   if constexpr (!feeds<Declared, Given>()) {
-    static_assert(base::accepted<base::sentence<argument_mismatch<Position, Declared, Given>>>);
+    STEEL_DEMAND("a kernel is declared with one type and given another", feeds<Declared, Given>(), Declared, Given);
+    tracer.abandon();
     return -1;
   } else if constexpr (ArrayType<Declared>) {
     return tracer.use(given.ref());
@@ -108,8 +98,8 @@ class Kernel {
   /// Records a call. If no argument is an object or a traced value, use `core.call(kernel, ...)`.
   template <class... Given>
   constexpr void operator()(const Given&... given) const {
-    static_assert(((Traced<Given> || detail::HeldObject<Given>) || ...),
-                  "steel: a kernel call needs an acquired object or a traced value; else use core.call(kernel, ...)");
+    STEEL_DEMAND("a kernel call needs an acquired object or a traced value; else use core.call(kernel, ...)",
+                 ((Traced<Given> || detail::HeldObject<Given>) || ...));
     detail::Tracer* tracer = nullptr;
     ((tracer = tracer != nullptr ? tracer : detail::tracer_in(given)), ...);
     if (tracer != nullptr) record_call(*static_cast<detail::Recorder*>(tracer), given...);
@@ -118,18 +108,18 @@ class Kernel {
   template <class... Given>
   constexpr void record_call(detail::Recorder& recorder, const Given&... given) const {
     constexpr int count = sizeof...(Parameters);
-    static_assert(sizeof...(Given) == count, "steel: a kernel is called with more or fewer arguments than it declares");
-    if constexpr (sizeof...(Given) == count) record(recorder, std::make_integer_sequence<int, count>{}, given...);
+    STEEL_DEMAND("a kernel is called with more or fewer arguments than it declares", sizeof...(Given) == count);
+    if constexpr (sizeof...(Given) == count) record(recorder, given...);
   }
 
  private:
   static constexpr base::Vec<ir::KernelArgument> arguments() { return {detail::kernel_argument<Parameters>()...}; }
 
-  template <int... Position, class... Given>
-  constexpr void record(detail::Recorder& recorder, std::integer_sequence<int, Position...>,
-                        const Given&... given) const {
-    const int list[sizeof...(Given) + 1] = {detail::kernel_operand<Position, Parameters>(recorder, given)...};
+  template <class... Given>
+  constexpr void record(detail::Recorder& recorder, const Given&... given) const {
+    const int list[sizeof...(Given) + 1] = {detail::kernel_operand<Parameters>(recorder, given)...};
     if (recorder.worker < 0) recorder.fail({}, "calls kernel '", symbol_, "', which only a worker's body can do");
+
     recorder.emit({.code = ir::Opcode::call, .imm = intern(recorder), .list = {0, sizeof...(Given)}}, list);
   }
 

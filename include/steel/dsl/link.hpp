@@ -1,5 +1,6 @@
 #pragma once
 
+#include <steel/base/refuse.hpp>
 #include <steel/dsl/fifo_end.hpp>
 
 #include <boost/hana/at.hpp>
@@ -52,7 +53,9 @@ class Linker {
   /// Adds a fifo for the elements from `offset` on. Without a name it is called after the whole: "in.0".
   template <StaticArray Piece>
   constexpr ObjectFifo<Piece> part(std::int64_t offset, base::Text name = {}) {
-    static_assert(SameElement<A, Piece>, "steel: the pieces of a split, join or forward need the whole's element type");
+    STEEL_DEMAND("the pieces of a split, join or forward need the whole's element type", SameElement<A, Piece>, A,
+                 Piece);
+    if (!SameElement<A, Piece>) recorder_.abandon();
     ir::Graph& graph = recorder_.graph;
     if (name.empty())
       name << graph.names.subjects[graph.fifo_of(whole_).subject].name << "." << graph.links[link_].parts.size();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <steel/base/refuse.hpp>
 #include <steel/dsl/array.hpp>
 #include <steel/dsl/control.hpp>
 
@@ -49,8 +50,7 @@ class ObjectElement : public Value<T> {
 
   template <Operand From>
   constexpr void operator=(const From&) & {
-    static_assert(!Operand<From>,
-                  "steel: `auto v = x[i]` is a copy that cannot change; write x[i] = ..., or use var()");
+    STEEL_DEMAND("`auto v = x[i]` is a copy that cannot change; write x[i] = ..., or use var()", !Operand<From>);
   }
   // NOLINTEND(misc-unconventional-assign-operator, bugprone-unhandled-self-assignment)
 

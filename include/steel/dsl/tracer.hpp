@@ -45,6 +45,9 @@ class Tracer {
     return failure_(who, " ", parts..., names_.at(where.line > 0 ? where : latest_));
   }
 
+  /// After a type error, which compilers go on from: whatever else then seems wrong is not worth a second error.
+  constexpr void abandon() { failure_ = {base::text("a type error"), true}; }
+
   [[nodiscard]] constexpr bool active() const { return active_; }
   [[nodiscard]] constexpr int depth() const { return open_.size(); }
 

@@ -101,16 +101,10 @@ struct Membership {
   Ref group;
 };
 
-template <class Object, class Tensor>
-constexpr base::Text transfer_mismatch() {
-  return base::text("a fifo of ", type_name<Object>(), " cannot move a tensor of ", type_name<Tensor>(),
-                    ": their element types differ");
-}
-
 /// `fill` and `drain`, for whatever has a side at the host. `Self` has `recorder()` and `host_use(fills, where)`.
 /// `Object` is the type of what moves, or `void` if any will do.
 template <class Self, class Object>
-class HostSide {
+class HostSide {  // NOLINT(bugprone-crtp-constructor-accessibility): `Self` may derive from it through another base
  public:
   /// Queues a transfer from the tensor, and goes on at once.
   template <class A, ir::Access Mode>
@@ -128,8 +122,9 @@ class HostSide {
   template <class A, ir::Access Mode>
   constexpr void drain(const HostTensor<A, Mode>& to, const TensorAccessPattern<std::type_identity_t<A>>& pattern,
                        Membership in = {}, Location location = Location::current()) const {
-    static_assert(Mode != ir::Access::in, "steel: drain writes its tensor; declare it Out or InOut, not In");
-    if constexpr (Mode != ir::Access::in) transfer(false, to.argument(), pattern, in, location);
+    STEEL_DEMAND("drain writes its tensor; declare it Out or InOut, not In", Mode != ir::Access::in);
+    if (Mode == ir::Access::in) static_cast<const Self&>(*this).recorder().abandon();
+    transfer(false, to.argument(), pattern, in, location);
   }
   template <class A, ir::Access Mode>
   constexpr void drain(const HostTensor<A, Mode>& to, Membership in = {},
@@ -141,12 +136,14 @@ class HostSide {
   template <class A>
   constexpr void transfer(bool fills, int argument, const TensorAccessPattern<A>& pattern, const Membership& in,
                           const Location& location) const {
-    if constexpr (!std::is_void_v<Object>) {
-      if constexpr (!SameElement<Object, A>)
-        static_assert(base::accepted<base::sentence<transfer_mismatch<Object, A>>>);
-    }
     const Self& self = static_cast<const Self&>(*this);
     Recorder& recorder = self.recorder();
+    if constexpr (!std::is_void_v<Object>) {
+      if (!SameElement<Object, A>) recorder.abandon();
+      STEEL_DEMAND("a fifo and the tensor that it moves must have the same element type", SameElement<Object, A>,
+                   Object, A);
+    }
+
     const ir::Where where = recorder.where(location);
     if (pattern.problem() != nullptr) recorder.fail(where, "uses a pattern that is not valid: ", pattern.problem());
     if (!recorder.in_sequence(where)) return;

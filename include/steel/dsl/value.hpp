@@ -1,5 +1,6 @@
 #pragma once
 
+#include <steel/base/refuse.hpp>
 #include <steel/dsl/tracer.hpp>
 #include <steel/ir/types.hpp>
 
@@ -73,7 +74,7 @@ class [[maybe_unused]] Value {
 
   template <std::same_as<bool> Bool>
   constexpr explicit operator Bool() const {
-    static_assert(!std::same_as<Bool, bool>, "steel: a traced value is not known yet; use when() or select(), not if");
+    STEEL_DEMAND("a traced value is not known yet; use when() or select(), not if", !std::same_as<Bool, bool>);
     return false;
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <steel/base/refuse.hpp>
 #include <steel/dsl/buffer.hpp>
 #include <steel/dsl/kernel.hpp>
 #include <steel/dsl/object_fifo.hpp>
@@ -79,12 +80,16 @@ class Worker {
       : recorder_(&program.recorder()),
         index_(recorder_->graph.workers.push({recorder_->add_subject(ir::SubjectKind::worker, name)})) {
     constexpr bool takes_ends = !(detail::is_fifo<Arguments> || ...);
-    static_assert(takes_ends, "steel: a Worker takes an end of a fifo: pass its .cons() or its .prod()");
+    STEEL_DEMAND("a Worker takes an end of a fifo: pass its .cons() or its .prod()", takes_ends);
     if constexpr (takes_ends) {
-      static_assert(WorkerBody<Body, Arguments...>,
-                    "steel: a Worker's body takes a Core&, then one parameter for each argument");
-      if constexpr (WorkerBody<Body, Arguments...>) record(body, arguments...);
+      STEEL_DEMAND("a Worker's body takes a Core&, then one parameter for each argument",
+                   WorkerBody<Body, Arguments...>);
+      if constexpr (WorkerBody<Body, Arguments...>) {
+        record(body, arguments...);
+        return;
+      }
     }
+    recorder_->abandon();
   }
 
   /// Pins it to a compute tile.

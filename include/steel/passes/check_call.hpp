@@ -100,7 +100,8 @@ class CallCheck {
     for (const Transfer& transfer : call.transfers) {
       const ir::HostEnd& end = design_.host_ends[transfer.end];
       const Lowering lowering{transfer.words, hw::TileKind::shim};
-      if ((count += lowering.count()) > max_transfers)
+      count += lowering.count();
+      if (count > max_transfers)
         return failure_("the call needs more than ", max_transfers, " descriptors, ", lowering.count(), " of them for ",
                         names_(end.subject), names_.at(transfer.where));
       if (design_.host_ports[end.port].packet < 0) continue;

@@ -90,7 +90,10 @@ class Machine {
           ++place[actor];
         } else if (action.act == Act::give || action.act == Act::release) {
           if (cell[action.cell] + action.amount > hw::max_lock_value) return culprit = actor, true;
-          if (action.act == Act::release && (cell[action.other] -= action.amount) < 0) return culprit = actor, true;
+          if (action.act == Act::release) {
+            if (cell[action.other] < action.amount) return culprit = actor, true;
+            cell[action.other] -= action.amount;
+          }
           cell[action.cell] += action.amount;
           ++place[actor];
         } else if (action.act == Act::halt) {
@@ -167,8 +170,10 @@ class Machine {
       if (stream.holder >= 0)
         cells[stream.holder] =
             ends[0] >= hosts && (left[ends[0]] > words || actions[place[ends[0]]].other == 1) ? ends[0] + 1 : 0;
-      for (int i = 0; i < count; ++i)
-        if ((left[ends[i]] -= words) == 0 && ends[i] >= hosts) ++place[ends[i]];
+      for (int i = 0; i < count; ++i) {
+        left[ends[i]] -= words;
+        if (left[ends[i]] == 0 && ends[i] >= hosts) ++place[ends[i]];
+      }
     }
     return moved;
   }

@@ -38,7 +38,8 @@ constexpr Vec<Transfer> interleave(const ir::Design& design, const CallCheck& ch
         ir::cut(from.words, at.done, at.done + taken,
                 [&](const ir::Pattern& part) { result.push({lanes[0].end, from.argument, part, phase, from.due}); });
         wanted -= taken;
-        if ((at.done += taken) < from.words.count()) break;
+        at.done += taken;
+        if (at.done < from.words.count()) break;
       }
       if (wanted > 0) break;
     }
