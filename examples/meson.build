@@ -10,6 +10,8 @@ times_integer = static_library('times_integer', 'kernels/times_integer.cpp', pic
                                cpp_args: ['-D__AIE_ARCH__=21', '-Wno-psabi'], override_options: ['b_sanitize=none'])
 examples += {'scale': {'cpp_args': '-DHOST_ARCHIVE="@0@"'.format(times_integer.full_path()), 'depends': times_integer}}
 
+examples += {'edge_detect': {'dependencies': dependency('libpng', required: false, disabler: true)}}
+
 foreach name, example : examples
   program = executable(name, name + '.cpp', cpp_args: example.get('cpp_args', []),
                        dependencies: [steel_dep, example.get('dependencies', [])])

@@ -1,7 +1,9 @@
 // Algorithms and operators, on the simulator. What their kernels compute is tested in kernels.cpp.
+#include "../../examples/edge_pipeline.hpp"
 #include "backend/designs.hpp"
 #include "ops/numbers.hpp"
 #include "ops/square_plus.hpp"
+#include "support/running.hpp"
 #include "support/support.hpp"
 
 #include <cstdint>
@@ -37,6 +39,7 @@ TEST_CASE("every design is proved, and has one program for all its cores") {
   using Data = Array<bfloat16, 48, 1024>;
   check_proved<Algorithm<transform_parallel<kernels::add<bfloat16>, Data>>,
                Algorithm<for_each<kernels::relu<bfloat16>, Data>>, Algorithm<reduce<kernels::sum<bfloat16>, Data>>>();
+  for (const Target target : {npu1, npu2}) CHECK(unproved(compile(target, edges::pipeline)) == "");
 }
 
 static_assert(WholeTilesOf<Array<bfloat16, 2, 512>, kernels::relu<bfloat16>> &&
