@@ -113,8 +113,10 @@ STEEL_AIE_INLINE Raw<T, N> extreme(const Raw<T, N>& a, const Raw<T, N>& b) {
       // Sign and magnitude order like integers once a negative's magnitude is inverted.
       using Ints = decltype(x == y);
       return Beats{}(Ints(y) ^ ((Ints(y) >> 15) & 0x7fff), Ints(x) ^ ((Ints(x) >> 15) & 0x7fff)) ? y : x;
+    } else if constexpr (OneOf<Beats, Less>) {  // spelled out, so that GCC sees a minimum or a maximum
+      return y < x ? y : x;
     } else {
-      return Beats{}(y, x) ? y : x;
+      return y > x ? y : x;
     }
   };
   return lanewise(choose, a, b);

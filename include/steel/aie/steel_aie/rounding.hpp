@@ -51,6 +51,19 @@ STEEL_AIE_INLINE Lanes<uint16, N> nearest_bfloat16(const Lanes<float, N>& x) {
       return {rounded};
     }
   }
+#elif defined(__AVX2__) && !defined(__AVX512BW__) && !defined(STEEL_AIE_MODEL_AVX512)
+  if constexpr (N > 16) {
+    return join(nearest_bfloat16(low(x)), nearest_bfloat16(high(x)));
+  } else if constexpr (N == 16) {
+    // Without NaNs, two registers round in a third of the instructions.
+    constexpr int unordered = 3;
+    if (__builtin_ia32_movmskps256(__builtin_ia32_cmpps256(x.low.reg, x.high.reg, unordered)) == 0) [[likely]] {
+      const auto round = [](auto bits) STEEL_AIE_FLAT { return (bits + 0x7fffU + (bits >> 16U & 1U)) >> 16U; };
+      const auto both = map<int32>(round, view<uint32>(x));
+      const auto quarters = Register<int64_t, 4>(__builtin_ia32_packusdw256(both.low.reg, both.high.reg));
+      return {Register<uint16, N>(__builtin_shufflevector(quarters, quarters, 0, 2, 1, 3))};
+    }
+  }
 #endif
   return round_to_bfloat16(x, rnd_conv_even);
 }
@@ -66,8 +79,11 @@ STEEL_AIE_INLINE Lanes<uint16, N> to_bfloat16(const Lanes<float, N>& x) {
 /// The float datapath gives a signed zero for a denormal result.
 template <unsigned N>
 STEEL_AIE_INLINE Lanes<float, N> flush(const Lanes<float, N>& x) {
-  return map<float>([](auto bits) STEEL_AIE_FLAT { return (bits & 0x7f800000U) == 0 ? bits & 0x80000000U : bits; },
-                    view<uint32>(x));
+  const auto keep = [](auto value, auto bits) STEEL_AIE_FLAT {
+    const auto power = decltype(value)(bits & 0xff800000U);
+    return power == 0 ? power : value;
+  };
+  return map<float>(keep, x, view<uint32>(x));
 }
 
 template <class E, unsigned N>
