@@ -44,13 +44,15 @@ void activation(benchmark::State& state) {
   Data d{state};
   const Op op{d.device};
   Row x(d.a.cols()), y(d.a.cols());
-  d.compare(state, 2, [&] { op(d.a, d.y); }, [&] {
-    for (Eigen::Index row = 0; row < d.a.rows(); ++row) {
-      x = d.a.row(row).template cast<float>();
-      Formula(x, y);
-      d.y.row(row) = y.cast<Half>();
-    }
-  });
+  d.compare(
+      state, 2, [&] { op(d.a, d.y); },
+      [&] {
+        for (Eigen::Index row = 0; row < d.a.rows(); ++row) {
+          x = d.a.row(row).template cast<float>();
+          Formula(x, y);
+          d.y.row(row) = y.cast<Half>();
+        }
+      });
 }
 
 template <bool Centred>
@@ -85,32 +87,34 @@ constexpr auto norm_of = [](Row& x, Row& y) {
 void rope(benchmark::State& state) {
   Data d{state};
   const ops::Rope op{d.device};
-  d.compare(state, 3, [&] { op(d.a, d.b, d.y); }, [&] {
-    const auto half = [](Halves& all, int which) {
-      return Eigen::Map<Eigen::ArrayX<Half>, 0, Eigen::InnerStride<2>>(all.data() + which, all.size() / 2);
-    };
-    const auto wide = [&](Halves& all, int which) { return half(all, which).cast<float>(); };
-    half(d.y, 0) = (wide(d.a, 0) * wide(d.b, 0) - wide(d.a, 1) * wide(d.b, 1)).cast<Half>();
-    half(d.y, 1) = (wide(d.a, 0) * wide(d.b, 1) + wide(d.a, 1) * wide(d.b, 0)).cast<Half>();
-  });
+  d.compare(
+      state, 3, [&] { op(d.a, d.b, d.y); },
+      [&] {
+        const auto half = [](Halves& all, int which) {
+          return Eigen::Map<Eigen::ArrayX<Half>, 0, Eigen::InnerStride<2>>(all.data() + which, all.size() / 2);
+        };
+        const auto wide = [&](Halves& all, int which) { return half(all, which).cast<float>(); };
+        half(d.y, 0) = (wide(d.a, 0) * wide(d.b, 0) - wide(d.a, 1) * wide(d.b, 1)).cast<Half>();
+        half(d.y, 1) = (wide(d.a, 0) * wide(d.b, 1) + wide(d.a, 1) * wide(d.b, 0)).cast<Half>();
+      });
 }
 
-void square(benchmark::internal::Benchmark* run) {
-  run->Args({1024, 2048})->Iterations(40)->UseManualTime()->Unit(benchmark::kMillisecond);
+void usual(benchmark::internal::Benchmark* run) {
+  run->Args({512, 2048})->Iterations(100)->UseManualTime()->Unit(benchmark::kMillisecond);
 }
 /// Rows that have to be padded, and rows that come twice.
-void also_ragged_and_long(benchmark::internal::Benchmark* run) { square(run->Args({2700, 768})->Args({64, 32768})); }
+void also_ragged_and_long(benchmark::internal::Benchmark* run) { usual(run->Args({1365, 768})->Args({32, 32768})); }
 
 }  // namespace
 
-BENCHMARK(add)->Apply(square);
-BENCHMARK(activation<ops::Relu, relu_of>)->Name("relu")->Apply(square);
-BENCHMARK(activation<ops::Exp, exp_of>)->Name("exp")->Apply(square);
-BENCHMARK(activation<ops::Tanh, tanh_of>)->Name("tanh")->Apply(square);
-BENCHMARK(activation<ops::Silu, silu_of>)->Name("silu")->Apply(square);
-BENCHMARK(activation<ops::Gelu, gelu_of>)->Name("gelu")->Apply(square);
+BENCHMARK(add)->Args({16384, 2048})->Apply(usual);  // 64 MiB a tensor, where memory is the limit
+BENCHMARK(activation<ops::Relu, relu_of>)->Name("relu")->Apply(usual);
+BENCHMARK(activation<ops::Exp, exp_of>)->Name("exp")->Apply(usual);
+BENCHMARK(activation<ops::Tanh, tanh_of>)->Name("tanh")->Apply(usual);
+BENCHMARK(activation<ops::Silu, silu_of>)->Name("silu")->Apply(usual);
+BENCHMARK(activation<ops::Gelu, gelu_of>)->Name("gelu")->Apply(usual);
 BENCHMARK(activation<ops::Softmax, softmax_of>)->Name("softmax")->Apply(also_ragged_and_long);
 BENCHMARK(activation<Norm<false>, norm_of<false>>)->Name("rms_norm")->Apply(also_ragged_and_long);
-BENCHMARK(activation<Norm<true>, norm_of<true>>)->Name("layer_norm")->Apply(square);
-BENCHMARK(rope)->Apply(square);
+BENCHMARK(activation<Norm<true>, norm_of<true>>)->Name("layer_norm")->Apply(usual);
+BENCHMARK(rope)->Apply(usual);
 BENCHMARK_MAIN();

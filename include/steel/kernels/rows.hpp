@@ -16,7 +16,8 @@ STEEL_KERNEL_INLINE void along(const bfloat16* x, int count, T filler, Visit vis
   visit(aie::select(aie::broadcast<T, lanes>(filler), as<T>(aie::load_v<lanes>(x + i)), inside), i);
 }
 
-// Each kind of row starts as zeros, gathers the row's pieces, and then is applied to each.
+// Each kind of row starts as zeros, gathers the row's pieces, and then is applied to each. Loops broadcast their
+// constants themselves: GCC would keep a named const vector in memory, and take twice as long.
 
 struct SoftmaxRow {
   float seen, top, total;
@@ -32,10 +33,10 @@ struct SoftmaxRow {
     top = aie::reduce_max(tops);
     if (seen != 0) total *= formula::exp(floats(before - top)).get(0);
 
-    const Floats origin = floats(top);
+    const float origin = top;
     Floats sums = floats(0.0F);
     along(x, count, nothing, [&](const Halves& v, int i) {
-      const Floats e = formula::exp(minus(as<float>(v), origin));
+      const Floats e = formula::exp(minus(as<float>(v), floats(origin)));
       sums = plus(sums, e);
       keep(e, i);
     });
@@ -46,12 +47,12 @@ struct SoftmaxRow {
     gather(x, count, [](const Floats&, int) {});
   }
 
-  [[nodiscard]] Floats share() const { return floats(total == 0 ? 0.0F : aie::inv(total)); }
+  [[nodiscard]] float share() const { return total == 0 ? 0.0F : aie::inv(total); }
 
   void apply(const bfloat16* x, bfloat16* __restrict y, int count) const {
-    const Floats origin = floats(top), by = share();
+    const float origin = top, by = share();
     for (int i = 0; i < count; i += lanes)
-      store_floats(y + i, times(formula::exp(minus(load_floats(x + i), origin)), by));
+      store_floats(y + i, times(formula::exp(minus(load_floats(x + i), floats(origin))), floats(by)));
   }
 };
 
@@ -68,8 +69,8 @@ struct NormRow {
       along(x, count, 0.0F, [&](const Floats& v, int) { sums = plus(sums, v); });
       const float own = aie::reduce_add(sums) / added, apart = own - mean, share = added / (seen + added);
       sums = floats(0.0F);
-      along(x, count, own, [&, origin = floats(own)](const Floats& v, int) {
-        const Floats deviation = minus(v, origin);
+      along(x, count, own, [&](const Floats& v, int) {
+        const Floats deviation = minus(v, floats(own));
         sums = times_plus(deviation, deviation, sums);
       });
       squares += seen * share * apart * apart;
@@ -84,13 +85,13 @@ struct NormRow {
   /// Only layer norm reads `bias`.
   void apply(const bfloat16* x, const bfloat16* gain, const bfloat16* bias, bfloat16* __restrict y, int count,
              float epsilon) const {
-    const Floats origin = floats(mean), by = floats(aie::invsqrt(squares / seen + epsilon));
+    const float origin = mean, by = aie::invsqrt(squares / seen + epsilon);
     for (int i = 0; i < count; i += lanes) {
       if constexpr (Centred) {
-        const Floats normal = times(minus(load_floats(x + i), origin), by);
+        const Floats normal = times(minus(load_floats(x + i), floats(origin)), floats(by));
         store_floats(y + i, times_plus(normal, load_floats(gain + i), load_floats(bias + i)));
       } else {
-        store_floats(y + i, times(times(aie::load_v<lanes>(x + i), aie::load_v<lanes>(gain + i)), by));
+        store_floats(y + i, times(times(aie::load_v<lanes>(x + i), aie::load_v<lanes>(gain + i)), floats(by)));
       }
     }
   }
@@ -112,8 +113,9 @@ void softmax(const T* x, T* __restrict y, int32 columns = Longest) {
   each_row<N>(columns, [&](int start) {
     SoftmaxRow row{};
     row.gather(x + start, columns, [&](const Floats& e, int i) { aie::store_v(kept + i, e); });
-    const Floats by = row.share();
-    for (int i = 0; i < columns; i += lanes) store_floats(y + start + i, times(aie::load_v<lanes>(kept + i), by));
+    const float by = row.share();
+    for (int i = 0; i < columns; i += lanes)
+      store_floats(y + start + i, times(aie::load_v<lanes>(kept + i), floats(by)));
   });
 }
 

@@ -4,6 +4,7 @@
 #include <steel/ops/kernels.hpp>
 #include <steel/ops/matrix_arguments.hpp>
 #include <steel/ops/operator.hpp>
+#include <steel/ops/scratch.hpp>
 
 #include <concepts>
 #include <cstddef>
@@ -27,15 +28,14 @@ inline bool is_gapless(const Matrix& m) {
 /// An argument, as whole blocks that the design takes where they lie, and a padded copy of the rest.
 template <ElementType T>
 struct Ragged {
-  host::Argument body, rest;
-  Tensor<T> padded;
+  host::Argument body, rest, padded;
 
-  Ragged(const Device& device, const Matrix& all, std::int64_t whole, int block)
+  Ragged(Scratch::Lease& memory, const Matrix& all, std::int64_t whole, int block)
       : body(whole == all.shape().count() ? all.argument : view(all.argument, 0, whole, {1})),
         rest(whole == 0 ? all.argument : view(all.argument, whole, all.shape().count() - whole, {1})),
-        padded(device.tensor<T>(round_up(rest.shape.count(), block))) {}
+        padded(memory.next<T>(round_up(rest.shape.count(), block))) {}
 
-  [[nodiscard]] host::Argument copy() { return host::row_major(padded.data(), rest.shape); }
+  [[nodiscard]] host::Argument copy() const { return host::row_major(static_cast<const T*>(padded.data), rest.shape); }
 };
 
 template <class Self, const auto& K, class Inputs = typename RolesOf<K>::Inputs,
@@ -89,14 +89,17 @@ class Flat<Self, K, List<Inputs...>, List<Numbers...>> : public Operator<Self> {
     if (ragged == 0) return on_array(x.argument..., y.argument, numbers...);
 
     const std::int64_t whole = (is_gapless(y) && ... && is_gapless(x)) ? count - ragged : 0;
-    Ragged<Result> to{this->device(), y, whole, Design::block};
-    [&](auto... from) {
+    Scratch::Lease memory{scratch_, this->device()};
+    const Ragged<Result> to{memory, y, whole, Design::block};
+    [&](const auto&... from) {
       (host::copy(from.rest, from.copy()), ...);  // first, since the output may overlap it
       if (whole > 0) on_array(from.body..., to.body, numbers...);
       on_array(from.padded..., to.padded, numbers...);
-    }(Ragged<typename Inputs::Element>{this->device(), x, whole, Design::block}...);
+    }(Ragged<typename Inputs::Element>{memory, x, whole, Design::block}...);
     deliver(to.copy(), to.rest);
   }
+
+  Scratch scratch_;
 };
 
 inline constexpr int flat_tile = 2048;
