@@ -1,1 +1,4 @@
-test_programs += {'compiler': {'sources': files('features.cpp', 'patterns.cpp', 'resources.cpp', 'transfers.cpp')}}
+test_programs += {'compiler': {
+  'sources': files('checking.cpp', 'features.cpp', 'image.cpp', 'patterns.cpp', 'resources.cpp', 'transfers.cpp'),
+  'cpp_args': '-DSTEEL_COMPILER_TESTS="@0@"'.format(meson.current_source_dir()),
+}}

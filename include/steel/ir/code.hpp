@@ -44,11 +44,12 @@ enum class Opcode : std::uint8_t {
   end,
 
   // Workers. `slot` indexes the core's slots.
-  acquire,    ///< waits until `imm` objects of the slot are held in all
-  release,    ///< hands over the `imm` oldest
-  object,     ///< held object `imm` of the slot, the oldest being 0; `type` is its element's. A Buffer has object 0
-  load,       ///< element b of object a
-  store,      ///< element b of object a = c
+  acquire,  ///< waits until `imm` objects of the slot are held in all
+  release,  ///< hands over the `imm` oldest
+  object,   ///< held object `imm` of the slot, the oldest being 0; `type` is its element's. A Buffer has object 0
+  load,     ///< element b of object a; `imm` is the object's size if b is not proved to be in bounds, else 0
+
+  store,      ///< element b of object a = c; `imm` as for `load`
   call,       ///< kernel `imm` on `list`
   take,       ///< waits until the slot's acquire lock is at least `imm`, and subtracts that
   give,       ///< adds `imm` to the slot's release lock

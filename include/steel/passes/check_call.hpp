@@ -165,12 +165,18 @@ class CallCheck {
     return true;
   }
 
+  /// Whether the array is as the call found it. A producer may have taken its next empty objects early.
   constexpr bool clean(const Machine& now) {
     const Machine& before = checker_.at_rest;
+    Vec<std::int64_t> cells = now.cells;
     bool same = now.counters == before.counters;
-    for (int cell = 0; cell < model_.first_parameter && same; ++cell) same = now.cells[cell] == before.cells[cell];
-    for (const Action& action : model_.actions)
-      same = same && (action.act != Act::acquire || now.cells[action.other] == before.cells[action.other]);
+    for (const Action& action : model_.actions) {
+      if (action.act != Act::acquire || cells[action.other] == before.cells[action.other]) continue;
+      same = same && design_.locks[action.cell].role == ir::LockRole::space &&
+             cells[action.other] > before.cells[action.other];
+      cells[action.cell] += std::exchange(cells[action.other], before.cells[action.other]) - before.cells[action.other];
+    }
+    for (int cell = 0; cell < model_.first_parameter && same; ++cell) same = cells[cell] == before.cells[cell];
     for (const int cell : model_.lasting)
       if (now.cells[cell] != before.cells[cell])
         doubt("that a second call ends: a variable that decides what a worker waits for keeps its value");
@@ -220,25 +226,35 @@ class CallCheck {
     return parent;
   }
 
-  /// Compares each transfer with the earlier ones that may still be under way.
+  /// Compares each transfer with the earlier ones of other ends that may still be under way.
   constexpr bool check_races() {
-    Vec<int> open;
+    struct Open {
+      int transfer = 0;
+      std::int64_t last = 0;
+    };
+    Vec<Vec<Open>> open(design_.host_ends.size());
     int pairs = 0;
     for (int later = 0; later < call.transfers.size(); ++later) {
       const Transfer& transfer = call.transfers[later];
       if (sequence_.arguments[transfer.argument].access == ir::Access::in) continue;
-      int kept = 0;
-      for (const int earlier : open) {
-        if (call.transfers[earlier].due < transfer.issued) continue;
-        open[kept++] = earlier;
-        if (call.transfers[earlier].argument != transfer.argument || call.transfers[earlier].end == transfer.end)
-          continue;
-        if (++pairs > max_pairs)
+      const std::int64_t last = transfer.words.last();
+      for (int end = 0; end < open.size(); ++end) {
+        if (end == transfer.end) continue;
+        pairs += open[end].size();
+        if (pairs > max_pairs)
           return doubt("that the transfers of '", sequence_.name, "' do not overlap: they are too many"), true;
-        if (!check_pair(earlier, later)) return false;
+        int kept = 0;
+        for (const Open earlier : open[end]) {
+          const Transfer& other = call.transfers[earlier.transfer];
+          if (other.due < transfer.issued) continue;
+          open[end][kept++] = earlier;
+          const bool near = other.argument == transfer.argument && other.words.offset <= last &&
+                            transfer.words.offset <= earlier.last;
+          if (near && !check_pair(earlier.transfer, later)) return false;
+        }
+        open[end].resize(kept);
       }
-      open.resize(kept);
-      open.push(later);
+      open[transfer.end].push({later, last});
     }
     return true;
   }
@@ -288,7 +304,7 @@ class CallCheck {
     return true;
   }
 
-  static constexpr int max_pairs = 1 << 18, max_starved = 64;
+  static constexpr int max_pairs = 1 << 22, max_starved = 64;
 
   const Checker& checker_;
   const Model& model_;

@@ -57,10 +57,10 @@ constexpr Range combine(ir::Opcode code, const Range& a, const Range& b) {
   }
 }
 
-/// Proves that each load and store of a worker stays inside its object.
+/// Proves that each load and store of a worker stays inside its object, or marks it for the simulator to check.
 class IndexCheck {
  public:
-  constexpr IndexCheck(ir::Graph& graph, const ir::Worker& worker, Failure& failure)
+  constexpr IndexCheck(ir::Graph& graph, ir::Worker& worker, Failure& failure)
       : graph_(graph), worker_(worker), ops_(worker.code.ops), failure_(failure), ranges_(ops_.size()) {}
 
   constexpr bool run() {
@@ -72,7 +72,7 @@ class IndexCheck {
   /// `certain`: the operations run for every value of the counters around them.
   constexpr void walk(int begin, int end, int depth, bool certain) {
     for (int id = begin; id < end; ++id) {
-      const ir::Op& op = ops_[id];
+      ir::Op& op = ops_[id];
       if (op.code == ir::Opcode::load || op.code == ir::Opcode::store) check(op, certain);
       if (!ir::is(op.code, ir::opens_scope)) {
         if (ir::is_integer(op.type)) ranges_[id] = within_type(op.type, range_of(op));
@@ -155,13 +155,14 @@ class IndexCheck {
     return modulo ? Range{0, b.high - 1} : Range{};
   }
 
-  constexpr void check(const ir::Op& access, bool certain) {
+  constexpr void check(ir::Op& access, bool certain) {
     const ir::SlotUse use = worker_.slots[ops_[access.a].slot];
     const bool buffer = use.kind == ir::SlotKind::buffer;
     const std::int64_t size = buffer ? graph_.buffers[use.index].size : graph_.ends[use.index].size;
     const bool literal = ops_[access.b].code == ir::Opcode::constant;
     const Range range = literal ? range_of(ops_[access.b]) : ranges_[access.b];
     if (range.low >= 0 && range.high < size) return;
+    access.imm = size;
 
     const Text name = graph_.names(buffer ? graph_.buffers[use.index].subject : graph_.fifo_of(use.index).subject);
     if (range.reached && (certain || literal)) {
@@ -175,7 +176,7 @@ class IndexCheck {
 
   ir::Graph& graph_;
   const ir::Worker& worker_;
-  const Vec<ir::Op>& ops_;
+  Vec<ir::Op>& ops_;
   Failure& failure_;
   Vec<Range> ranges_;
 };

@@ -61,6 +61,11 @@ std::string to_word(Scalar type, int value) {
   return fmt::format("uint32_t(v{}){}", value, type == Scalar::bf16 ? " << 16" : "");
 }
 
+std::string element(const ir::Op& access) {
+  if (access.imm == 0) return fmt::format("v{}[v{}]", access.a, access.b);
+  return fmt::format("v{}[inside(v{}, {})]", access.a, access.b, access.imm);
+}
+
 class Generator {
  public:
   Generator(const ir::Design& design, const ir::Code& code) : design_(design), code_(code), expressions_(code) {}
@@ -167,9 +172,9 @@ class Generator {
       case Opcode::object:
         return line(fmt::format("auto* const v{} = static_cast<{}*>(s{}.object({}));", index, type, op.slot, op.imm));
       case Opcode::load:
-        return define(fmt::format("v{}[v{}]", op.a, op.b));
+        return define(element(op));
       case Opcode::store:
-        return line(fmt::format("v{}[v{}] = v{};", op.a, op.b, op.c));
+        return line(fmt::format("{} = v{};", element(op), op.c));
       case Opcode::call:
         return call(op);
       case Opcode::parameter:

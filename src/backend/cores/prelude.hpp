@@ -67,6 +67,11 @@ Ring ring(const uint32_t* table) {
   return {record[0], record[1], record[2], addresses<Slot>(record + 3, record[2]), 0, 0};
 }
 
+inline int32_t inside(int32_t index, int32_t size) {
+  expect(index >= 0 && index < size, "uses an index outside its object");
+  return index;
+}
+
 inline float as_float(uint32_t bits) { return __builtin_bit_cast(float, bits); }
 inline uint32_t as_bits(float value) { return __builtin_bit_cast(uint32_t, value); }
 
