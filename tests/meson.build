@@ -17,6 +17,7 @@ test_support = static_library('test_support', 'support/main.cpp', 'support/proce
 test_dep = declare_dependency(link_with: test_support, include_directories: test_includes,
                               dependencies: [steel_dep, doctest_dep, fmt_dep])
 
+subdir('stock')
 subdir('aie')
 subdir('backend')
 subdir('cli')
@@ -36,7 +37,7 @@ endif
 foreach name, program : test_programs
   exe = executable('test_' + name, program['sources'], cpp_args: program.get('cpp_args', []),
                    dependencies: [test_dep, program.get('dependencies', [])])
-  common = {'env': test_env, 'depends': program.get('depends', []), 'timeout': 600}
+  common = {'env': test_env, 'depends': [program.get('depends', []), stock_start], 'timeout': 600}
   test(name, exe, args: '--test-suite-exclude=reference', suite: 'unit', kwargs: common)
   if shared != '' and program.get('reference', false)
     test(name + '_reference', exe, args: '--test-suite=reference', suite: 'reference', kwargs: common)

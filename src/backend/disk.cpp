@@ -9,6 +9,7 @@
 #include <atomic>
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 #include <filesystem>
 #include <memory>
 #include <system_error>
@@ -61,6 +62,11 @@ std::optional<std::string> try_read_file(const std::string& path) {
   std::string content;
   if (read_into(path, content) != 0) return std::nullopt;
   return content;
+}
+
+std::string_view setting(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
 }
 
 void replace_file(const std::string& path, std::string_view content, Durability durability) {

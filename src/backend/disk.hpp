@@ -22,6 +22,9 @@ enum class Durability : std::uint8_t { process, power };
 /// Readers see the old content or the new, never a part.
 void replace_file(const std::string& path, std::string_view content, Durability durability);
 
+/// An environment variable; empty if it is not set.
+std::string_view setting(const char* name);
+
 inline std::string_view as_text(std::span<const std::uint8_t> bytes) {
   return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }

@@ -15,6 +15,12 @@ formats::Configuration make_configuration(const ir::Design& design);
 /// With `make_configuration(design)` inside.
 formats::Xclbin make_xclbin(const ir::Design& design);
 
+/// Stops the core of `tile` and writes an executable into its memories. Throws `Error` if a segment lies elsewhere.
+formats::Configuration load_core(Coord tile, std::span<const std::uint8_t> executable);
+
+/// The whole xclbin: it first loads one executable into each of the design's cores.
+formats::Xclbin make_xclbin(const ir::Design& design, const std::vector<std::string>& executables);
+
 formats::InstructionStream make_instructions(const ir::Design& design, const ir::Vec<ir::Step>& steps);
 
 }  // namespace steel::backend

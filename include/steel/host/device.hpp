@@ -35,7 +35,8 @@ class Device {
   [[nodiscard]] Target target() const;
   [[nodiscard]] bool is_simulator() const;
 
-  /// Builds the cores of the image's design for this device, unless they are cached, and configures an array.
+  /// Builds the cores of the image's design for this device, unless they are cached or it is a `Package`, and
+  /// configures an array.
   [[nodiscard]] LoadedDesign load(const CompiledImage auto& image) const { return load_bytes(image.bytes()); }
 
   /// A new tensor, all zeros.

@@ -28,4 +28,22 @@ void save(const CompiledImage auto& image, host::Path path) { host::save_bytes(i
 /// Reads what `save` wrote. Throws `Error`, naming the cause, on anything but a whole image.
 Image load_image(host::Path path);
 
+/// An image with its compiled cores, as `steel build` makes it. `Device::load` takes it, and needs no compiler.
+class Package {
+ public:
+  /// Views bytes that are part of the program, or last as long as this.
+  constexpr explicit Package(Bytes embedded) : embedded_(embedded) {}
+  constexpr explicit Package(base::Vec<std::uint8_t>&& bytes) : owned_(std::move(bytes)) {}
+
+  [[nodiscard]] constexpr Bytes bytes() const { return embedded_.empty() ? owned_.bytes() : embedded_; }
+
+ private:
+  Bytes embedded_;
+  Image owned_{base::Vec<std::uint8_t>{}};
+};
+
+/// Throws `Error`, naming the cause, on anything but a whole package. A package holds code, so trust it as you would a
+/// shared library.
+Package load_package(host::Path path);
+
 }  // namespace steel

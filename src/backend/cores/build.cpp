@@ -2,6 +2,7 @@
 #include "backend/cores/archive.hpp"
 
 #include "backend/cores/generate.hpp"
+#include "backend/cores/isolate.hpp"
 #include "backend/cores/kernels.hpp"
 #include "backend/cores/prototypes.hpp"
 #include "backend/disk.hpp"
@@ -10,7 +11,7 @@
 
 #include <fmt/core.h>
 
-#include <set>
+#include <algorithm>
 
 namespace steel::backend {
 namespace {
@@ -25,8 +26,10 @@ Job compile_job(const Toolchain& toolchain, const std::string& what, const char*
   Job job{{{file, std::move(unit.text)}}, toolchain.compile_flags, true, {}};
   job.arguments.insert(job.arguments.end(), unit.flags.begin(), unit.flags.end());
   job.arguments.insert(job.arguments.end(), {"-c", file});
-  job.blame = [sentence = fmt::format("cannot compile {} for {}", what, toolchain.name)](std::string_view) {
-    return sentence;
+  job.blame = [sentence = fmt::format("cannot compile {} for {}", what, toolchain.name),
+               advice = toolchain.without_api](std::string_view complaint) {
+    if (advice.empty() || complaint.find("'aie_api/") == std::string_view::npos) return sentence;
+    return fmt::format("{}, as AMD's AIE API was not found; {}", sentence, advice);
   };
   return job;
 }
@@ -62,15 +65,20 @@ std::string blame_link(const ir::Design& design, int program, std::string_view c
 }
 
 Job link_job(const ir::Design& design, int program, std::string core, const std::map<int, std::string>& objects) {
-  std::set<int> sources;
-  for (const int kernel : kernels_called(design.programs[program])) sources.insert(design.kernels[kernel].source);
+  std::vector<KernelObject> linked;
+  for (const int index : kernels_called(design.programs[program])) {
+    const ir::Kernel& kernel = design.kernels[index];
+    // Several declarations may name one object.
+    auto object = std::ranges::find(linked, objects.at(kernel.source), &KernelObject::bytes);
+    if (object == linked.end()) object = linked.insert(object, {objects.at(kernel.source), {}});
+    object->kernels.insert(kernel.symbol.view());
+  }
+  isolate(linked);
 
   Job job{{{"core.o", std::move(core)}}, {"core.o", "-Wl,--start-group"}, false, {}};
-  std::set<std::string_view> linked;  // several declarations may name one prebuilt object
-  for (const int source : sources) {
-    if (!linked.insert(objects.at(source)).second) continue;
-    job.arguments.push_back(fmt::format("kernel{}.o", linked.size()));
-    job.files[job.arguments.back()] = objects.at(source);
+  for (KernelObject& object : linked) {
+    job.arguments.push_back(fmt::format("kernel{}.o", job.files.size()));
+    job.files[job.arguments.back()] = std::move(object.bytes);
   }
   job.arguments.emplace_back("-Wl,--end-group");
   job.blame = [&design, program](std::string_view complaint) { return blame_link(design, program, complaint); };
@@ -110,9 +118,9 @@ std::vector<Job> compile_programs(const ir::Design& design, const Toolchain& too
   return links;
 }
 
-std::vector<std::string> build_stand_ins(const ir::Design& design) {
+std::vector<std::string> build_stand_ins(const ir::Design& design, std::string_view cpu) {
   if (design.programs.empty()) return {};
-  const Toolchain toolchain = host_toolchain(design.target.generation);
+  const Toolchain toolchain = host_toolchain(design.target.generation, cpu);
   std::vector<Job> links = compile_programs(design, toolchain);
   for (Job& link : links) {
     // An exported global, as a prebuilt object may have, would be shared by the cores' copies.

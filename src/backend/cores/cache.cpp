@@ -27,11 +27,6 @@ constexpr std::string_view workshop_prefix = "steel-workshop-";
 constexpr std::uint32_t default_mib = 1024;
 constexpr std::chrono::hours abandoned_after{6};
 
-std::string_view setting(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 std::string chosen_folder() {
   if (const auto folder = setting("STEEL_CACHE"); !folder.empty()) return fs::absolute(folder);
   if (const auto folder = setting("XDG_CACHE_HOME"); folder.starts_with('/')) return fs::path(folder) / "steel";

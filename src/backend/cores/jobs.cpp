@@ -61,10 +61,10 @@ std::string run_job(const Toolchain& toolchain, const Job& job, const Cache& cac
   std::vector<std::string> command{toolchain.compiler, "-o", "product"};
   if (job.includes) command.insert(command.end(), {"-MD", "-MF", "headers"});
   command.insert(command.end(), job.arguments.begin(), job.arguments.end());
-  if (const std::optional<std::string> complaint = failure_of(command, folder)) {
+  if (const auto [succeeded, complaint] = run(command, folder); !succeeded) {
     const std::string full = std::make_error_code(std::errc::no_space_on_device).message();
-    if (complaint->find(full) != std::string::npos) cache.refuse(full);
-    throw Error{fmt::format("{}:\n{}", job.blame(*complaint), shortened(*complaint))};
+    if (complaint.find(full) != std::string::npos) cache.refuse(full);
+    throw Error{fmt::format("{}:\n{}", job.blame(complaint), shortened(complaint))};
   }
 
   std::string product = read_file(folder + "/product");

@@ -6,6 +6,8 @@
 #include <steel/base/error.hpp>
 
 #include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -32,21 +34,38 @@ fs::path resolved(const fs::path& path) {
   return failed ? path : real;
 }
 
+/// Whether any user could have put the file there, and one did who is neither this one nor the program's owner.
+bool is_a_strangers(const fs::path& file) {
+  struct stat status{}, program{};
+  if (stat(file.c_str(), &status) != 0 || stat("/proc/self/exe", &program) != 0) return false;
+  if (status.st_uid == geteuid() || status.st_uid == program.st_uid) return false;
+  for (fs::path folder = file; folder.has_relative_path();) {
+    folder = folder.parent_path();
+    if (stat(folder.c_str(), &status) == 0 && (status.st_mode & S_IWOTH) != 0) return true;
+  }
+  return false;
+}
+
+/// A place that steel only guesses must not bring in another user's code.
+bool may_guess(const fs::path& file) { return is_there(file) && !is_a_strangers(resolved(file)); }
+
 /// Where the declaring file may be, the likeliest first. The user's compiler named it from a folder that nothing
-/// records, but the program usually lies in or under that folder.
+/// records, but the program usually lies in or under that folder. A folder above the program counts only if the file is
+/// really there.
 std::vector<fs::path> declaring_files(const ir::Source& source) {
   const fs::path spelled = source.declared_in.view();
   if (spelled.is_absolute()) return {spelled};
   std::error_code ignored;
   fs::path folder = fs::read_symlink("/proc/self/exe", ignored).parent_path();
-  std::vector<fs::path> files{folder / spelled, fs::current_path(ignored) / spelled};
+  const std::vector<fs::path> near{folder / spelled, fs::current_path(ignored) / spelled};
+  std::vector<fs::path> found = near;
   while (folder.has_relative_path()) {
     folder = folder.parent_path();
-    files.push_back(folder / spelled);
+    found.push_back(folder / spelled);
   }
+  std::erase_if(found, [](const fs::path& file) { return !file.has_filename() || !may_guess(file); });
   // Where it is found, a kernel that is missing must not be replaced by a namesake from elsewhere.
-  if (std::ranges::any_of(files, is_there)) std::erase_if(files, [](const fs::path& file) { return !is_there(file); });
-  return files;
+  return found.empty() ? near : found;
 }
 
 using Symbols = std::map<std::string_view, const ir::Kernel*>;
@@ -104,11 +123,12 @@ std::string kernels_in(const ir::Design& design, int source) {
 }
 
 std::string locate(const ir::Design& design, int source, std::string_view path) {
+  const bool guessed = !path.starts_with('/') && !design.sources[source].declared_in.view().starts_with('/');
   std::string tried;
   for (const fs::path& file : declaring_files(design.sources[source])) {
     const fs::path candidate = resolved(file.parent_path() / path);
-    if (is_there(candidate)) return candidate;
-    const std::string quoted = fmt::format("'{}'", candidate.native());
+    if (guessed ? may_guess(candidate) : is_there(candidate)) return candidate;
+    const std::string quoted = fmt::format("'{}'{}", candidate.native(), is_there(candidate) ? " (another user's)" : "");
     if (tried.find(quoted) == std::string::npos) tried += (tried.empty() ? "" : ", ") + quoted;
   }
   throw Error{fmt::format("cannot find '{}' for {}; tried {}", path, kernels_in(design, source), tried)};
@@ -129,7 +149,7 @@ Unit make_unit(const ir::Design& design, int source) {
   } else {
     // Text needs no file: its program may have been moved far from its source.
     file = declaring_files(from).front();
-    file = file.has_filename() && is_there(file) ? resolved(file) : fs::path();
+    file = file.has_filename() && may_guess(file) ? resolved(file) : fs::path();
     unit.text += line_directive(from.line, file.empty() ? from.declared_in.view() : file.native());
     unit.text += from.content.view();
   }

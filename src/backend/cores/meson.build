@@ -4,6 +4,7 @@ folders.set_quoted('STEEL_INSTALLED_INCLUDEDIR', get_option('prefix') / get_opti
 folders.set_quoted('STEEL_INSTALLED_LIBDIR', get_option('prefix') / get_option('libdir'))
 configure_file(output: 'folders.hpp', configuration: folders)
 
-library_sources += files('archive.cpp', 'build.cpp', 'cache.cpp', 'expressions.cpp', 'generate.cpp', 'jobs.cpp',
-                         'kernels.cpp', 'process.cpp', 'prototypes.cpp', 'toolchain.cpp')
+library_sources += files('archive.cpp', 'build.cpp', 'cache.cpp', 'expressions.cpp', 'generate.cpp', 'identity.cpp',
+                         'isolate.cpp', 'jobs.cpp', 'kernels.cpp', 'machine_code.cpp', 'pack.cpp', 'peano.cpp',
+                         'process.cpp', 'prototypes.cpp', 'stack.cpp', 'toolchain.cpp')
 library_deps += [dependency('libxxhash'), dependency('threads'), cpp.find_library('dl')]

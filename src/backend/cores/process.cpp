@@ -17,18 +17,24 @@
 
 namespace steel::backend {
 
-std::optional<std::string> find_program(const std::string& name) {
+std::vector<std::string> find_programs(const std::string& name) {
+  std::vector<std::string> found;
   const char* search = std::getenv("PATH");
   std::istringstream folders(name.find('/') != std::string::npos ? "." : search != nullptr ? search : "/usr/bin:/bin");
   for (std::string folder; std::getline(folders, folder, ':');) {
     std::error_code ignored;
     const std::filesystem::path path = std::filesystem::absolute(std::filesystem::path(folder) / name, ignored);
-    if (std::filesystem::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0) return path.native();
+    if (std::filesystem::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0) found.push_back(path);
   }
-  return std::nullopt;
+  return found;
 }
 
-std::optional<std::string> failure_of(const std::vector<std::string>& command, const std::string& folder) {
+std::optional<std::string> find_program(const std::string& name) {
+  const std::vector<std::string> found = find_programs(name);
+  return found.empty() ? std::nullopt : std::optional(found[0]);
+}
+
+Outcome run(const std::vector<std::string>& command, const std::string& folder) {
   std::vector<char*> arguments;
   arguments.reserve(command.size() + 1);
   for (const std::string& argument : command) arguments.push_back(const_cast<char*>(argument.c_str()));
@@ -51,11 +57,10 @@ std::optional<std::string> failure_of(const std::vector<std::string>& command, c
   std::string log = try_read_file(fmt::format("/proc/self/fd/{}", output)).value_or("");
   close(output);
 
-  if (code != 0) return fmt::format("cannot run '{}': {}", command[0], std::generic_category().message(code));
-  if (status == 0) return std::nullopt;
-  if (!log.empty()) return log;
-  return WIFSIGNALED(status) ? fmt::format("'{}' was ended by signal {}", command[0], WTERMSIG(status))
-                             : fmt::format("'{}' exited with status {}", command[0], WEXITSTATUS(status));
+  if (code != 0) return {false, fmt::format("cannot run '{}': {}", command[0], std::generic_category().message(code))};
+  if (status == 0 || !log.empty()) return {status == 0, std::move(log)};
+  return {false, WIFSIGNALED(status) ? fmt::format("'{}' was ended by signal {}", command[0], WTERMSIG(status))
+                                     : fmt::format("'{}' exited with status {}", command[0], WEXITSTATUS(status))};
 }
 
 }  // namespace steel::backend

@@ -6,10 +6,16 @@
 
 namespace steel::backend {
 
-/// The absolute name of a program that is given by its path, or by its name on the `PATH`.
+/// The absolute names of the programs that a path, or a name on the `PATH`, may mean. The first is the one it does.
+std::vector<std::string> find_programs(const std::string& name);
 std::optional<std::string> find_program(const std::string& name);
 
-/// Runs `command` in `folder`, with no shell. Returns nothing if it succeeds, else what it printed.
-std::optional<std::string> failure_of(const std::vector<std::string>& command, const std::string& folder);
+struct Outcome {
+  bool succeeded = false;
+  std::string output;  ///< never empty after a failure
+};
+
+/// Runs `command` in `folder`, with no shell.
+Outcome run(const std::vector<std::string>& command, const std::string& folder);
 
 }  // namespace steel::backend

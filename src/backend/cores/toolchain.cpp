@@ -1,14 +1,15 @@
 #include "backend/cores/toolchain.hpp"
 
 #include "backend/cores/folders.hpp"
+#include "backend/cores/identity.hpp"
 #include "backend/cores/process.hpp"
+#include "backend/disk.hpp"
 
 #include <steel/base/error.hpp>
 
 #include <dlfcn.h>
 #include <fmt/core.h>
 
-#include <cstdlib>
 #include <filesystem>
 #include <fstream>
 
@@ -24,8 +25,20 @@ const fs::path library_file = [] {
   return dladdr(&library_file, &library) != 0 ? fs::absolute(library.dli_fname, ignored) : fs::path();
 }();
 
+/// What `-march=native` means here.
+std::string read_processor() {
+  std::ifstream file("/proc/cpuinfo");
+  std::string description;
+  for (std::string line; std::getline(file, line) && !line.empty();)
+    for (const char* field : {"vendor_id", "cpu family", "model", "flags", "Features", "CPU implementer", "CPU part"})
+      if (line.starts_with(field)) description += line;
+  return description;
+}
+
+}  // namespace
+
 /// An install, moved or not, keeps its headers at the same distance from its library.
-fs::path include_root() {
+std::string include_root() {
   std::error_code ignored;
   const fs::path installed = STEEL_INSTALLED_INCLUDEDIR;
   const fs::path beside =
@@ -37,49 +50,35 @@ fs::path include_root() {
                           (beside / "steel/aie").lexically_normal().native())};
 }
 
-/// What `-march=native` means here.
-std::string read_processor() {
-  std::ifstream file("/proc/cpuinfo");
-  std::string description;
-  for (std::string line; std::getline(file, line) && !line.empty();)
-    for (const char* field : {"vendor_id", "cpu family", "model", "flags", "Features", "CPU implementer", "CPU part"})
-      if (line.starts_with(field)) description += line;
-  return description;
+const char* architecture_flag(Generation generation) {
+  return generation == Generation::npu1 ? "-D__AIE_ARCH__=20" : "-D__AIE_ARCH__=21";
 }
 
-std::string identify(const fs::path& compiler) {
-  std::error_code ignored;
-  std::string identity =
-      fmt::format("{} {} {}", fs::canonical(compiler, ignored).native(), fs::file_size(compiler, ignored),
-                  fs::last_write_time(compiler, ignored).time_since_epoch().count());
-  for (const char* name : {"CPATH", "CPLUS_INCLUDE_PATH"})
-    if (const char* value = std::getenv(name)) identity += fmt::format("\n{}={}", name, value);
-  return identity;
+std::string host_compiler() {
+  const std::string name(setting("STEEL_CXX").empty() ? "c++" : setting("STEEL_CXX"));
+  if (const std::optional<std::string> compiler = find_program(name)) return *compiler;
+  throw Error{
+      fmt::format("the simulator compiles cores with '{}', which was not found; install it, or name a C++20 compiler "
+                  "in STEEL_CXX",
+                  name)};
 }
 
-}  // namespace
-
-Toolchain host_toolchain(Generation generation) {
-  const char* chosen = std::getenv("STEEL_CXX");
-  const std::string name = chosen != nullptr && *chosen != '\0' ? chosen : "c++";
-  const std::optional<std::string> compiler = find_program(name);
-  if (!compiler)
-    throw Error{
-        fmt::format("the simulator compiles cores with '{}', which was not found; install it, or name a C++20 compiler "
-                    "in STEEL_CXX",
-                    name)};
-
-  const fs::path root = include_root();
-  static const std::string processor = read_processor();
-  return {
-      "the host",
-      *compiler,
-      {"-std=c++20", "-O3", "-g1", "-w", "-pipe", "-march=native", "-ffp-contract=off", "-fPIC", "-fvisibility=hidden",
-       "-I" + (root / "steel/aie").native(), "-I" + root.native(), "-include", "steel_intrinsics.h",
-       "-DSTEEL_SIMULATED", generation == Generation::npu1 ? "-D__AIE_ARCH__=20" : "-D__AIE_ARCH__=21"},
-      {"-funroll-loops"},  // a traced copy is half as fast without it
-      identify(*compiler) + processor,
-      &ir::Source::host_object};
+Toolchain host_toolchain(Generation generation, std::string_view cpu) {
+  const std::string compiler = host_compiler(), root = include_root();
+  Toolchain toolchain{"the host",
+                      compiler,
+                      {"-std=c++20", "-O3", "-g1", "-w", "-Wno-psabi", "-pipe", "-ffp-contract=off", "-fPIC",
+                       "-fvisibility=hidden", "-I" + root + "/steel/aie", "-I" + root, "-include", "steel_intrinsics.h",
+                       "-DSTEEL_SIMULATED", architecture_flag(generation)},
+                      {"-funroll-loops"},  // a traced copy is half as fast without it
+                      identify(compiler),
+                      &ir::Source::host_object};
+  if (!cpu.empty()) toolchain.compile_flags.push_back(fmt::format("-march={}", cpu));
+  if (cpu == "native") {
+    static const std::string processor = read_processor();
+    toolchain.identity += processor;
+  }
+  return toolchain;
 }
 
 }  // namespace steel::backend

@@ -4,6 +4,7 @@
 #include <steel/target/target.hpp>
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace steel::backend {
@@ -16,10 +17,20 @@ struct Toolchain {
   std::vector<std::string> program_flags;  ///< more, for generated sources
   std::string identity;                    ///< all that decides the compiler's output and shows in no argument
   base::Text ir::Source::* prebuilt = nullptr;
+  std::string without_api = {};  ///< if the AIE API's headers are missing, how to get them
 };
 
-/// `$STEEL_CXX`, else `c++`, set up to compile the cores of a generation for this processor. Starts no process.
-/// Throws `Error` if the compiler or steel's AIE headers are missing.
-Toolchain host_toolchain(Generation generation);
+/// The folder that holds `steel/`. Throws `Error` if it is missing.
+std::string include_root();
+
+/// Tells steel's own AIE API which generation it stands for.
+const char* architecture_flag(Generation generation);
+
+/// `$STEEL_CXX`, else `c++`. Throws `Error` if it is missing.
+std::string host_compiler();
+
+/// The host's compiler, set up for the cores of a generation. `cpu` goes to `-march`; if it is empty, the cores run on
+/// any processor of the architecture.
+Toolchain host_toolchain(Generation generation, std::string_view cpu = "native");
 
 }  // namespace steel::backend

@@ -1,2 +1,3 @@
-library_sources += files('bytes.cpp', 'cdo.cpp', 'container.cpp', 'instructions.cpp', 'pdi.cpp', 'xclbin.cpp')
+library_sources += files('bytes.cpp', 'cdo.cpp', 'container.cpp', 'elf.cpp', 'instructions.cpp', 'package.cpp',
+                         'pdi.cpp', 'xclbin.cpp')
 library_deps += dependency('libxxhash')

@@ -1,4 +1,4 @@
-#include "backend/designs.hpp"
+#include "backend/binaries.hpp"
 #include "backend/host/refuse.hpp"
 #include "backend/host/residence.hpp"
 #include "backend/host/signature.hpp"
@@ -65,8 +65,9 @@ Target Device::target() const { return engine_.as<Engine>().targets().front(); }
 bool Device::is_simulator() const { return engine_.as<Engine>().is_simulator(); }
 
 LoadedDesign Device::load_bytes(Bytes image) const {
-  std::vector<ir::Design> designs = backend::read_image(image);
-  return {host::Handle{new host::Residence(engine_, std::move(design_for(engine_.as<Engine>(), designs)))}, -1};
+  backend::Contents contents(image);
+  const ir::Design& design = design_for(engine_.as<Engine>(), contents.designs);
+  return {host::Handle{new host::Residence(engine_, design, contents.binaries(design))}, -1};
 }
 
 host::Storage Device::allocate(const host::Shape& shape, int element_bytes) const {

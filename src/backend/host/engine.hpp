@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backend/binaries.hpp"
 #include "backend/formats/instructions.hpp"
 #include "backend/host/shared.hpp"
 
@@ -59,7 +60,8 @@ struct Engine : Shared {
   /// Whether a run can use `memory` where it lies.
   [[nodiscard]] virtual bool reaches(Memory memory) const = 0;
 
-  virtual std::unique_ptr<Context> configure(const ir::Design& design) = 0;
+  /// `binaries` lasts only for the call.
+  virtual std::unique_ptr<Context> configure(const ir::Design& design, const backend::Binaries& binaries) = 0;
 };
 
 /// A handle on an `Engine`.

@@ -1,5 +1,6 @@
 #include "backend/designs.hpp"
 #include "backend/disk.hpp"
+#include "backend/formats/package.hpp"
 
 #include <steel/base/error.hpp>
 #include <steel/host/files.hpp>
@@ -7,22 +8,31 @@
 #include <fmt/core.h>
 
 namespace steel {
+namespace {
 
-void host::save_bytes(Bytes bytes, Path path) {
-  backend::replace_file(std::string(path.text), backend::as_text(bytes), backend::Durability::power);
-}
-
-Image load_image(host::Path path) {
+base::Vec<std::uint8_t> read_checked(host::Path path, const auto& check) {
   const std::string content = backend::read_file(std::string(path.text));
   const Bytes bytes = backend::as_bytes(content);
   try {
-    backend::read_image(bytes);
+    check(bytes);
   } catch (const Error& error) {
     throw Error{fmt::format("cannot load '{}': {}", path.text, error.what())};
   }
   base::Vec<std::uint8_t> storage;
   storage.append(bytes.data(), static_cast<int>(bytes.size()));
-  return Image{std::move(storage)};
+  return storage;
+}
+
+}  // namespace
+
+void host::save_bytes(Bytes bytes, Path path) {
+  backend::replace_file(std::string(path.text), backend::as_text(bytes), backend::Durability::power);
+}
+
+Image load_image(host::Path path) { return Image{read_checked(path, backend::read_image)}; }
+
+Package load_package(host::Path path) {
+  return Package{read_checked(path, [](Bytes bytes) { backend::read_image(formats::read_package(bytes)[0].content); })};
 }
 
 }  // namespace steel

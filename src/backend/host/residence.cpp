@@ -15,8 +15,8 @@ constexpr std::size_t max_instructions = 1 << 18;
 
 }  // namespace
 
-Residence::Residence(const Handle& engine, ir::Design design)
-    : engine_(engine), design_(std::move(design)), context_(engine.as<Engine>().configure(design_)) {}
+Residence::Residence(const Handle& engine, ir::Design design, const backend::Binaries& binaries)
+    : engine_(engine), design_(std::move(design)), context_(engine.as<Engine>().configure(design_, binaries)) {}
 
 Script& Residence::script_for(int sequence, std::span<const Argument> arguments) {
   extents_.clear();

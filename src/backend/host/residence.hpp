@@ -13,7 +13,7 @@ namespace steel::host {
 /// What a `LoadedDesign` holds: a design on its configured array, with a script for each recent shape of call.
 class Residence final : public Shared {
  public:
-  Residence(const Handle& engine, ir::Design design);
+  Residence(const Handle& engine, ir::Design design, const backend::Binaries& binaries);
 
   [[nodiscard]] const ir::Design& design() const { return design_; }
 

@@ -1,4 +1,3 @@
-#include "backend/cores/build.hpp"
 #include "backend/host/engine.hpp"
 #include "backend/lower.hpp"
 #include "sim/rerun.hpp"
@@ -47,9 +46,9 @@ std::vector<sim::Slot> slots_of(const ir::Design& design, const ir::Core& core) 
   return slots;
 }
 
-std::vector<sim::CoreStandIn> stand_ins_of(const ir::Design& design) {
+std::vector<sim::CoreStandIn> stand_ins_of(const ir::Design& design, const backend::Binaries& binaries) {
   std::vector<std::shared_ptr<const std::vector<std::uint8_t>>> programs;
-  for (const std::string& binary : backend::build_stand_ins(design))
+  for (const std::string& binary : binaries.stand_ins())
     programs.push_back(std::make_shared<std::vector<std::uint8_t>>(binary.begin(), binary.end()));
   std::vector<sim::CoreStandIn> cores;
   for (const ir::Core& core : design.cores) {
@@ -122,11 +121,11 @@ class SimulatedEngine final : public Engine {
     return reinterpret_cast<std::uintptr_t>(memory.data()) % hw::word_bytes == 0;
   }
 
-  std::unique_ptr<Context> configure(const ir::Design& design) override {
+  std::unique_ptr<Context> configure(const ir::Design& design, const backend::Binaries& binaries) override {
     sim::Setup setup;
     setup.target = design.target;
     setup.configuration = backend::make_configuration(design);
-    setup.cores = stand_ins_of(design);
+    setup.cores = stand_ins_of(design, binaries);
     setup.labels = labels_of(design);
     setup.threads = options_.threads;
     setup.options.check_objects = options_.checking;
