@@ -1,10 +1,16 @@
+#include "backend/cores/build.hpp"
+#include "backend/binaries.hpp"
 #include "backend/cores/generate.hpp"
+#include "backend/cores/kernels.hpp"
+#include "backend/cores/pack.hpp"
 #include "backend/designs.hpp"
 #include "backend/lower.hpp"
 #include "cli/command.hpp"
 #include "cli/listing.hpp"
 
+#include <algorithm>
 #include <filesystem>
+#include <set>
 
 namespace steel::cli {
 namespace {
@@ -53,44 +59,111 @@ ir::Shapes fill_shapes(const ir::Sequence& sequence, const std::vector<std::stri
   return shapes;
 }
 
-void build(const Arguments& arguments) {
-  const auto designs = read_as(arguments.at("IMAGE")[0], backend::read_image);
+void write(const std::filesystem::path& file, std::string_view content) {
+  backend::replace_file(file, content, backend::Durability::power);
+}
+
+void write_folder(const std::vector<ir::Design>& designs, const Arguments& arguments) {
   const ir::Design& design = choose_design(designs, arguments.at("--target"));
   const int sequence = choose_sequence(design, arguments.at("--sequence"));
   const auto steps =
       backend::plan_call(design, sequence, fill_shapes(design.sequences[sequence], arguments.at("--extents")));
-  const auto instructions = formats::write_instructions(backend::make_instructions(design, steps));
+  const formats::InstructionStream stream = backend::make_instructions(design, steps);
+  const auto instructions = formats::write_instructions(stream);
 
   const std::filesystem::path folder = arguments.at(output_option)[0];
   if (std::error_code error; std::filesystem::create_directories(folder, error), error)
     throw Error(fmt::format("cannot make the folder '{}': {}", folder.string(), error.message()));
-  const auto write = [&](const std::string& name, std::string_view content) {
-    backend::replace_file(folder / name, content, backend::Durability::power);
+  const auto core_file = [&](const ir::Core& core, const char* ending) {
+    return folder / fmt::format("core_{}_{}.{}", core.tile.col, core.tile.row, ending);
   };
-  if (!design.cores.empty()) {
-    for (const ir::Core& core : design.cores)
-      write(fmt::format("core_{}_{}.cpp", core.tile.col, core.tile.row), backend::generate_core(design, core.program));
-    throw Error(
-        fmt::format("the design has {}, whose machine code needs AMD's compiler Peano, which steel cannot "
-                    "drive yet; only their sources were written to '{}'",
-                    spell(base::counted(design.cores.size(), "core")), folder.string()));
+  // The sources come first: they are of use even if they cannot be compiled.
+  for (const ir::Core& core : design.cores) write(core_file(core, "cpp"), backend::generate_core(design, core.program));
+  const std::vector<std::string> executables = backend::build_machine_code(design);
+  for (int index = 0; index < design.cores.size(); ++index)
+    write(core_file(design.cores[index], "elf"), executables[index]);
+
+  write(folder / "design.xclbin", backend::as_text(formats::write_xclbin(backend::make_xclbin(design, executables))));
+  write(folder / "insts.bin", backend::as_text(instructions));
+  write(folder / "insts.elf", backend::as_text(formats::write_instructions_elf(stream)));
+  fmt::print("wrote design.xclbin, insts.bin and insts.elf for {} to '{}'\n", spell(design.target), folder.string());
+}
+
+backend::PackOptions pack_options(const Arguments& arguments) {
+  const std::vector<std::string>& device = arguments.at("--for");
+  if (!device.empty() && device[0] != "npu" && device[0] != "simulator")
+    throw UsageError(fmt::format("--for takes npu or simulator, not '{}'", device[0]));
+  std::set<std::string> cpus;
+  for (const std::string& cpu : arguments.at("--cpu")) {
+    if (cpu != "any" && std::ranges::count(backend::cpu_levels, cpu) == 0)
+      throw UsageError(fmt::format("--cpu takes any, x86-64-v2, x86-64-v3 or x86-64-v4, not '{}'", cpu));
+    cpus.insert(cpu == "any" ? "" : cpu);
   }
-  write("design.xclbin", backend::as_text(formats::write_xclbin(backend::make_xclbin(design))));
-  write("insts.bin", backend::as_text(instructions));
-  fmt::print("wrote design.xclbin and insts.bin for {} to '{}'\n", spell(design.target), folder.string());
+  backend::PackOptions options;
+  if (!cpus.empty()) options.cpus.assign(cpus.begin(), cpus.end());
+  options.npu = device.empty() || device[0] == "npu";
+  if (!device.empty() && options.npu) options.cpus.clear();
+  return options;
+}
+
+/// The variable in a header is named after the file.
+std::string variable_for(const std::filesystem::path& header) {
+  std::string name = header.stem();
+  if (!backend::is_identifier(name))
+    throw UsageError(fmt::format("--embed names the variable after the file, but '{}' is not an identifier", name));
+  return name;
+}
+
+std::string header_for(const std::string& variable, Bytes package) {
+  std::string numbers;
+  for (std::size_t at = 0; at < package.size(); ++at)
+    numbers += std::to_string(package[at]) + (at % 32 == 31 ? ",\n" : ",");
+  return fmt::format(
+      "// A package, written by `steel build`.\n#pragma once\n\n#include <steel/package.hpp>\n\n"
+      "inline constexpr std::uint8_t {0}_bytes[] = {{\n{1}}};\n"
+      "inline constinit const steel::Package {0}{{steel::Bytes{{{0}_bytes}}}};\n",
+      variable, numbers);
+}
+
+void build(const Arguments& arguments) {
+  const std::vector<std::string>&file = arguments.at("--package"), &header = arguments.at("--embed");
+  const bool packing = !file.empty() || !header.empty(), loose = !arguments.at(output_option).empty();
+  if (!packing && !loose) throw UsageError("name what to write, with --output, --package or --embed");
+  for (const char* option : {"--target", "--sequence", "--extents"})
+    if (!loose && !arguments.at(option).empty())
+      throw UsageError(fmt::format("{} goes with --output: a package holds all of an image", option));
+  const backend::PackOptions options = pack_options(arguments);
+  const std::string variable = header.empty() ? "" : variable_for(header[0]);
+
+  std::vector<std::uint8_t> image;
+  const auto designs = read_as(arguments.at("IMAGE")[0], [&](Bytes bytes) {
+    image.assign(bytes.begin(), bytes.end());
+    return backend::read_image(bytes);
+  });
+  if (loose) write_folder(designs, arguments);
+  if (!packing) return;
+  const std::vector<std::uint8_t> package = backend::build_package(image, options);
+  if (!file.empty()) write(file[0], backend::as_text(package));
+  if (!header.empty()) write(header[0], header_for(variable, package));
 }
 
 }  // namespace
 
 Command build_command() {
-  return {"build",
-          "Turn an image into an xclbin, an instruction stream and the cores' sources",
-          {{"IMAGE", "What steel::save wrote"},
-           {output_option, "The folder to write to"},
-           {"--target", "One of the image's targets, such as npu1; by default the newest", Arity::optional},
-           {"--sequence", "The name of a Runtime; by default the first", Arity::optional},
-           {"--extents", "The value of each dynamic extent and scalar argument, in order", Arity::many}},
-          build};
+  return {
+      "build",
+      "Turn an image into a package, or into an xclbin, an instruction stream and the cores' sources",
+      {{"IMAGE", "What steel::save wrote"},
+       {"--package", "The package to write", Arity::optional},
+       {"--embed", "A C++ header to write, which holds the package in a variable of the file's name", Arity::optional},
+       {"--for", "npu or simulator: the one device that the package has cores for; by default both", Arity::optional},
+       {"--cpu", "What the simulator's cores are built for: any (the default), x86-64-v2, -v3, -v4, or several",
+        Arity::many},
+       {output_option, "The folder to write the xclbin and the rest to", Arity::optional},
+       {"--target", "One of the image's targets, such as npu1; by default the newest", Arity::optional},
+       {"--sequence", "The name of a Runtime; by default the first", Arity::optional},
+       {"--extents", "The value of each dynamic extent and scalar argument, in order", Arity::many}},
+      build};
 }
 
 }  // namespace steel::cli

@@ -124,8 +124,8 @@ TEST_CASE_FIXTURE(Caller, "a kernel that cannot be built is named, with the caus
   }
 }
 
-TEST_CASE_FIXTURE(Caller, "a relative name is tried from the program's folder and its ancestors") {
-  const fs::path above = fs::canonical("/proc/self/exe").parent_path().parent_path();
+TEST_CASE_FIXTURE(Caller, "a relative name is tried from the program's folder and the current one") {
+  const fs::path above = fs::canonical("/proc/self/exe").parent_path();
   add(ir::SourceKind::file, "none.cc").declared_in = text("nowhere/design.cpp");
   calls("k");
   CHECK_CONTAINS(failure(), (above / "nowhere/none.cc").native());

@@ -19,7 +19,8 @@ namespace {
 namespace fs = std::filesystem;
 
 std::set<std::string> words_in(std::string text) {
-  std::ranges::replace_if(text, [](char c) { return std::string_view("\"'`=;(){}|&<>:").find(c) != std::string::npos; }, ' ');
+  std::ranges::replace_if(
+      text, [](char c) { return std::string_view("\"'`=;(){}|&<>:").find(c) != std::string::npos; }, ' ');
   std::istringstream words(text);
   std::set<std::string> found;
   for (std::string word; words >> word;) found.insert(word);

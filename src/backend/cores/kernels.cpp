@@ -18,11 +18,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_identifier(std::string_view name) {
-  constexpr std::string_view allowed = "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
-  return !name.empty() && name.find_first_not_of(allowed) == std::string_view::npos && name.front() > '9';
-}
-
 bool is_there(const fs::path& path) {
   std::error_code ignored;
   return fs::exists(path, ignored);
@@ -99,6 +94,11 @@ std::string define_directive(const ir::Design& design, int source, std::string_v
 
 }  // namespace
 
+bool is_identifier(std::string_view name) {
+  constexpr std::string_view allowed = "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+  return !name.empty() && name.find_first_not_of(allowed) == std::string_view::npos && name.front() > '9';
+}
+
 std::set<int> kernels_called(const ir::Code& program) {
   std::set<int> kernels;
   for (const ir::Op& op : program.ops)
@@ -128,7 +128,8 @@ std::string locate(const ir::Design& design, int source, std::string_view path) 
   for (const fs::path& file : declaring_files(design.sources[source])) {
     const fs::path candidate = resolved(file.parent_path() / path);
     if (guessed ? may_guess(candidate) : is_there(candidate)) return candidate;
-    const std::string quoted = fmt::format("'{}'{}", candidate.native(), is_there(candidate) ? " (another user's)" : "");
+    const std::string quoted =
+        fmt::format("'{}'{}", candidate.native(), is_there(candidate) ? " (another user's)" : "");
     if (tried.find(quoted) == std::string::npos) tried += (tried.empty() ? "" : ", ") + quoted;
   }
   throw Error{fmt::format("cannot find '{}' for {}; tried {}", path, kernels_in(design, source), tried)};

@@ -10,6 +10,8 @@
 /// From a kernel's declaration to the files that hold its code.
 namespace steel::backend {
 
+bool is_identifier(std::string_view name);
+
 /// Indexes the design's kernels.
 std::set<int> kernels_called(const ir::Code& program);
 

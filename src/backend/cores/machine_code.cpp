@@ -47,7 +47,8 @@ void check_kind(const Elf& elf, const CoreToolchain& toolchain) {
   if (elf.wide || elf.type != ET_EXEC || elf.machine != toolchain.machine || elf.entry != 0)
     fail("'{}' did not make a 32-bit executable for machine {} that starts at address 0", toolchain.tools.compiler,
          toolchain.machine);
-  if (elf.machine != aie_machine && (elf.segments.empty() || !as_text(elf.segments[0].content).starts_with(foreign_mark)))
+  if (elf.machine != aie_machine &&
+      (elf.segments.empty() || !as_text(elf.segments[0].content).starts_with(foreign_mark)))
     fail("the start-up code of a toolchain for tests must begin with '{}'", foreign_mark);
 }
 
@@ -81,8 +82,9 @@ void check_fit(const ir::Design& design, const ir::Core& core, const Elf& elf) {
     kernels[design.kernels[index].symbol.view()] = design.kernels[index].stack_bytes;
   const StackNeed stack = measure_stack(elf, kernels);
   if (!stack.recursive.empty())
-    fail("the stack of {} cannot be measured, as '{}' is recursive; declare it with Kernel::needs(stack) on kernel '{}'",
-         worker, stack.recursive, stack.kernel);
+    fail(
+        "the stack of {} cannot be measured, as '{}' is recursive; declare it with Kernel::needs(stack) on kernel '{}'",
+        worker, stack.recursive, stack.kernel);
 
   const std::uint64_t statics = static_bytes(elf, data, worker), room = design.regions[core.data].bytes;
   if (stack.bytes + statics <= room) return;

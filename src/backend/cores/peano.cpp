@@ -26,7 +26,8 @@ std::vector<fs::path> wheel_folders() {
     std::error_code ignored;
     for (fs::directory_iterator at(prefix / "lib", ignored); at != fs::directory_iterator(); at.increment(ignored))
       if (at->path().filename().native().starts_with("python3")) pythons.push_back(at->path());
-    std::ranges::sort(pythons, [](const fs::path& a, const fs::path& b) { return strverscmp(a.c_str(), b.c_str()) > 0; });
+    std::ranges::sort(pythons,
+                      [](const fs::path& a, const fs::path& b) { return strverscmp(a.c_str(), b.c_str()) > 0; });
     for (const fs::path& python : pythons)
       folders.insert(folders.end(), {python / "site-packages", python / "dist-packages"});
   }
@@ -48,7 +49,8 @@ std::optional<std::string> find_folder(const char* variable, const char* file, c
 CoreToolchain peano(Generation generation) {
   const std::optional<std::string> folder = find_peano();
   if (!folder) fail("cores for an NPU need AMD's compiler Peano, which was not found; {}", how_to_get_peano);
-  const std::string target = generation == Generation::npu1 ? "--target=aie2-none-unknown-elf" : "--target=aie2p-none-unknown-elf";
+  const std::string target =
+      generation == Generation::npu1 ? "--target=aie2-none-unknown-elf" : "--target=aie2p-none-unknown-elf";
   CoreToolchain toolchain;
   toolchain.tools.compiler = *folder + "/bin/clang++";
   // The define keeps the AIE API from including adf.h, which Peano lacks.
@@ -108,9 +110,10 @@ CoreToolchain core_toolchain(Generation generation) {
   tools.prebuilt = generation == Generation::npu1 ? &ir::Source::npu1_object : &ir::Source::npu2_object;
   tools.identity += identify(tools.compiler);
   // steel's headers come last: they may lie among the host's own, in /usr/include.
-  tools.compile_flags.insert(tools.compile_flags.end(),
-                             {"-std=c++20", "-w", "-Wno-missing-template-arg-list-after-template-kw",
-                              "-ffunction-sections", "-fdata-sections", "-fstack-size-section", "-idirafter", include_root()});
+  tools.compile_flags.insert(
+      tools.compile_flags.end(),
+      {"-std=c++20", "-w", "-Wno-missing-template-arg-list-after-template-kw", "-ffunction-sections", "-fdata-sections",
+       "-fstack-size-section", "-idirafter", include_root()});
   return toolchain;
 }
 

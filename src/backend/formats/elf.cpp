@@ -46,7 +46,8 @@ class Reader {
   }
 
   Elf read() {
-    Elf elf{std::same_as<Class, Wide>, header_.e_type, header_.e_machine, header_.e_flags, header_.e_entry, {}, {}, {}, {}};
+    Elf elf{
+        std::same_as<Class, Wide>, header_.e_type, header_.e_machine, header_.e_flags, header_.e_entry, {}, {}, {}, {}};
     read_segments(elf);
     for (const Section& section : sections_)
       elf.sections.push_back({header_.e_shstrndx == SHN_UNDEF ? "" : name(header_.e_shstrndx, section.sh_name),
@@ -117,7 +118,8 @@ class Reader {
     const std::span<const std::uint8_t> bytes = content(sections_[checked(section)]);
     const std::string_view names(reinterpret_cast<const char*>(bytes.data()), bytes.size());
     const std::size_t end = names.find('\0', at);
-    if (end == std::string_view::npos) fail("{} is corrupt: the name at {} in section {} has no end", file, at, section);
+    if (end == std::string_view::npos)
+      fail("{} is corrupt: the name at {} in section {} has no end", file, at, section);
     spend(end - at);
     return names.substr(at, end - at);
   }
@@ -189,7 +191,8 @@ Elf read_elf(std::span<const std::uint8_t> bytes) {
 
 std::vector<std::uint8_t> rename_symbols(std::span<const std::uint8_t> object, const std::set<std::size_t>& symbols,
                                          std::string_view suffix) {
-  return is_wide(object) ? Reader<Wide>(object).renamed(symbols, suffix) : Reader<Narrow>(object).renamed(symbols, suffix);
+  return is_wide(object) ? Reader<Wide>(object).renamed(symbols, suffix)
+                         : Reader<Narrow>(object).renamed(symbols, suffix);
 }
 
 }  // namespace steel::formats

@@ -81,9 +81,8 @@ void append(Record& out, const Sync& wait) {
 }
 
 void append(Record& out, const Patch& what) {
-  const std::uint64_t offset = what.offset + bias_of(what.buffer);
   out.append_words({patch, patch_bytes, 0, 0, 0, 0, what.address, 0, static_cast<std::uint32_t>(what.buffer), 0,
-                    static_cast<std::uint32_t>(offset), static_cast<std::uint32_t>(offset >> 32)});
+                    static_cast<std::uint32_t>(what.offset), static_cast<std::uint32_t>(what.offset >> 32)});
 }
 
 /// The bytes of the operation at `at`. Some producers pad a masked write, so the size field rules.
@@ -170,17 +169,24 @@ bool looks_like_instructions(std::span<const std::uint8_t> bytes) {
   return bytes.size() >= 3 && bytes[0] <= 1 && bytes[1] <= 1 && (bytes[2] == 3 || bytes[2] == 4);
 }
 
-std::vector<std::uint8_t> write_instructions(const InstructionStream& stream) {
+std::vector<std::uint8_t> write_instructions(const InstructionStream& stream) { return encode(stream, nullptr); }
+
+std::vector<std::uint8_t> encode(const InstructionStream& stream, std::vector<std::size_t>* ends) {
   check(stream.target);
   Record out(header_bytes);
   out.bytes.reserve(header_bytes + patch_bytes * stream.instructions.size());
-  for (const Instruction& instruction : stream.instructions)
+  for (const Instruction& instruction : stream.instructions) {
     std::visit(
         [&](const auto& operation) {
           check(operation, stream.target);
           append(out, operation);
         },
         instruction);
+    if (ends != nullptr)
+      ends->push_back(out.bytes.size());
+    else if (const auto* what = std::get_if<Patch>(&instruction))
+      out.set<std::uint64_t>(out.bytes.size() - 8, what->offset + bias_of(what->buffer));
+  }
   check_size(out.bytes.size(), file);
   out.word(0, minor_version.put(1) | generation.put(static_cast<int>(stream.target.generation) + generation_bias) |
                   rows.put(Target::rows));

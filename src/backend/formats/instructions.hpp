@@ -47,6 +47,14 @@ bool looks_like_instructions(std::span<const std::uint8_t> bytes);
 /// Throws `Error` on a stream that `read_instructions` would refuse.
 std::vector<std::uint8_t> write_instructions(const InstructionStream& stream);
 
+/// As `write_instructions`. Given `ends`, it notes there where each instruction ends, and adds no bias to any offset,
+/// since XRT does that to an ELF file.
+std::vector<std::uint8_t> encode(const InstructionStream& stream, std::vector<std::size_t>* ends);
+
+/// The stream as an ELF file for `xrt::module`, whose addresses XRT patches on the host. Throws `Error` as
+/// `write_instructions` does, and on a patch that does not follow the write of its whole descriptor.
+std::vector<std::uint8_t> write_instructions_elf(const InstructionStream& stream);
+
 /// Throws `Error`, naming the cause, on anything but a whole stream.
 InstructionStream read_instructions(std::span<const std::uint8_t> bytes);
 

@@ -1,3 +1,3 @@
-library_sources += files('bytes.cpp', 'cdo.cpp', 'container.cpp', 'elf.cpp', 'instructions.cpp', 'package.cpp',
-                         'pdi.cpp', 'xclbin.cpp')
+library_sources += files('bytes.cpp', 'cdo.cpp', 'container.cpp', 'elf.cpp', 'instructions.cpp',
+                         'instructions_elf.cpp', 'package.cpp', 'pdi.cpp', 'xclbin.cpp')
 library_deps += dependency('libxxhash')

@@ -25,8 +25,12 @@ std::uint64_t checksum(std::span<const std::uint8_t> package) {
 Part decode(const View& head, const View& content) {
   const std::span<const std::uint8_t> field = head.part(part::cpu, part::bytes - part::cpu, "a name").bytes();
   const std::string_view cpu(reinterpret_cast<const char*>(field.data()), field.size());
-  return {static_cast<PartKind>(head.word(part::kind)), content.bytes(), head.word(part::design),
-          head.word(part::program), head.word(part::services), cpu.substr(0, cpu.find('\0'))};
+  return {static_cast<PartKind>(head.word(part::kind)),
+          content.bytes(),
+          head.word(part::design),
+          head.word(part::program),
+          head.word(part::services),
+          cpu.substr(0, cpu.find('\0'))};
 }
 
 }  // namespace
