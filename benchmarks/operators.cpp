@@ -7,6 +7,7 @@
 #include <cstring>
 
 using namespace steel;
+using test::seconds, test::speed_over;
 
 namespace {
 

@@ -13,12 +13,14 @@ namespace steel::ops {
 template <class Self>
 class Operator {
  public:
+  // NOLINTBEGIN(bugprone-crtp-constructor-accessibility): `Self` inherits these
   /// Compiles the design now.
   explicit Operator(const Device& device) : Operator(device, compile(device.target(), Self::design)) {}
   /// Takes an image of `Self::design` that was compiled ahead of time.
   Operator(const Device& device, const CompiledImage auto& image) : device_(device), loaded_(device.load(image)) {}
   /// Takes its own sequence of a design that it shares with other operators.
   Operator(const Device& device, const LoadedDesign& sequence) : device_(device), loaded_(sequence) {}
+  // NOLINTEND(bugprone-crtp-constructor-accessibility)
 
   /// Runs the design on the arguments as they are. An operator that pads them, or adds weights, hides this.
   template <host::CallArgument... Arguments>

@@ -64,7 +64,7 @@ void in_groups(const Device& device, const Scratch& scratch, const Matrix& x, co
 }
 
 template <class Self, int Count>
-class RowOperator : public Operator<Self> {
+class RowOperator : public Operator<Self> {  // NOLINT(bugprone-crtp-constructor-accessibility): as its base
  public:
   static constexpr auto design(Program& p) { return RowsDesign<Count>::record(p, Self::name); }
 
