@@ -212,6 +212,28 @@ TEST_CASE("named sequences share a configuration, and loop and branch on their a
   CHECK_ERROR(run["copy"](input, some), "fifo 'out' makes 7 objects and the call drains 3 objects");
 }
 
+TEST_CASE("a loop that only shifts its transfers is one more axis of them, whatever its count") {
+  using Grid = Array<std::int32_t, dynamic, 4, 256>;
+  const Image image = compile(npu2, [](Program& p) {
+    const Copier<Chunk> base{p};
+    Runtime{p, [&](Sequence& host, In<Grid> a, Out<Grid> c) {
+              for (auto col : host.loop(4)) {
+                for (auto row : host.loop(a.extent(0))) {
+                  base.in.fill(a, a.pattern().at(1, col).at(0, row));
+                  base.out.drain(c, c.pattern().at(1, 3 - col).at(0, row));
+                }
+              }
+            }};
+  });
+  check_calls(image, 5 * 1024, [](const Words& input) {
+    Words output(input.size());
+    for (std::size_t i = 0; i < output.size(); ++i) output[i] = input[i ^ 768];
+    return output;
+  });
+  CHECK(backend::plan_call(design_of(image), 0, {{4'000'000, 4, 256}, {4'000'000, 4, 256}}).size() < 12);
+  CHECK_ERROR(backend::plan_call(design_of(image), 0, {{9, 4, 256}, {8, 4, 256}}), "a slice leaves its axis");
+}
+
 TEST_CASE("a call past the stated limits is refused") {
   const auto run = Device::simulator().load(compile(npu2, [](Program& p) {
     const Copier<Chunk> base{p};

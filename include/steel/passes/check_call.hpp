@@ -27,6 +27,11 @@ class Checker {
   Outcome outcome = Outcome::unknown;
 };
 
+constexpr Call expand(const ir::Design& design, const ir::Sequence& sequence, const ir::Shapes& shapes,
+                      Failure& failure) {
+  return Expansion{design.names, design.host_ends, design.host_ports, sequence, shapes, failure}.run();
+}
+
 /// Expands a sequence for one call's shapes, and proves or refutes that the call ends, ends clean, and has no race on
 /// host memory.
 class CallCheck {
@@ -49,17 +54,6 @@ class CallCheck {
   constexpr bool run() { return !failure_ && check_objects() && check_descriptors() && rehearse() && check_races(); }
 
  private:
-  static constexpr Call expand(const ir::Design& design, const ir::Sequence& sequence, const ir::Shapes& shapes,
-                               Failure& failure) {
-    Call expanded = Expansion{design.names, design.host_ends, sequence, shapes, failure}.run();
-    merge_runs(expanded.transfers, design.host_ends.size(), [&](const Transfer& transfer) {
-      return design.host_ports[design.host_ends[transfer.end].port].packet >= 0
-                 ? -1
-                 : transfer.end;  // a packet stays a packet
-    });
-    return expanded;
-  }
-
   constexpr void doubt(const auto&... parts) {
     if (const Text said = base::text(parts...); doubts.find(said) < 0) doubts.push(said);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <steel/ir/design.hpp>
+#include <steel/passes/affine.hpp>
 #include <steel/passes/lower_pattern.hpp>
 #include <steel/passes/simplify.hpp>
 
@@ -41,6 +42,11 @@ struct Call {
   Vec<Transfer> transfers;  ///< in the order of their phases
 };
 
+constexpr void add_outer_axis(ir::Pattern& pattern, ir::Dim axis) {
+  pattern.dims.insert(0, axis);
+  pattern = ir::coalesce(pattern);
+}
+
 /// Makes one transfer of each run that differs only by a constant step in offset, until there is no such run.
 /// `lane(transfer)` names its queue, or is negative if it must stay as it is.
 constexpr void merge_runs(Vec<Transfer>& transfers, int lanes, auto&& lane) {
@@ -67,11 +73,8 @@ constexpr void merge_runs(Vec<Transfer>& transfers, int lanes, auto&& lane) {
       ++kept;
     }
     transfers.resize(kept);
-    for (int i = 0; i < kept; ++i) {
-      if (runs[i].size == 1) continue;
-      transfers[i].words.dims.insert(0, runs[i]);
-      transfers[i].words = ir::coalesce(transfers[i].words);
-    }
+    for (int i = 0; i < kept; ++i)
+      if (runs[i].size > 1) add_outer_axis(transfers[i].words, runs[i]);
   }
 }
 
@@ -86,10 +89,12 @@ constexpr bool static_shapes(const ir::Sequence& sequence, ir::Shapes& shapes) {
 
 class Expansion {
  public:
-  constexpr Expansion(const ir::Names& names, const Vec<ir::HostEnd>& ends, const ir::Sequence& sequence,
-                      const ir::Shapes& shapes, Failure& failure)
+  /// `ports` is empty until the design is placed.
+  constexpr Expansion(const ir::Names& names, const Vec<ir::HostEnd>& ends, const Vec<ir::HostPort>& ports,
+                      const ir::Sequence& sequence, const ir::Shapes& shapes, Failure& failure)
       : names_(names),
         ends_(ends),
+        ports_(ports),
         sequence_(sequence),
         shapes_(shapes),
         failure_(failure),
@@ -97,9 +102,11 @@ class Expansion {
 
   constexpr Call run() {
     call_.phases.push({});
-    if (check_shapes()) interpret();
+    if (check_shapes()) interpret(0, values_.size());
     for (Transfer& transfer : call_.transfers)
       if (!ends_[transfer.end].fills && transfer.due == never) transfer.due = phase();
+    merge_runs(call_.transfers, ends_.size(),
+               [&](const Transfer& transfer) { return sends_packets(transfer.end) ? -1 : transfer.end; });
     return static_cast<Call&&>(call_);
   }
 
@@ -123,7 +130,7 @@ class Expansion {
       for (int axis = 0; axis < wanted.size() && arguments[i].access != ir::Access::scalar; ++axis) {
         if (wanted[axis] != ir::dynamic_extent && wanted[axis] != given[axis])
           return failure_("extent ", axis, " of argument ", i + 1, " is ", given[axis], ", but must be ", wanted[axis]);
-        if (given[axis] < 0 || (size > 0 && given[axis] > (std::int64_t{1} << 40) / size))
+        if (given[axis] < 0 || (size > 0 && given[axis] > max_elements / size))
           return failure_("argument ", i + 1, " has more than 2^40 elements");
         size *= given[axis];
       }
@@ -132,13 +139,13 @@ class Expansion {
     return true;
   }
 
-  constexpr void interpret() {
+  constexpr bool interpret(int begin, int end) {
     const ir::Op* const ops = sequence_.code.ops.data();
     std::int64_t* const value = values_.data();
-    std::int64_t steps = 0;
-    for (int id = 0, count = values_.size(); id < count; ++id) {
+    steps_ += end - begin + 1;
+    if (steps_ > max_sequence_steps) return failure_("the call runs more than 2^24 steps of its sequence");
+    for (int id = begin; id < end; ++id) {
       const ir::Op& op = ops[id];
-      if (++steps > max_sequence_steps) return (void)failure_("the call runs more than 2^24 steps of its sequence");
       switch (op.code) {
         case ir::Opcode::constant:
           value[id] = op.imm;
@@ -154,25 +161,65 @@ class Expansion {
           value[op.a] = value[op.b];
           break;
         case ir::Opcode::group:
-          value[id] = steps;
+          value[id] = ++groups_;
           break;
         case ir::Opcode::loop:
         case ir::Opcode::when:
-          value[id] = 0;
-          if (value[op.a] <= 0) id = static_cast<int>(op.imm);
-          break;
-        case ir::Opcode::end:
-          if (ops[op.a].code == ir::Opcode::loop && ++value[op.a] < value[ops[op.a].a]) id = op.a;
+          if (!repeat(id, value[op.a])) return false;
+          id = static_cast<int>(op.imm);
           break;
         default:
           if (ir::is(op.code, ir::pure)) {
             value[id] = ir::evaluate(op.code, op.type, ops[op.a].type, value[op.a], op.b < 0 ? 0 : value[op.b],
                                      op.c < 0 ? 0 : value[op.c]);
           } else if (!act(op)) {
-            return;
+            return false;
           }
       }
     }
+    return true;
+  }
+
+  constexpr bool pass(int opener, std::int64_t index) {
+    values_[opener] = index;
+    return interpret(opener + 1, static_cast<int>(sequence_.code.ops[opener].imm));
+  }
+
+  constexpr bool repeat(int opener, std::int64_t count) {
+    const int first = call_.transfers.size();
+    for (std::int64_t index = 0; index < count; ++index) {
+      if (!pass(opener, index)) return false;
+      if (index == 0 && count > 1 && only_shifts(sequence_.code, opener) && lift(opener, count, first)) break;
+    }
+    return !failure_;
+  }
+
+  /// Makes the loop one more axis of the transfers of its first pass, which start at `first`, so that its cost does not
+  /// grow with its count. False if that would change the order on a port.
+  constexpr bool lift(int loop, std::int64_t count, int first) {
+    Vec<Transfer>& transfers = call_.transfers;
+    const int each = transfers.size() - first, pending = pending_.size();
+    Vec<int> ends;
+    for (int i = first; i < transfers.size(); ++i) {
+      if (ends.find(transfers[i].end) >= 0 || sends_packets(transfers[i].end)) return false;
+      ends.push(transfers[i].end);
+    }
+    if (!pass(loop, count - 1)) return true;
+    Vec<ir::Dim> axes;
+    for (int i = first; i < first + each && transfers.size() == first + 2 * each; ++i) {
+      const std::int64_t span = transfers[i + each].words.offset - transfers[i].words.offset;
+      if (span >= 0 && span % (count - 1) == 0 && count <= max_elements / transfers[i].words.count())
+        axes.push({count, span / (count - 1)});
+    }
+    transfers.resize(first + each);
+    pending_.resize(pending);
+    for (int i = 0; i < each && axes.size() == each; ++i) add_outer_axis(transfers[first + i].words, axes[i]);
+    return axes.size() == each;
+  }
+
+  /// Each of its transfers is a packet, so they must stay apart.
+  [[nodiscard]] constexpr bool sends_packets(int end) const {
+    return ports_.has(ends_[end].port) && ports_[ends_[end].port].packet >= 0;
   }
 
   constexpr bool act(const ir::Op& op) {
@@ -243,6 +290,7 @@ class Expansion {
 
   const ir::Names& names_;
   const Vec<ir::HostEnd>& ends_;
+  const Vec<ir::HostPort>& ports_;
   const ir::Sequence& sequence_;
   const ir::Shapes& shapes_;
   Failure& failure_;
@@ -250,6 +298,7 @@ class Expansion {
   Vec<Pending> pending_;  ///< drains that nothing has waited for yet
   Vec<int> set_;
   Call call_;
+  std::int64_t steps_ = 0, groups_ = 0;
 };
 
 }  // namespace steel::passes

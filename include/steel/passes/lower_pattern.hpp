@@ -9,6 +9,9 @@
 /// From a pattern over elements to the descriptors that visit the same words in the same order.
 namespace steel::passes {
 
+/// Of a tensor or a pattern.
+inline constexpr std::int64_t max_elements = std::int64_t{1} << 40;
+
 /// Counts `pattern` in words. False if its offset, a stride, its innermost run or its padding is not whole words.
 constexpr bool to_words(ir::Pattern& pattern, int element_bytes) {
   pattern = ir::coalesce(pattern);
@@ -137,7 +140,7 @@ class Lowering {
 /// What is wrong with a pattern over an array of `size` elements, to follow a subject; nothing if it is sound.
 /// A sound pattern is left counted in words.
 constexpr base::Text check_pattern(ir::Pattern& pattern, std::int64_t size, int element_bytes) {
-  constexpr std::int64_t limit = std::int64_t{1} << 40;
+  constexpr std::int64_t limit = max_elements;
   std::int64_t count = 1;
   for (const ir::Dim& dim : pattern.dims) {
     if (dim.size < 1 || dim.stride < 0 || dim.pad_before < 0 || dim.pad_after < 0)

@@ -107,7 +107,7 @@ class ChannelSharing {
       ir::Shapes shapes;
       const bool known = static_shapes(sequence, shapes);
       Call call;
-      if (known) call = Expansion{graph_.names, ends_, sequence, shapes, failure_}.run();
+      if (known) call = Expansion{graph_.names, ends_, {}, sequence, shapes, failure_}.run();
       const int first = lanes_[0].rhythm.size();
       for (Lane& lane : lanes_) lane.rhythm.resize(first + base::larger(call.phases.size(), 1));
       for (const Transfer& transfer : call.transfers)
