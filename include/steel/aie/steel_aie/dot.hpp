@@ -29,7 +29,7 @@ struct AddExactProduct {
   template <class Floats>
   STEEL_AIE_FLAT Floats operator()(Floats sum, Floats a, Floats b) const {
 #if defined(__FMA__) && !defined(STEEL_AIE_MODEL_AVX512)
-    asm("vfmadd231ps %2, %1, %0" : "+v"(sum) : "v"(a), STEEL_AIE_SOURCE(b));
+    asm("vfmadd231ps %2, %1, %0" : "+v"(sum) : "v"(b), STEEL_AIE_SOURCE(a));
     return sum;
 #else
     return sum + a * b;

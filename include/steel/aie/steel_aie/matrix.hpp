@@ -44,6 +44,31 @@ STEEL_AIE_INLINE void each_group(Step step) {
   [&]<unsigned... G>(Indices<G...> /*each*/) STEEL_AIE_FLAT { (step.template operator()<G>(), ...); }(UpTo<Groups>{});
 }
 
+/// `M` rows of `N` lanes, each all one word. The words are `Stride` apart.
+template <unsigned M, unsigned N, unsigned Stride>
+STEEL_AIE_INLINE Lanes<uint32, M * N> spread(const uint32* first) {
+  if constexpr (M == 1) {
+    return splat<N>(*first);
+  } else {
+    return join(spread<M / 2, N, Stride>(first), spread<M / 2, N, Stride>(first + M / 2 * Stride));
+  }
+}
+
+/// Where a register holds one row of the result, A goes through memory: a load spreads a word over a register for
+/// nothing, while a shuffle across its halves is slow.
+template <unsigned M, unsigned K, unsigned N>
+STEEL_AIE_INLINE Lanes<uint32, M * N> add_row_dots(Lanes<uint32, M * N> sum, const Lanes<int16, M * K>& a,
+                                                   const Lanes<int16, K * N>& b) {
+  uint32 pairs[M * K / 2];
+  store(pairs, a);
+  asm("" : "+m"(pairs));
+  each_group<K / 2>([&]<unsigned G>() STEEL_AIE_FLAT {
+    sum = map<uint32>(DotInt16{}, sum, spread<M, N, K / 2>(pairs + G),
+                      replicate<M * N>(column_group<uint32, M, N, G>(b)));
+  });
+  return sum;
+}
+
 template <unsigned M, unsigned K, unsigned N, class Word, class Dot, class Sum, class A, class B>
 STEEL_AIE_INLINE Lanes<Sum, M * N> add_dots(Dot dot, Lanes<Sum, M * N> sum, const Lanes<A, M * K>& a,
                                             const Lanes<B, K * N>& b) {
@@ -88,6 +113,8 @@ STEEL_AIE_INLINE Lanes<Sum, M * N> add_product(const Lanes<Sum, M * N>& sum, con
   constexpr bool pairs = K % 2 == 0 && OneOf<A, int8, uint8, int16> && OneOf<B, int8, uint8, int16>;
   if constexpr (fast_byte_dot && K % 4 == 0 && OneOf<Sum, uint32> && sizeof(A) == 1 && OneOf<B, int8>) {
     return add_byte_dots<M, K, N>(sum, a, b);
+  } else if constexpr (pairs && OneOf<Sum, uint32> && N * sizeof(Sum) == register_bytes) {
+    return add_row_dots<M, K, N>(sum, convert<int16>(a), convert<int16>(b));
   } else if constexpr (pairs && OneOf<Sum, uint32>) {
     return add_dots<M, K, N, uint32>(DotInt16{}, sum, convert<int16>(a), convert<int16>(b));
   } else if constexpr (pairs) {
