@@ -16,3 +16,11 @@ benchmark('compile_time', find_program('compile_time'), env: test_env, timeout: 
 benchmark('operators', executable('bench_operators', 'operators.cpp', cpp_args: ['-O3', '-march=native'],
                                   dependencies: [steel_dep, benchmark_dep], build_by_default: false),
           env: test_env, timeout: 600)
+# Eigen's threads would otherwise spin after its product, on the processors that the simulator needs.
+native = ['-O3', '-march=native']
+gemm_kernel = static_library('gemm_kernel', 'gemm_kernel.cpp', build_by_default: false,
+                             include_directories: [public_includes, include_directories('../include/steel/aie')],
+                             cpp_args: [native, '-ffp-contract=off', '-D__AIE_ARCH__=21', '-Wno-psabi'])
+benchmark('gemm', executable('bench_gemm', 'gemm.cpp', cpp_args: native, link_with: gemm_kernel, build_by_default: false,
+                             dependencies: [steel_dep, benchmark_dep, dependency('openmp', required: false, disabler: true)]),
+          env: test_env + {'OMP_WAIT_POLICY': 'passive'}, timeout: 600)
