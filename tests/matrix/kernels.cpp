@@ -1,4 +1,5 @@
-// The kernels that no operator calls, and the sizes that all of them refuse.
+// The kernels that no operator calls, the sizes that all of them refuse, and the decoder's design.
+#include "../../examples/decoder/step_design.hpp"
 #include "matrix/matrices.hpp"
 
 namespace steel::test {
@@ -64,12 +65,16 @@ TEST_CASE_TEMPLATE("the convolution kernels agree with Eigen", T, std::int8_t, s
   for (const Target target : {npu1, npu2}) {
     const Dense<T> x = random_matrix<T>(3 * width, inputs), w = random_matrix<T>(9 * inputs, outputs);
     Dense<kernels::SumOf<T>> y(2 * width, outputs);
-    Device::simulator(target, {.checking = true}).load(proved(target, convolve<T>))(x, w, y);
+    load_proved(compile(target, convolve<T>))(x, w, y);
     const Exact around = patches(exact(x), {.height = 3, .width = width, .filter_height = 3, .padding = 1});
     CHECK(is_product(exact(y).topRows(width), around.middleRows(width, width), exact(w), unit_of<T>(9 * inputs)));
     CHECK(is_product(exact(y).bottomRows(width), exact(x).middleRows(width, width), exact(w).topRows(inputs),
                      unit_of<T>(inputs)));
   }
+}
+
+TEST_CASE("the decoder's step fits one configuration of either target, with nothing unproved") {
+  for (const Target target : {npu1, npu2}) CHECK(design_of(proved(target, decoder::step_design)).sequences.size() == 6);
 }
 
 }  // namespace steel::test

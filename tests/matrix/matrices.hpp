@@ -1,7 +1,6 @@
 #pragma once
 
-#include "backend/designs.hpp"
-#include "support/support.hpp"
+#include "support/running.hpp"
 
 #include <steel/eigen.hpp>
 #include <steel/ops/conv2d.hpp>
@@ -79,7 +78,7 @@ inline Exact patches(const Exact& image, const ops::ConvShape& s) {
 /// The image of a design, about which nothing may stay unproved.
 Image proved(Target target, const auto& design) {
   Image image = compile(target, design);
-  CHECK(backend::read_image(image.bytes())[0].unproved.empty());
+  CHECK(unproved(image) == "");
   return image;
 }
 

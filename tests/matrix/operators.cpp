@@ -54,6 +54,7 @@ TEST_CASE_TEMPLATE("gemm takes any shape on one configuration", T, std::int8_t, 
       gemm(a, b, c);
       CHECK_MESSAGE(is_product(exact(c), exact(a), exact(b), unit_of<T>(k)), m, " x ", k, " x ", n);
     }
+    CHECK(gemm.device().loads() == 1);
   }
 }
 

@@ -6,6 +6,7 @@
 #include <steel/image/image.hpp>
 #include <steel/target/target.hpp>
 
+#include <cstdint>
 #include <string_view>
 
 namespace steel {
@@ -38,6 +39,8 @@ class Device {
   /// Builds the cores of the image's design for this device, unless they are cached or it is a `Package`, and
   /// configures an array.
   [[nodiscard]] LoadedDesign load(const CompiledImage auto& image) const { return load_bytes(image.bytes()); }
+  /// How many designs this device has loaded. On an NPU, each switch between two of them takes milliseconds.
+  [[nodiscard]] std::int64_t loads() const;
 
   /// A new tensor, all zeros.
   template <ElementType T>

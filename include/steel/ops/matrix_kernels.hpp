@@ -21,8 +21,7 @@ concept Factor = std::same_as<T, std::int8_t> || std::same_as<T, std::int16_t> |
 template <class T>
 using SumOf = std::conditional_t<std::integral<T>, std::int32_t, float>;
 
-/// The last axis cut into panels of `width` columns, which are visited one after the other, each row by row. A fifo's
-/// `to_stream` or `from_stream` takes it.
+/// A row-major matrix, visited in panels of `width` columns: one after the other, each row by row.
 template <StaticArray A>
   requires(A::rank == 2)
 constexpr TensorAccessPattern<A> panels(int width) {

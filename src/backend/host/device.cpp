@@ -67,8 +67,12 @@ bool Device::is_simulator() const { return engine_.as<Engine>().is_simulator(); 
 LoadedDesign Device::load_bytes(Bytes image) const {
   backend::Contents contents(image);
   const ir::Design& design = design_for(engine_.as<Engine>(), contents.designs);
-  return {host::Handle{new host::Residence(engine_, design, contents.binaries(design))}, -1};
+  const host::Handle residence{new host::Residence(engine_, design, contents.binaries(design))};
+  ++engine_.as<Engine>().loads;
+  return {residence, -1};
 }
+
+std::int64_t Device::loads() const { return engine_.as<Engine>().loads; }
 
 host::Storage Device::allocate(const host::Shape& shape, int element_bytes) const {
   if (shape.rank == 0) refuse("a tensor needs at least one extent");

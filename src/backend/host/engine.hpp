@@ -7,6 +7,7 @@
 #include <steel/host/device.hpp>
 #include <steel/ir/design.hpp>
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -51,6 +52,8 @@ struct Context {
 
 /// What a `Device` holds. It outlives its contexts and allocations, and any thread may use it.
 struct Engine : Shared {
+  std::atomic<std::int64_t> loads = 0;
+
   [[nodiscard]] virtual std::string_view name() const = 0;
   [[nodiscard]] virtual bool is_simulator() const = 0;
   /// The widest partition of each generation that it runs, the preferred one first.
