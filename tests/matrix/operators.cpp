@@ -99,6 +99,13 @@ TEST_CASE("gemm works on tensors in place, and an infinity stays in its row") {
   CHECK(as_matrix(c).row(511).array().isInf().all());
 }
 
+TEST_CASE("gemm's blocks may lie further apart than a descriptor can step") {
+  const Dense<std::int8_t> a = random_matrix<std::int8_t>(513, 3), b = random_matrix<std::int8_t>(3, 2100);
+  Dense<std::int32_t> c(513, 2100);
+  make<ops::Gemm<std::int8_t>>(npu2)(a, b, c);
+  CHECK(exact(c) == Exact{exact(a) * exact(b)});
+}
+
 TEST_CASE("bfp16 is opt-in, on npu2 alone") {
   using Lossy = ops::Gemm<bfloat16, float, ops::Precision::bfp16>;
   const Dense<bfloat16> a = random_matrix<bfloat16>(40, 100, false), b = random_matrix<bfloat16>(100, 70, false);
