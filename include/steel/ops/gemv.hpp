@@ -89,7 +89,7 @@ class Gemv : public Operator<Gemv<Weight, Result>> {
     const detail::Matrix x = detail::input<Input>(name, "x", given_x, {1, columns});
     const detail::Matrix y = detail::output<Result>(name, "y", given_y, {1, rows});
     if (rows == 0) return;
-    constexpr std::int64_t parts = sizeof(Weight) / sizeof(typename Design::Stored);
+    constexpr std::int64_t parts = Design::stored;
     host::Argument stored = detail::view(w.argument, 0, {w.rows(), w.columns() * parts}, {w.row_stride() * parts, 1});
     stored.element = element_of<typename Design::Stored>;
     const auto vector = detail::Padded<Input>::input(this->device(), x, {1, w.columns() * Design::weights});

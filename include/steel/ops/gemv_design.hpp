@@ -14,6 +14,7 @@ struct GemvFormat {
   using Stored = Weight;
   using Input = Weight;
   static constexpr int weights = 1;                   ///< in one `Weight`
+  static constexpr int stored = 1;                    ///< the `Stored` elements of one `Weight`
   static constexpr int depth = 512 / sizeof(Weight);  ///< the columns that a core takes at a time
   static constexpr auto kernel = kernels::matvec<Weight, 16, depth>;
 };
@@ -22,6 +23,7 @@ struct GemvFormat<Block> {
   using Stored = std::uint8_t;
   using Input = bfloat16;
   static constexpr int weights = Block::weights;
+  static constexpr int stored = sizeof(Block);
   static constexpr int depth = 512;
   static constexpr auto kernel = kernels::matvec_quantized<Block, 16, depth>;
 };
@@ -32,7 +34,7 @@ struct GemvDesign : GemvFormat<Weight> {
   using Stored = typename Format::Stored;
   using Input = typename Format::Input;
   static constexpr int core_rows = 16, block = Target::core_rows * core_rows;
-  static constexpr int run = Format::depth / Format::weights * sizeof(Weight) / sizeof(Stored);
+  static constexpr int run = Format::depth / Format::weights * Format::stored;
 
   /// A column that has fewer blocks than the others must still take its share of x.
   static constexpr auto body = [](Core& core, auto weights, auto x, auto y, auto sums, auto blocks, auto passes,
