@@ -7,6 +7,7 @@
 #include <cstdint>
 
 using namespace steel;
+using test::speed_over;
 
 void repeat_bfloat16_kernel();
 void repeat_int8_kernel();
