@@ -13,6 +13,7 @@ values = {
 }
 foreach name, folder : {
   'steel.pc': get_option('libdir') / 'pkgconfig',
+  'steel-runtime.pc': get_option('libdir') / 'pkgconfig',
   'steel-aie.pc': get_option('libdir') / 'pkgconfig',
   'steel-config.cmake': get_option('libdir') / 'cmake/steel',
   'steel-config-version.cmake': get_option('libdir') / 'cmake/steel',

@@ -39,6 +39,7 @@ struct Command {
 };
 
 Command build_command();
+Command doctor_command();
 Command inspect_command();
 Command run_command();
 

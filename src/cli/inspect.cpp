@@ -1,4 +1,3 @@
-#include "backend/designs.hpp"
 #include "cli/command.hpp"
 #include "cli/listing.hpp"
 
@@ -12,7 +11,7 @@ Listing listing_of(Bytes bytes) {
   else if (formats::looks_like_instructions(bytes))
     list(out, formats::read_instructions(bytes));
   else
-    for (const ir::Design& design : backend::read_image(bytes)) list(out, design);
+    list(out, backend::Contents(bytes));
   return out;
 }
 
@@ -29,7 +28,7 @@ void Listing::add(int depth, std::string_view content) {
 
 Command inspect_command() {
   return {"inspect",
-          "Print an image, an xclbin or an instruction stream as text",
+          "Print an image, a package, an xclbin or an instruction stream as text",
           {{"FILE", "The file; its content tells its kind"}},
           inspect};
 }

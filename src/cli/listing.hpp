@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backend/binaries.hpp"
 #include "backend/formats/instructions.hpp"
 #include "backend/formats/xclbin.hpp"
 
@@ -35,5 +36,6 @@ inline const char* name_of(hw::Direction direction) { return direction == hw::Di
 void list(Listing& out, const formats::Xclbin& xclbin);
 void list(Listing& out, const formats::InstructionStream& stream);
 void list(Listing& out, const ir::Design& design);
+void list(Listing& out, const backend::Contents& contents);
 
 }  // namespace steel::cli

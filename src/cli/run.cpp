@@ -1,5 +1,7 @@
+#include "backend/formats/package.hpp"
 #include "backend/formats/xclbin.hpp"
 #include "cli/command.hpp"
+#include "cli/run_package.hpp"
 #include "sim/simulator.hpp"
 
 #include <steel/target/registers.hpp>

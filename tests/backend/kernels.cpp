@@ -1,8 +1,13 @@
+#include "backend/cores/kernels.hpp"
+
 #include "backend/cores/toolchain.hpp"
 #include "one_core.hpp"
 #include "support/process.hpp"
 #include "support/setting.hpp"
 
+#include <unistd.h>
+
+#include <algorithm>
 #include <filesystem>
 
 namespace steel::backend {
@@ -125,17 +130,65 @@ TEST_CASE_FIXTURE(Caller, "a kernel that cannot be built is named, with the caus
 }
 
 TEST_CASE_FIXTURE(Caller, "a relative name is tried from the program's folder and the current one") {
-  const fs::path above = fs::canonical("/proc/self/exe").parent_path();
+  const fs::path beside_it = fs::canonical("/proc/self/exe").parent_path();
   add(ir::SourceKind::file, "none.cc").declared_in = text("nowhere/design.cpp");
   calls("k");
-  CHECK_CONTAINS(failure(), (above / "nowhere/none.cc").native());
+  CHECK_CONTAINS(failure(), (beside_it / "nowhere/none.cc").native());
   CHECK_CONTAINS(failure(), (fs::current_path() / "nowhere/none.cc").native());
+  CHECK(failure().find("'/nowhere/none.cc'") == std::string::npos);  // nor from any other ancestor
 
   const fs::path before = fs::current_path();
   fs::current_path(folder);
   design.sources[0].declared_in = text("design.cpp");
   CHECK(failure() == "cannot find 'none.cc' for kernel 'k'; tried '" + folder + "/none.cc'");
   fs::current_path(before);
+}
+
+TEST_CASE_FIXTURE(Caller, "another user's kernel is not taken from a folder that anyone can write" * doctest::skip(geteuid() != 0)) {
+  add(ir::SourceKind::file, "k.cc").declared_in = text("absent.cpp");
+  calls("k");
+  test::write_text(folder + "/k.cc", "extern \"C\" void k(int*) {}");
+  fs::permissions(folder, fs::perms::all);
+  const fs::path before = fs::current_path();
+  fs::current_path(folder);
+  CHECK(locate(design, 0, "k.cc") == folder + "/k.cc");
+  CHECK(chown("k.cc", 54321, 54321) == 0);
+  CHECK_ERROR(locate(design, 0, "k.cc"), "k.cc' (another user's)");
+  fs::current_path(before);
+}
+
+TEST_CASE_FIXTURE(Caller, "two sources of one worker keep their own helpers, and share the core's modes") {
+  test::write_text(folder + "/k.cc", R"(
+    template <class T> [[gnu::noinline]] T helper() { static volatile T value = N; return value; }
+    struct Made { int n; [[gnu::noinline]] Made() { volatile int v = N; n = v; } };
+    inline volatile int variable = N;
+    [[gnu::noinline]] int plain() { return N; }
+    extern "C" void NAME(int* out) { *out = helper<int>() + Made().n + variable + plain() + get_rnd(); set_rnd(1); })");
+  add(ir::SourceKind::file, "k.cc").defines = {text("N=100"), text("NAME=first")};
+  calls("first");
+  add(ir::SourceKind::file, "k.cc").defines = {text("N=2000"), text("NAME=second")};
+  calls("second", 1);
+  run();
+  CHECK(*data<int>(0) == 412);
+  CHECK(*data<int>(1) == 8001);
+}
+
+TEST_CASE_FIXTURE(Caller, "a source may use what another of its worker defines") {
+  add(ir::SourceKind::text, "int shared; extern \"C\" void first(int*) { shared = 7; }");
+  calls("first");
+  add(ir::SourceKind::text, "extern int shared; extern \"C\" void second(int* out) { *out = shared; }");
+  calls("second");
+  run();
+  CHECK(*data<int>(0) == 7);
+}
+
+TEST_CASE("the host's cores are built without notes on the ABI, and for this processor unless they are to travel") {
+  const auto has = [](const Toolchain& toolchain, std::string_view start) {
+    return std::ranges::any_of(toolchain.compile_flags, [&](const std::string& flag) { return flag.starts_with(start); });
+  };
+  CHECK(has(host_toolchain(Generation::npu2), "-Wno-psabi"));
+  CHECK(has(host_toolchain(Generation::npu2), "-march=native"));
+  CHECK(!has(host_toolchain(Generation::npu2, ""), "-march"));
 }
 
 TEST_CASE_FIXTURE(Caller, "a prebuilt object or archive is linked") {

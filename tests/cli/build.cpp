@@ -1,5 +1,6 @@
 #include "cli/tool.hpp"
 #include "support/damage.hpp"
+#include "support/setting.hpp"
 
 #include <steel/steel.hpp>
 
@@ -65,9 +66,10 @@ TEST_CASE_FIXTURE(Images, "build refuses what the image does not have") {
 }
 
 TEST_CASE_FIXTURE(Images, "a design with cores gets its sources, and needs Peano") {
+  const Setting peano{"PEANO_INSTALL_DIR", path()};
   const Outcome outcome = steel({"build", "core.steel", "-o", "."});
   CHECK(outcome.status == 1);
-  CHECK_CONTAINS(outcome.err, "Peano");
+  CHECK_CONTAINS(outcome.err, "PEANO_INSTALL_DIR");
   CHECK_CONTAINS(read_text(*this / "core_0_2.cpp"), "steel_core_entry");
   CHECK_CONTAINS(fail(1, {"inspect", "design.xclbin"}), "cannot read");
 }

@@ -1,6 +1,8 @@
 #include "backend/formats/instructions.hpp"
 
 #include "backend/formats/bytes.hpp"
+#include "backend/formats/bytes.hpp"
+#include "backend/formats/elf.hpp"
 #include "support/damage.hpp"
 #include "support/support.hpp"
 
@@ -94,4 +96,24 @@ TEST_CASE("a damaged instruction stream is refused, or is another sound stream")
     else
       CHECK(error.starts_with("the instruction stream "));
   }
+}
+
+TEST_CASE("the ELF flavour leaves addresses and their bias to XRT") {
+  const std::vector<std::uint32_t> descriptor = {16, 0x100, 0x40000001, 0, 0, 0, 0, 0};
+  InstructionStream stream{npu2, {Write{0x1D020, descriptor}, Patch{0x1D024, 6, 0x100}}};
+  const auto file = write_instructions_elf(stream);
+  const Elf elf = read_elf(file);
+  const auto words = [&](const char* section) {
+    const View view(elf.section(section)->content, section);
+    return view.words(0, view.size() / 4);
+  };
+  using Words = std::vector<std::uint32_t>;
+  const Words text = words(".ctrltext");
+  CHECK(Words(&text[8], &text[11]) == Words{16, 0, 0x40000000});
+  CHECK(text.at(26) == 0x100);
+  CHECK(words(".rela.dyn") == Words{32, 0x105, 0x100});
+  CHECK(words(".dynsym") == Words{0, 0, 0, 0, 1, 0, 64, 0x20011});
+  CHECK(elf.section(".dynstr")->content[1] == '9');
+  stream.instructions.erase(stream.instructions.begin());
+  CHECK_ERROR(write_instructions_elf(stream), "without first writing that whole descriptor");
 }

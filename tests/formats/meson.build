@@ -1,1 +1,2 @@
-test_programs += {'formats': {'sources': files('instructions.cpp', 'reference.cpp', 'xclbin.cpp'), 'reference': true}}
+test_programs += {'formats': {'sources': files('instructions.cpp', 'package.cpp', 'reference.cpp', 'xclbin.cpp'),
+                              'dependencies': dependency('libxxhash'), 'reference': true}}

@@ -1,0 +1,7 @@
+squares_design = executable('design', 'design.cpp', dependencies: steel_dep)
+squares_image = custom_target(output: 'squares.steel', command: [squares_design, '@OUTPUT@'])
+# With Peano, leave out `--for simulator`, and the package runs on an NPU too.
+squares = custom_target(input: squares_image, output: 'squares.hpp', env: test_env,
+                        command: [steel_tool, 'build', '@INPUT@', '--embed', '@OUTPUT@', '--for', 'simulator'])
+test('packaged', executable('application', 'application.cpp', squares, dependencies: steel_dep), suite: 'examples',
+     env: {'PATH': '/nonexistent', 'STEEL_CACHE': '/dev/null/none'})

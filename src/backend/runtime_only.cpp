@@ -1,0 +1,19 @@
+// What steel-runtime has in place of the compilers' driver and the simulator.
+#include "backend/cores/build.hpp"
+#include "backend/host/engine.hpp"
+
+namespace steel {
+
+std::vector<std::string> backend::build_stand_ins(const ir::Design& /*design*/, std::string_view /*cpu*/) {
+  throw Error{"steel-runtime has no simulator; link steel for that"};
+}
+
+std::vector<std::string> backend::build_machine_code(const ir::Design& /*design*/) {
+  throw Error{"steel-runtime compiles no cores; load a package that `steel build` made of the image"};
+}
+
+host::Handle host::make_simulator(std::span<const Target> /*targets*/, const SimulatorOptions& /*options*/) {
+  throw Error{"steel-runtime has no simulator; link steel for that"};
+}
+
+}  // namespace steel

@@ -1,0 +1,63 @@
+#include "cli/run_package.hpp"
+
+#include "backend/binaries.hpp"
+#include "backend/host/signature.hpp"
+#include "cli/choices.hpp"
+#include "cli/listing.hpp"
+
+#include <steel/package.hpp>
+
+#include <algorithm>
+
+namespace steel::cli {
+namespace {
+
+/// Without a shape, the buffer's size decides its one dynamic extent.
+host::Argument tensor_in(std::string& buffer, std::size_t index, ir::Element element,
+                         const ir::Vec<std::int64_t>* extents) {
+  const host::Shape shape = extents != nullptr ? host::Shape(std::span(extents->begin(), extents->end()))
+                                               : host::Shape(buffer.size() / element.bytes);
+  if (std::cmp_not_equal(host::checked_count(shape, element.bytes) * element.bytes, buffer.size()))
+    throw UsageError(spell("buffer ", index, " has ", buffer.size(), " bytes, which are not ", shape, " of ", element));
+  host::Argument argument = host::row_major(reinterpret_cast<std::uint8_t*>(buffer.data()), shape);
+  argument.element = element;
+  return argument;
+}
+
+host::Argument number_in(const std::int64_t& word, ir::Element declared) {
+  host::Argument argument = host::row_major(&word, {});
+  if (ir::traits(declared.scalar).is_float) argument.element = element_of<float>;  // its bits are the low half
+  return argument;
+}
+
+}  // namespace
+
+void run_package(const std::string& path, const Arguments& options, std::span<std::string* const> buffers) {
+  const Package package = load_package(path);
+  const LoadedDesign loaded = Device::open().load(package);
+  const backend::Contents contents(package.bytes());
+  const ir::Design& design = *std::ranges::find(contents.designs, loaded.target(), &ir::Design::target);
+  const ir::Sequence& sequence = design.sequences[choose_sequence(design, options.at("--sequence"))];
+
+  const auto numbers = std::ranges::count(sequence.arguments, ir::Access::scalar, &ir::Argument::access);
+  if (std::ssize(buffers) != sequence.arguments.size() - numbers)
+    throw UsageError(spell("the design takes ", base::counted(sequence.arguments.size() - numbers, "buffer"), ", not ",
+                           buffers.size()));
+  const bool shaped = numbers > 0 || !options.at("--extents").empty();
+  const ir::Shapes shapes = shaped ? fill_shapes(sequence, options.at("--extents")) : ir::Shapes();
+
+  std::vector<host::Argument> arguments;
+  std::size_t next = 0;
+  for (int index = 0; index < sequence.arguments.size(); ++index) {
+    const ir::Argument& declared = sequence.arguments[index];
+    if (declared.access == ir::Access::scalar) {
+      arguments.push_back(number_in(shapes[index][0], declared.element));
+    } else {
+      arguments.push_back(tensor_in(*buffers[next], next, declared.element, shaped ? &shapes[index] : nullptr));
+      ++next;
+    }
+  }
+  loaded[sequence.name.view()].call_with(arguments);
+}
+
+}  // namespace steel::cli
