@@ -34,5 +34,6 @@ subdir('packaging')
 if get_option('tests') and not meson.is_subproject()
   subdir('tests')
   subdir('examples')
+  subdir('tests/packages')  # these use the examples
   subdir('benchmarks')
 endif

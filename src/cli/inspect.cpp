@@ -1,6 +1,8 @@
 #include "cli/command.hpp"
 #include "cli/listing.hpp"
 
+#include <steel/image/image.hpp>
+
 namespace steel::cli {
 namespace {
 

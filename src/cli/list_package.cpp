@@ -6,7 +6,8 @@ namespace steel::cli {
 void list(Listing& out, const backend::Contents& contents) {
   if (!contents.parts.empty()) out.line(0, "package: {} parts", contents.parts.size());
   for (const formats::Part& part : contents.parts) {
-    const std::string target = part.design < contents.designs.size() ? spell(contents.designs[part.design].target) : "?";
+    const std::string target =
+        part.design < contents.designs.size() ? spell(contents.designs[part.design].target) : "?";
     if (part.kind == formats::PartKind::image)
       out.line(1, "image: {} bytes", part.content.size());
     else if (part.kind == formats::PartKind::xclbin)

@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <filesystem>
 
 namespace steel::cli {
 namespace {
@@ -89,6 +90,29 @@ void run(const Arguments& arguments) {
     if (buffer.output_bytes) backend::replace_file(buffer.path, buffer.content, backend::Durability::power);
 }
 
+void run_either(const Arguments& arguments) {
+  const std::string& first = arguments.at("XCLBIN")[0];
+  std::vector<std::string> rest = arguments.at("INSTS");
+  // A pipe can be read only once, and is taken for an xclbin.
+  if (std::error_code ignored;
+      !std::filesystem::is_regular_file(first, ignored) || !read_as(first, formats::looks_like_package)) {
+    if (rest.empty()) throw UsageError("INSTS is required, unless the file is a package");
+    if (!arguments.at("--sequence").empty() || !arguments.at("--extents").empty())
+      throw UsageError("--sequence and --extents go with a package");
+    return run(arguments);
+  }
+  rest.insert(rest.end(), arguments.at("ARG").begin(), arguments.at("ARG").end());
+  std::vector<Buffer> buffers = parse_buffers(rest);
+  std::vector<std::string*> contents;
+  for (auto& [path, output_bytes, content] : buffers) {
+    content = output_bytes ? std::string(*output_bytes, '\0') : backend::read_file(path);
+    contents.push_back(&content);
+  }
+  run_package(first, arguments, contents);
+  for (const Buffer& buffer : buffers)
+    if (buffer.output_bytes) backend::replace_file(buffer.path, buffer.content, backend::Durability::power);
+}
+
 }  // namespace
 
 Command run_command() {
@@ -96,9 +120,11 @@ Command run_command() {
       "run",
       "Run a design without cores on the simulator",
       {{"XCLBIN", "The array's configuration"},
-       {"INSTS", "The instruction stream"},
-       {"ARG", "Each buffer, in order: in:FILE, or out:INDEX:BYTES, which is written to out<INDEX>.bin", Arity::many}},
-      run};
+       {"INSTS", "The instruction stream; a package, given in place of the xclbin, needs none", Arity::optional},
+       {"ARG", "Each buffer, in order: in:FILE, or out:INDEX:BYTES, which is written to out<INDEX>.bin", Arity::many},
+       {"--sequence", "Of a package: the name of a Runtime; by default the first", Arity::optional},
+       {"--extents", "Of a package: the value of each dynamic extent and scalar argument, in order", Arity::many}},
+      run_either};
 }
 
 }  // namespace steel::cli

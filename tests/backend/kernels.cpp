@@ -144,7 +144,8 @@ TEST_CASE_FIXTURE(Caller, "a relative name is tried from the program's folder an
   fs::current_path(before);
 }
 
-TEST_CASE_FIXTURE(Caller, "another user's kernel is not taken from a folder that anyone can write" * doctest::skip(geteuid() != 0)) {
+TEST_CASE_FIXTURE(Caller, "another user's kernel is not taken from a folder that anyone can write" *
+                              doctest::skip(geteuid() != 0)) {
   add(ir::SourceKind::file, "k.cc").declared_in = text("absent.cpp");
   calls("k");
   test::write_text(folder + "/k.cc", "extern \"C\" void k(int*) {}");
@@ -184,7 +185,8 @@ TEST_CASE_FIXTURE(Caller, "a source may use what another of its worker defines")
 
 TEST_CASE("the host's cores are built without notes on the ABI, and for this processor unless they are to travel") {
   const auto has = [](const Toolchain& toolchain, std::string_view start) {
-    return std::ranges::any_of(toolchain.compile_flags, [&](const std::string& flag) { return flag.starts_with(start); });
+    return std::ranges::any_of(toolchain.compile_flags,
+                               [&](const std::string& flag) { return flag.starts_with(start); });
   };
   CHECK(has(host_toolchain(Generation::npu2), "-Wno-psabi"));
   CHECK(has(host_toolchain(Generation::npu2), "-march=native"));

@@ -79,7 +79,8 @@ TEST_CASE_FIXTURE(Stock, "the stack is that of the deepest chain of calls" * doc
   const std::string executable = build_machine_code(design_with(R"(
     template <int N> [[gnu::noinline]] static int frame(int i) { volatile char a[N]; a[i] = 1; return a[0]; }
     [[gnu::noinline]] static int outer(int i) { volatile char a[2000]; a[i] = frame<3000>(i); return a[0]; }
-    extern "C" void k(int* out) { *out = outer(out[1]) + frame<4000>(out[2]); })")).at(0);
+    extern "C" void k(int* out) { *out = outer(out[1]) + frame<4000>(out[2]); })"))
+                                     .at(0);
   const StackNeed need = measure_stack(formats::read_elf(as_bytes(executable)), {{"k", 0}});
   CHECK(need.bytes >= 5000);
   CHECK(need.bytes < 5500);
@@ -99,7 +100,8 @@ TEST_CASE_FIXTURE(Stock, "what does not fit a core is refused, with the numbers"
   CHECK(wide.starts_with("the program of worker 'w' takes 2"));
   CHECK_CONTAINS(wide, "but a core holds 16384");
 
-  const char* recursive = R"(static int f(volatile int* n) { return --*n ? f(n) ^ *n : 1; }
+  // Not static: x86, unlike a core, needs no relocation for a call within a section.
+  const char* recursive = R"(int f(volatile int* n) { return --*n ? f(n) ^ *n : 1; }
     extern "C" void k(int* o) { *o = f(o) + f(o + 1); })";
   CHECK_CONTAINS(failure(recursive), "is recursive; declare it with Kernel::needs(stack) on kernel 'k'");
   CHECK(failure(recursive, 2048).empty());
@@ -166,7 +168,8 @@ TEST_CASE("the real Peano builds a vector kernel for each NPU" * doctest::skip(!
   const test::Setting real{toolchain_setting, ""};
   for (const Target target : {npu1, npu2}) {
     const ir::Design design = design_with(R"(#include <aie_api/aie.hpp>
-      extern "C" void k(int32_t* out) { aie::store_v(out, aie::add(aie::load_v<16>(out), 1)); })", 0, target);
+      extern "C" void k(int32_t* out) { aie::store_v(out, aie::add(aie::load_v<16>(out), 1)); })",
+                                          0, target);
     const std::string executable = build_machine_code(design).at(0);
     const formats::Elf elf = formats::read_elf(as_bytes(executable));
     CHECK(elf.machine == aie_machine);

@@ -1,7 +1,6 @@
 #include "backend/formats/instructions.hpp"
 
 #include "backend/formats/bytes.hpp"
-#include "backend/formats/bytes.hpp"
 #include "backend/formats/elf.hpp"
 #include "support/damage.hpp"
 #include "support/support.hpp"

@@ -34,6 +34,9 @@ class LoadedDesign {
   /// The sequence of that name, on the same configured array.
   [[nodiscard]] LoadedDesign operator[](std::string_view name) const;
 
+  /// As a call, with arguments whose number is known only at run time.
+  void call_with(std::span<const host::Argument> arguments) const;
+
   /// That of the image's design that was loaded.
   [[nodiscard]] Target target() const;
 
@@ -41,7 +44,7 @@ class LoadedDesign {
   friend Device;
   LoadedDesign(const host::Handle& state, int sequence) : state_(state), sequence_(sequence) {}
 
-  void call(std::initializer_list<host::Argument> arguments) const;
+  void call(std::initializer_list<host::Argument> arguments) const { call_with(arguments); }
   [[nodiscard]] bool takes(std::initializer_list<host::Argument> arguments) const;
 
   host::Handle state_;

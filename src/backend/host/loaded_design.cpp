@@ -26,7 +26,7 @@ int chosen(const ir::Design& design, int sequence) {
 
 }  // namespace
 
-void LoadedDesign::call(std::initializer_list<host::Argument> arguments) const {
+void LoadedDesign::call_with(std::span<const host::Argument> arguments) const {
   auto& residence = state_.as<host::Residence>();
   residence.call(chosen(residence.design(), sequence_), arguments);
 }
