@@ -41,7 +41,7 @@ void two_workers(Program& p, int count) {
     }
     large.release();
   };
-  auto body = [&](Core& core, auto small, auto larges, bool gathers) {
+  auto body = [&](Core& core, auto small, const auto& larges, bool gathers) {
     for (auto large : larges) move_pieces(core, small, large, gathers);
   };
   Worker{p, "A", body, in.cons(), producers, true}.at({0, 2});
@@ -223,7 +223,7 @@ TEST_CASE("what cannot fit is refused, naming the resource") {
       auto ins = object_fifos<Chunk>(p, "in", count);
       for (const auto& in : ins) ends.push(in.cons());
       Worker{p, "A",
-             [](Core&, auto all) {
+             [](Core&, const auto& all) {
                for (auto end : all) end.acquire(), end.release();
              },
              ends};

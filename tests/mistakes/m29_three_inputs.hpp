@@ -10,7 +10,7 @@ struct M29 : Mistake {
   static constexpr void design(Program& p) {
     auto ins = object_fifos<Chunk>(p, "in", 3);
     const ObjectFifo<Chunk> out{p, "out"};
-    auto in_turn = [](Core& core, auto froms, auto to) {
+    auto in_turn = [](Core& core, const auto& froms, auto to) {
       for (auto from : froms) copy_body(core, from, to);
     };
     Worker{p, "A", in_turn, std::array{ins[0].cons(), ins[1].cons(), ins[2].cons()}, out.prod()}.at({0, 2});
