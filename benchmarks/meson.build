@@ -25,3 +25,9 @@ gemm_kernel = static_library('gemm_kernel', 'gemm_kernel.cpp', build_by_default:
 benchmark('gemm', executable('bench_gemm', 'gemm.cpp', cpp_args: native, link_with: gemm_kernel, build_by_default: false,
                              dependencies: [steel_dep, benchmark_dep, dependency('openmp', required: false, disabler: true)]),
           env: test_env + {'OMP_WAIT_POLICY': 'passive'}, timeout: 600)
+bench_device = executable('bench_device', 'device.cpp', dependencies: [steel_dep, benchmark_dep], build_by_default: false)
+benchmark('device', bench_device, env: test_env, timeout: 600)
+
+device_report = files('device_report')
+run_target('device-report', depends: times_integer,
+           command: [device_report, meson.project_build_root() / 'report.txt', steel_tool, bench_device, built_examples])

@@ -13,11 +13,15 @@ examples += {'scale': {'cpp_args': '-DHOST_ARCHIVE="@0@"'.format(times_integer.f
 examples += {'edge_detect': {'dependencies': dependency('libpng', required: false, disabler: true)}}
 
 example_programs = {}
+built_examples = []
 foreach name, example : examples
   program = executable(name, name + '.cpp', cpp_args: example.get('cpp_args', []),
                        dependencies: [steel_dep, example.get('dependencies', [])])
   test(name, program, suite: 'examples', env: test_env, depends: example.get('depends', []), timeout: 300)
   example_programs += {name: program}
+  if not is_disabler(program)
+    built_examples += program
+  endif
 endforeach
 
 subdir('packaged')

@@ -7,7 +7,7 @@
 test_programs = {}
 
 shared = get_option('shared') == '' ? '' : meson.project_source_root() / get_option('shared')
-test_env = {'STEEL_CACHE': meson.current_build_dir() / 'cache', 'STEEL_SHARED': shared}
+test_env = {'STEEL_CACHE': meson.current_build_dir() / 'cache', 'STEEL_SHARED': shared, 'STEEL_DEVICE': 'simulator'}
 
 cpp.has_header('doctest/doctest.h', required: true)
 doctest_dep = declare_dependency(compile_args: '-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS')
@@ -34,10 +34,13 @@ if get_option('fuzz')
   subdir('fuzz')
 endif
 
+test_executables = {}
 foreach name, program : test_programs
   exe = executable('test_' + name, program['sources'], cpp_args: program.get('cpp_args', []),
                    dependencies: [test_dep, program.get('dependencies', [])])
   common = {'env': test_env, 'depends': [program.get('depends', []), stock_start], 'timeout': 600}
+  test_executables += {name: exe}
+  common = {'env': test_env, 'depends': program.get('depends', []), 'timeout': 600}
   test(name, exe, args: '--test-suite-exclude=reference', suite: 'unit', kwargs: common)
   if shared != '' and program.get('reference', false)
     test(name + '_reference', exe, args: '--test-suite=reference', suite: 'reference', kwargs: common)

@@ -1,5 +1,7 @@
 #include "backend/formats/package.hpp"
 #include "backend/formats/xclbin.hpp"
+#include "backend/host/refuse.hpp"
+#include "backend/xrt/npu.hpp"
 #include "cli/command.hpp"
 #include "cli/run_package.hpp"
 #include "sim/simulator.hpp"
@@ -66,25 +68,54 @@ void refuse_cores(const formats::Configuration& configuration) {
   }
 }
 
-void run(const Arguments& arguments) {
-  std::vector<Buffer> buffers = parse_buffers(arguments.at("ARG"));
-  formats::Xclbin xclbin = read_as(arguments.at("XCLBIN")[0], formats::read_xclbin);
-  const formats::InstructionStream stream = read_as(arguments.at("INSTS")[0], formats::read_instructions);
-  if (stream.target.columns != xclbin.columns)
-    throw Error(fmt::format("the xclbin's partition has a width of {}, but the instructions are for a width of {}",
-                            xclbin.columns, stream.target.columns));
-  refuse_cores(xclbin.configuration);
-  check_buffer_count(buffers.size(), xclbin, stream);
-
+void simulate(formats::Xclbin xclbin, const formats::InstructionStream& stream, std::vector<Buffer>& buffers) {
   std::vector<std::span<std::uint8_t>> memory;
-  for (auto& [path, output_bytes, content] : buffers) {
-    content = output_bytes ? std::string(*output_bytes, '\0') : backend::read_file(path);
-    memory.emplace_back(reinterpret_cast<std::uint8_t*>(content.data()), content.size());
-  }
+  memory.reserve(buffers.size());
+  for (Buffer& buffer : buffers)
+    memory.emplace_back(reinterpret_cast<std::uint8_t*>(buffer.content.data()), buffer.content.size());
   sim::Setup setup;
   setup.target = stream.target;
   setup.configuration = std::move(xclbin.configuration);
   sim::Simulator(std::move(setup)).run(stream, memory);
+}
+
+void run_on_npu(Bytes xclbin, const formats::InstructionStream& stream, std::vector<Buffer>& buffers) {
+  const host::Handle device = npu::open();
+  auto& engine = device.as<npu::Engine>();
+  if (const Target target = engine.targets().front(); target.generation != stream.target.generation)
+    host::refuse("the instructions are for ", stream.target, ", but the device is ", target,
+                 "; STEEL_DEVICE=simulator runs them on the simulator");
+  std::vector<std::unique_ptr<host::Allocation>> allocations;
+  std::vector<host::Memory> memory;
+  for (const Buffer& buffer : buffers) {
+    memory.push_back(allocations.emplace_back(engine.allocate(buffer.content.size()))->bytes);
+    std::ranges::copy(backend::as_bytes(buffer.content), memory.back().begin());
+  }
+  const std::vector accesses(buffers.size(), ir::Access::in_out);
+  const std::unique_ptr<host::Context> context = engine.configure_xclbin(xclbin);
+  const host::Run call{context->prepare(stream), memory, accesses};
+  context->run({&call, 1});
+  for (std::size_t index = 0; index < buffers.size(); ++index) buffers[index].content = backend::as_text(memory[index]);
+}
+
+void run(const Arguments& arguments) {
+  std::vector<Buffer> buffers = parse_buffers(arguments.at("ARG"));
+  std::vector<std::uint8_t> file;
+  formats::Xclbin xclbin = read_as(arguments.at("XCLBIN")[0], [&](Bytes bytes) {
+    file.assign(bytes.begin(), bytes.end());
+    return formats::read_xclbin(bytes);
+  });
+  const formats::InstructionStream stream = read_as(arguments.at("INSTS")[0], formats::read_instructions);
+  if (stream.target.columns != xclbin.columns)
+    throw Error(fmt::format("the xclbin's partition has a width of {}, but the instructions are for a width of {}",
+                            xclbin.columns, stream.target.columns));
+  const bool simulated = Device::open().is_simulator();
+  simulated ? refuse_cores(xclbin.configuration) : backend::check_cores_are_real(xclbin);
+  check_buffer_count(buffers.size(), xclbin, stream);
+
+  for (auto& [path, output_bytes, content] : buffers)
+    content = output_bytes ? std::string(*output_bytes, '\0') : backend::read_file(path);
+  simulated ? simulate(std::move(xclbin), stream, buffers) : run_on_npu(file, stream, buffers);
 
   for (const Buffer& buffer : buffers)
     if (buffer.output_bytes) backend::replace_file(buffer.path, buffer.content, backend::Durability::power);
@@ -118,7 +149,7 @@ void run_either(const Arguments& arguments) {
 Command run_command() {
   return {
       "run",
-      "Run a design without cores on the simulator",
+      "Run a design on the NPU, or one without cores on the simulator",
       {{"XCLBIN", "The array's configuration"},
        {"INSTS", "The instruction stream; a package, given in place of the xclbin, needs none", Arity::optional},
        {"ARG", "Each buffer, in order: in:FILE, or out:INDEX:BYTES, which is written to out<INDEX>.bin", Arity::many},

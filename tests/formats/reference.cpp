@@ -2,7 +2,7 @@
 #include "backend/formats/instructions.hpp"
 #include "backend/formats/pdi.hpp"
 #include "backend/formats/xclbin.hpp"
-#include "support/process.hpp"
+#include "support/bootgen.hpp"
 #include "support/support.hpp"
 
 #include <algorithm>
@@ -50,18 +50,6 @@ std::vector<std::uint32_t> without_no_ops(std::span<const std::uint8_t> cdo) {
   return kept;
 }
 
-File bootgen(const File& cdo) {
-  const test::TemporaryFolder folder;
-  test::write_file(folder / "in.cdo", cdo);
-  test::write_text(folder / "in.bif",
-                   "all: { id_code = 0x14ca8093 extended_id_code = 0x01\n"
-                   "  image { name = aie_image, id = 0x1c000000 { type = cdo file = in.cdo } } }\n");
-  const auto outcome =
-      test::run_program({"bootgen", "-arch", "versal", "-image", "in.bif", "-o", "out.pdi"}, folder.path());
-  REQUIRE_MESSAGE(outcome.status == 0, outcome.out, outcome.err);
-  return test::read_file(folder / "out.pdi");
-}
-
 }  // namespace
 
 TEST_SUITE("reference") {
@@ -106,7 +94,7 @@ TEST_SUITE("reference") {
     for (const Configuration& configuration : configurations) {
       INFO("configuration ", &configuration - configurations.data());
       const File cdo = write_cdo(configuration);
-      CHECK(write_pdi(cdo) == bootgen(cdo));
+      CHECK(write_pdi(cdo) == test::bootgen(cdo));
     }
   }
 }

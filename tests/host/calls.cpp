@@ -14,16 +14,11 @@
 namespace steel {
 namespace {
 
-using Ints = std::vector<int>;
-
-Ints counting(std::size_t size, int first = 1) {
-  Ints values(size);
-  std::iota(values.begin(), values.end(), first);
-  return values;
-}
+using test::counting;
+using test::Ints;
 
 struct Movers {
-  Device device = Device::simulator();
+  Device device = Device::open();
   LoadedDesign run = device.load(test::movers());
 };
 
@@ -94,11 +89,11 @@ TEST_CASE_FIXTURE(Movers, "more shapes than are kept, from several threads") {
 }
 
 TEST_CASE("a tensor starts zeroed and aligned, and outlives its device") {
-  Tensor<int> a = Device::simulator().tensor<int>({6, 8});
+  Tensor<int> a = Device::open().tensor<int>({6, 8});
   CHECK(reinterpret_cast<std::uintptr_t>(a.data()) % 64 == 0);
   CHECK(Ints(a.begin(), a.end()) == Ints(48));
   std::iota(a.begin(), a.end(), 1);
-  const Device device = Device::simulator();
+  const Device device = Device::open();
   Tensor<int> c = device.tensor<int>({6, 8});
   device.load(test::movers())["both"](std::as_const(a), c);
   CHECK(Ints(c.begin(), c.end()) == counting(48));
@@ -123,7 +118,7 @@ TEST_CASE("a sound design passes the checking mode") {
 }
 
 TEST_CASE("numbers reach workers, if they fit their type") {
-  const LoadedDesign run = Device::simulator().load(test::workers());
+  const LoadedDesign run = Device::open().load(test::workers());
   const Ints a = counting(64);
   Ints c(64);
   for (const long factor : {3, -32768, 3}) {
@@ -144,7 +139,7 @@ TEST_CASE("numbers reach workers, if they fit their type") {
 
 TEST_CASE("a failed call names its worker and the kernel's own line, and the next call is right") {
   const auto [image, line] = test::summer();
-  const LoadedDesign run = Device::open().load(image);
+  const LoadedDesign run = Device::simulator(npu1).load(image);
   float total[1] = {};
   const std::string message = test::error_of([&] { run(std::vector(8, bfloat16(-1.0F)), total); });
   CHECK_CONTAINS(message, "worker 'adder'");
@@ -155,11 +150,10 @@ TEST_CASE("a failed call names its worker and the kernel's own line, and the nex
 
 TEST_CASE("a device loads the design that was compiled for it") {
   const Image old = test::two_names(npu1);
-  CHECK(Device::open().load(old).target() == npu1);
+  if (const Device device = Device::open(); device.is_simulator()) CHECK(device.load(old).target() == npu1);
   CHECK_ERROR(Device::simulator(npu2).load(old), "the image was compiled for npu1, but the device is npu2");
   CHECK_ERROR(Device::simulator(npu1.narrowed(2)).load(old), "but the device is npu1_2col");
   CHECK_ERROR(Device::simulator(npu1.narrowed(5)), "there is no target npu1_5col");
-  CHECK_ERROR(Device::npu(), "no XRT support");
 
   const LoadedDesign run = Device::simulator().load(test::two_names(npu2.narrowed(1)));
   CHECK_ERROR(run(Ints(8), Ints(8)), "name one of the design's sequences");

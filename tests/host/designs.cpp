@@ -108,6 +108,28 @@ void add_up(Program& p) {
 
 }  // namespace
 
+Ints counting(std::size_t size, int first) {
+  Ints values(size);
+  for (int& value : values) value = first++;
+  return values;
+}
+
+Image sixteen_buffers() {
+  return compiled(npu2, [](Program& p) {
+    ObjectFifo<Row> in{p, "in"};
+    auto out = in.cons().forward("out");
+    using I = In<Row>;
+    using O = Out<Row>;
+    const auto pass = [&](I from, O to) {
+      in.fill(from);
+      out.drain(to);
+    };
+    Runtime{p, [&](I a, O b, I c, O d, I e, O f, I g, O h, I i, O j, I k, O l, I m, O n, I o, O q) {
+              pass(a, b), pass(c, d), pass(e, f), pass(g, h), pass(i, j), pass(k, l), pass(m, n), pass(o, q);
+            }};
+  });
+}
+
 const Image& movers() {
   static const Image image = compiled(npu2, move);
   return image;

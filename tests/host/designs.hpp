@@ -3,8 +3,14 @@
 #include <steel/image/image.hpp>
 #include <steel/target/target.hpp>
 
+#include <vector>
+
 /// Designs for the tests of calls, so that one file alone pays for the compiler. Elements are int32 unless it says.
 namespace steel::test {
+
+using Ints = std::vector<int>;
+
+Ints counting(std::size_t size, int first = 1);
 
 /// Sequences that move data through a memory tile:
 /// - "main" copies 6 x 8 to 6 x 8, and "half" its first three rows only;
@@ -16,6 +22,9 @@ const Image& movers();
 
 /// Two workers: "scale" takes (In 64, int16 factor, Out 64); "shift" takes (In 64 floats, float, Out 64 floats).
 const Image& workers();
+
+/// Eight inputs of 8, each copied to its own output: (In, Out, In, Out, ...).
+Image sixteen_buffers();
 
 /// Copies 8 to 8, under the names "a" and "b".
 Image two_names(Target target);

@@ -16,7 +16,7 @@ MatrixXi numbered(int rows, int columns) {
 }
 
 struct Matrices {
-  Device device = Device::simulator();
+  Device device = Device::open();
   LoadedDesign run = device.load(test::movers());
   const MatrixXi a = numbered(6, 8);
   MatrixXi c = MatrixXi::Constant(6, 8, -1);

@@ -1,1 +1,4 @@
-test_programs += {'host': {'sources': files('calls.cpp', 'designs.cpp', 'eigen.cpp')}}
+# These tests take the device that STEEL_DEVICE names, so tests/xrt runs them again through XRT.
+host_designs = static_library('host_designs', 'designs.cpp', dependencies: steel_dep)
+host_designs_dep = declare_dependency(link_with: host_designs)
+test_programs += {'host': {'sources': files('calls.cpp', 'eigen.cpp', 'serving.cpp'), 'dependencies': host_designs_dep}}

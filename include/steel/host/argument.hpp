@@ -37,6 +37,10 @@ constexpr Argument row_major(T* data, const Shape& shape) {
 /// types agree.
 void copy(const Argument& from, const Argument& to);
 
+/// Whether a copy of a `T` has the same elements, and keeps them alive.
+template <class T>
+inline constexpr bool shares_elements = false;
+
 /// Makes a `T`, which may be const, an argument: `Adapter<T>{object}.argument()` holds while the adapter lives.
 template <class T>
 struct Adapter;
@@ -74,7 +78,7 @@ struct Adapter<T> {
   [[nodiscard]] Argument argument() const { return row_major(&number, {}); }
 };
 
-/// A number, a `Tensor`, a contiguous container of elements or, with <steel/eigen.hpp>, a dense Eigen object.
+/// A number, a `Tensor`, a `View`, a contiguous container or, with <steel/eigen.hpp>, a dense Eigen object.
 template <class T>
 concept CallArgument = requires(T& object) { Adapter<std::remove_reference_t<T>>{object}.argument(); };
 

@@ -25,7 +25,7 @@ struct SimulatorOptions {
 class Device {
  public:
   /// The NPU if one can be used. Else the simulator, of whichever generation an image is for, with one notice on
-  /// stderr for each process.
+  /// stderr for each process. `STEEL_DEVICE` overrides the choice.
   static Device open();
   /// Throws `Error`, saying what is missing, unless an NPU can be used.
   static Device npu();
@@ -44,9 +44,34 @@ class Device {
 
   /// A new tensor, all zeros.
   template <ElementType T>
+    requires(!std::is_const_v<T>)
   [[nodiscard]] Tensor<T> tensor(const host::Shape& shape) const {
     static_assert(alignof(T) <= 64, "a tensor's elements are aligned to 64 bytes at most");
     return Tensor<T>{allocate(shape, sizeof(T))};
+  }
+
+  /// A row-major copy that nothing can write, so that no call has to copy it or flush it from the caches.
+  template <ElementType T, host::CallArgument Values>
+  [[nodiscard]] Tensor<const T> constant(const Values& values) const {
+    static_assert(alignof(T) <= 64, "a tensor's elements are aligned to 64 bytes at most");
+    return Tensor<const T>{freeze(host::Adapter<const Values>{values}.argument(), element_of<T>)};
+  }
+
+  /// Lets the device use a container's memory where it lies, if its driver allows that; else calls copy it. The
+  /// memory must outlive the view and all views taken from it.
+  template <class Container>
+    requires host::FlatContainer<std::remove_reference_t<Container>> &&
+             requires { std::span(std::declval<Container>()); }
+  [[nodiscard]] auto borrow(Container&& container) const {
+    const std::span elements(container);
+    return host::View<typename decltype(elements)::element_type>{pin(std::as_bytes(elements)),
+                                                                 host::row_major(elements.data(), elements.size())};
+  }
+
+  /// Whether a call would use this argument where it lies, with no copy: as an output, unless it is const.
+  template <host::CallArgument Given>
+  [[nodiscard]] bool reaches(Given&& argument) const {
+    return uses_in_place(host::Adapter<std::remove_reference_t<Given>>{argument}.argument());
   }
 
  private:
@@ -54,6 +79,9 @@ class Device {
 
   [[nodiscard]] LoadedDesign load_bytes(Bytes image) const;
   [[nodiscard]] host::Storage allocate(const host::Shape& shape, int element_bytes) const;
+  [[nodiscard]] host::Storage freeze(const host::Argument& values, ir::Element element) const;
+  [[nodiscard]] host::Handle pin(std::span<const std::byte> memory) const;
+  [[nodiscard]] bool uses_in_place(const host::Argument& argument) const;
 
   host::Handle engine_;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <steel/host/argument.hpp>
+#include <steel/host/batch.hpp>
 #include <steel/host/handle.hpp>
 #include <steel/target/target.hpp>
 
@@ -23,6 +24,12 @@ class LoadedDesign {
     call({host::Adapter<std::remove_reference_t<Arguments>>{arguments}.argument()...});
   }
 
+  /// Checks the arguments and returns at once; see `CallBatch`.
+  template <host::CallArgument... Arguments>
+  host::Pending start(Arguments&&... arguments) const {
+    return CallBatch().add(*this, static_cast<Arguments&&>(arguments)...).start();
+  }
+
   /// Whether a call would take these arguments.
   template <host::CallArgument... Arguments>
   [[nodiscard]] bool accepts(Arguments&&... arguments) const {
@@ -41,10 +48,12 @@ class LoadedDesign {
   [[nodiscard]] Target target() const;
 
  private:
+  friend CallBatch;
   friend Device;
   LoadedDesign(const host::Handle& state, int sequence) : state_(state), sequence_(sequence) {}
 
   void call(std::initializer_list<host::Argument> arguments) const { call_with(arguments); }
+  [[nodiscard]] int sequence() const;
   [[nodiscard]] bool takes(std::initializer_list<host::Argument> arguments) const;
 
   host::Handle state_;

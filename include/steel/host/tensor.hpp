@@ -2,6 +2,7 @@
 
 #include <steel/host/argument.hpp>
 #include <steel/host/handle.hpp>
+#include <steel/host/view.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -19,11 +20,12 @@ struct Storage {
 }  // namespace host
 
 /// A row-major tensor in memory that both the host and its device reach, so that calls never copy it. It keeps its
-/// device alive. Copies of a `Tensor` share its elements.
+/// device alive. Copies of a `Tensor` share its elements. A `Tensor<const T>` is a constant: nothing writes it.
 template <ElementType T>
 class Tensor {
  public:
-  using value_type = T;
+  using element_type = T;
+  using value_type = std::remove_const_t<T>;
 
   [[nodiscard]] const host::Shape& shape() const { return storage_.shape; }
   [[nodiscard]] int rank() const { return shape().rank; }
@@ -39,6 +41,16 @@ class Tensor {
   T& operator[](std::size_t index) { return data()[index]; }
   const T& operator[](std::size_t index) const { return data()[index]; }
 
+  /// The elements at `offset` plus each index times its stride, all counted in elements; row-major if no strides are
+  /// given. Throws `Error` unless all lie in this tensor.
+  [[nodiscard]] host::View<T> view(std::int64_t offset, const host::Shape& part, const host::Shape& strides = {}) {
+    return {storage_.owner, host::part_of(host::row_major(data(), shape()), offset, part, strides)};
+  }
+  [[nodiscard]] host::View<const T> view(std::int64_t offset, const host::Shape& part,
+                                         const host::Shape& strides = {}) const {
+    return {storage_.owner, host::part_of(host::row_major(data(), shape()), offset, part, strides)};
+  }
+
  private:
   friend Device;
   explicit Tensor(const host::Storage& storage) : storage_(storage) {}
@@ -48,7 +60,10 @@ class Tensor {
 
 namespace host {
 template <class T>
-concept AnyTensor = std::same_as<std::remove_const_t<T>, Tensor<typename T::value_type>>;
+concept AnyTensor = std::same_as<std::remove_const_t<T>, Tensor<typename T::element_type>>;
+
+template <class T>
+inline constexpr bool shares_elements<Tensor<T>> = true;
 
 template <AnyTensor T>
 struct Adapter<T> {

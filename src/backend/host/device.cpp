@@ -1,11 +1,14 @@
 #include "backend/binaries.hpp"
+#include "backend/host/layout.hpp"
 #include "backend/host/refuse.hpp"
 #include "backend/host/residence.hpp"
 #include "backend/host/signature.hpp"
+#include "backend/xrt/npu.hpp"
 
 #include <steel/host/device.hpp>
 
 #include <cstdio>
+#include <cstdlib>
 #include <mutex>
 
 namespace steel {
@@ -15,8 +18,8 @@ using host::Engine;
 using host::refuse;
 
 struct TensorMemory final : host::Shared {
-  TensorMemory(const host::Handle& device, std::size_t bytes)
-      : engine(device), allocation(engine.as<Engine>().allocate(bytes)) {}
+  TensorMemory(const host::Handle& device, std::unique_ptr<host::Allocation> memory)
+      : engine(device), allocation(std::move(memory)) {}
 
   host::Handle engine;
   std::unique_ptr<host::Allocation> allocation;
@@ -40,17 +43,23 @@ ir::Design& design_for(const Engine& engine, std::vector<ir::Design>& designs) {
 }  // namespace
 
 Device Device::open() {
+  constexpr Target either[] = {npu2, npu1};
+  const char* setting = std::getenv("STEEL_DEVICE");
+  const std::string_view choice = setting != nullptr ? setting : "";
+  if (choice == "npu") return npu();
+  if (choice == "simulator") return Device{host::make_simulator(either, {})};
+  if (choice == "compare") return Device{host::make_comparison(npu().engine_)};
+  if (!choice.empty()) refuse("STEEL_DEVICE is '", choice, "', but must be npu, simulator or compare");
   try {
     return npu();
   } catch (const Error& reason) {
     static std::once_flag said;
     std::call_once(said, [&] { (void)std::fprintf(stderr, "steel: using the simulator: %s\n", reason.what()); });
   }
-  constexpr Target either[] = {npu2, npu1};
   return Device{host::make_simulator(either, {})};
 }
 
-Device Device::npu() { refuse("no NPU can be opened, as this build of steel has no XRT support"); }
+Device Device::npu() { return Device{npu::open()}; }
 
 Device Device::simulator(Target target, const SimulatorOptions& options) {
   if (!target.valid()) refuse("there is no target ", target, " to simulate");
@@ -76,8 +85,27 @@ std::int64_t Device::loads() const { return engine_.as<Engine>().loads; }
 
 host::Storage Device::allocate(const host::Shape& shape, int element_bytes) const {
   if (shape.rank == 0) refuse("a tensor needs at least one extent");
-  auto* memory = new TensorMemory(engine_, host::checked_count(shape, element_bytes) * element_bytes);
+  const std::size_t bytes = host::checked_count(shape, element_bytes) * element_bytes;
+  auto* memory = new TensorMemory(engine_, engine_.as<Engine>().allocate(bytes));
   return {host::Handle{memory}, memory->allocation->bytes.data(), shape};
+}
+
+host::Storage Device::freeze(const host::Argument& values, ir::Element element) const {
+  if (values.shape.rank == 0) refuse("a tensor of ", element, " is needed, not a number");
+  if (values.element != element) refuse("a tensor of ", element, " is needed, not one of ", values.element);
+  host::Storage storage = allocate(values.shape, element.bytes);
+  host::pack(values, static_cast<std::uint8_t*>(storage.data));
+  storage.owner.as<TensorMemory>().allocation->freeze();
+  return storage;
+}
+
+host::Handle Device::pin(std::span<const std::byte> memory) const {
+  auto* first = reinterpret_cast<std::uint8_t*>(const_cast<std::byte*>(memory.data()));
+  return host::Handle{new TensorMemory(engine_, engine_.as<Engine>().pin({first, memory.size()}))};
+}
+
+bool Device::uses_in_place(const host::Argument& argument) const {
+  return argument.shape.rank > 0 && host::lies_in_reach(engine_.as<Engine>(), argument, argument.writable);
 }
 
 }  // namespace steel

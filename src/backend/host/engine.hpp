@@ -2,6 +2,7 @@
 
 #include "backend/binaries.hpp"
 #include "backend/formats/instructions.hpp"
+#include "backend/host/queue.hpp"
 #include "backend/host/shared.hpp"
 
 #include <steel/host/device.hpp>
@@ -18,7 +19,12 @@ namespace steel::host {
 
 using Memory = std::span<std::uint8_t>;
 
-/// Memory that the engine reaches: zeroed, and aligned to 64 bytes.
+/// The most runs that a context is given at once. The driver's 4 KiB for a chain hold this many of 16 buffers each.
+inline constexpr std::size_t max_chain = 16;
+
+inline bool is_output(ir::Access access) { return access == ir::Access::out || access == ir::Access::in_out; }
+
+/// Memory that the engine reaches.
 struct Allocation {
   Memory bytes;
 
@@ -26,6 +32,9 @@ struct Allocation {
   Allocation(const Allocation&) = delete;
   Allocation& operator=(const Allocation&) = delete;
   virtual ~Allocation() = default;
+
+  /// Nothing writes the bytes from now on.
+  virtual void freeze() {}
 };
 
 /// An instruction stream, made ready to run on one context.
@@ -34,20 +43,26 @@ struct Script {
   Script(const Script&) = delete;
   Script& operator=(const Script&) = delete;
   virtual ~Script() = default;
-
-  /// Returns when the host can read the results. The engine reaches each buffer, and `accesses` says which way each
-  /// goes. After a run that throws, the next starts from a fresh configuration.
-  virtual void run(std::span<const Memory> buffers, std::span<const ir::Access> accesses) = 0;
 };
 
-/// A configured array. It outlives its scripts, and one thread at a time uses it or them.
+/// A call, as an engine sees it. The engine reaches each buffer, and `accesses` says which way each goes.
+struct Run {
+  std::shared_ptr<const Script> script;
+  std::span<const Memory> buffers;
+  std::span<const ir::Access> accesses;
+};
+
+/// A configured array. It outlives its scripts, and one thread at a time runs it.
 struct Context {
   Context() = default;
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
   virtual ~Context() = default;
 
-  virtual std::unique_ptr<Script> prepare(formats::InstructionStream stream) = 0;
+  [[nodiscard]] virtual std::unique_ptr<Script> prepare(formats::InstructionStream stream) const = 0;
+  /// Runs each in turn, and returns when the host can read the results. After it throws, the next run starts from a
+  /// fresh configuration.
+  virtual void run(std::span<const Run> runs) = 0;
 };
 
 /// What a `Device` holds. It outlives its contexts and allocations, and any thread may use it.
@@ -59,15 +74,23 @@ struct Engine : Shared {
   /// The widest partition of each generation that it runs, the preferred one first.
   [[nodiscard]] virtual std::span<const Target> targets() const = 0;
 
+  /// Zeroed, and aligned to 64 bytes.
   virtual std::unique_ptr<Allocation> allocate(std::size_t bytes) = 0;
+  /// What makes the engine reach the caller's memory. Null if nothing is needed, or nothing helps.
+  virtual std::unique_ptr<Allocation> pin(Memory /*memory*/) { return nullptr; }
   /// Whether a run can use `memory` where it lies.
-  [[nodiscard]] virtual bool reaches(Memory memory) const = 0;
+  [[nodiscard]] virtual bool reaches(Memory memory, bool written) const = 0;
 
   /// `binaries` lasts only for the call.
   virtual std::unique_ptr<Context> configure(const ir::Design& design, const backend::Binaries& binaries) = 0;
+
+  Queue started;
 };
 
 /// A handle on an `Engine`.
 Handle make_simulator(std::span<const Target> targets, const SimulatorOptions& options);
+
+/// An `Engine` that runs each call on `npu` and on the simulator, and says on stderr how their outputs compare.
+Handle make_comparison(const Handle& npu);
 
 }  // namespace steel::host

@@ -1,6 +1,9 @@
 #include "backend/host/layout.hpp"
 
 #include "backend/host/refuse.hpp"
+#include "backend/host/signature.hpp"
+
+#include <steel/host/view.hpp>
 
 #include <algorithm>
 #include <cstring>
@@ -144,6 +147,46 @@ void copy(const Argument& from, const Argument& to) {
   if (from.shape != to.shape) refuse("a tensor of shape ", to.shape, " is needed, not one of ", from.shape);
   Index number = 0;
   for_each_plane(from, [&](const Plane& plane) { copy_plane(plane, plane_of(to, number++), from.element.bytes); });
+}
+
+Argument part_of(const Argument& whole, Index offset, const Shape& shape, const Shape& strides) {
+  if (!is_packed(whole)) refuse("a view cannot be taken from a view with gaps");
+  if (shape.rank == 0) refuse("a view needs at least one extent");
+  if (strides.rank != 0 && strides.rank != shape.rank)
+    refuse("a view of shape ", shape, " needs ", base::counted(shape.rank, "stride"), ", not ", strides.rank);
+  const bool empty = checked_count(shape, whole.element.bytes) == 0;
+  const Index size = whole.shape.count();
+
+  Argument part{whole.data, whole.element, whole.writable, shape};
+  Index least = offset, most = offset, packed = 1;
+  bool inside = offset >= 0 && offset <= size;
+  for (int d = shape.rank - 1; d >= 0; packed *= shape.extents[d--]) {
+    const Index steps = empty ? 0 : shape.extents[d] - 1;
+    part.strides[d] = strides.rank == 0 || steps == 0 ? packed : strides.extents[d];
+    inside = inside && (steps == 0 || (part.strides[d] <= size / steps && part.strides[d] >= -size / steps));
+    if (inside) (part.strides[d] < 0 ? least : most) += steps * part.strides[d];
+  }
+  if (!inside || least < 0 || (most >= size && !empty))
+    refuse("a view of shape ", shape, " at offset ", offset, " leaves its ", base::counted(size, "element"));
+  part.data = first_element(whole) + offset * whole.element.bytes;
+  return part;
+}
+
+bool repeats_elements(const Argument& tensor) {
+  if (is_packed(tensor) || tensor.shape.count() == 0) return false;
+  // Most layouts are settled by this: each stride steps over all that the shorter ones reach.
+  const auto steps_clear = [&](int d) {
+    Index reach = 0;
+    for (int other = 0; other < tensor.shape.rank; ++other)
+      if (other != d && std::abs(tensor.strides[other]) <= std::abs(tensor.strides[d]))
+        reach += (tensor.shape.extents[other] - 1) * std::abs(tensor.strides[other]);
+    return tensor.shape.extents[d] == 1 || std::abs(tensor.strides[d]) > reach;
+  };
+  bool nested = true;
+  for (int d = 0; d < tensor.shape.rank; ++d) nested = nested && steps_clear(d);
+  if (nested) return false;
+  const std::vector<bool> used = footprint(tensor, range_of(tensor));
+  return std::count(used.begin(), used.end(), true) < tensor.shape.count() * tensor.element.bytes;
 }
 
 void pack(const Argument& tensor, std::uint8_t* packed) {

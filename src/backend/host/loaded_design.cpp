@@ -26,20 +26,22 @@ int chosen(const ir::Design& design, int sequence) {
 
 }  // namespace
 
+int LoadedDesign::sequence() const { return chosen(state_.as<host::Residence>().design(), sequence_); }
+
 void LoadedDesign::call_with(std::span<const host::Argument> arguments) const {
   auto& residence = state_.as<host::Residence>();
-  residence.call(chosen(residence.design(), sequence_), arguments);
+  const host::Call call{sequence(), arguments};
+  residence.engine().started.catch_up();
+  residence.run({&call, 1});
 }
 
 bool LoadedDesign::takes(std::initializer_list<host::Argument> arguments) const {
-  auto& residence = state_.as<host::Residence>();
-  return residence.takes(chosen(residence.design(), sequence_), arguments);
+  return state_.as<host::Residence>().takes(sequence(), arguments);
 }
 
 bool LoadedDesign::accepts(std::initializer_list<host::Shape> shapes) const {
   auto& residence = state_.as<host::Residence>();
-  const int sequence = chosen(residence.design(), sequence_);
-  return residence.takes(sequence, host::stand_ins_for(residence.design().sequences[sequence], shapes));
+  return residence.takes(sequence(), host::stand_ins_for(residence.design().sequences[sequence()], shapes));
 }
 
 LoadedDesign LoadedDesign::operator[](std::string_view name) const {

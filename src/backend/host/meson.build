@@ -1,2 +1,2 @@
-library_sources += files('device.cpp', 'files.cpp', 'handle.cpp', 'layout.cpp', 'loaded_design.cpp', 'residence.cpp',
-                         'signature.cpp', 'staging.cpp')
+library_sources += files('batch.cpp', 'comparison.cpp', 'device.cpp', 'files.cpp', 'handle.cpp', 'layout.cpp',
+                         'loaded_design.cpp', 'queue.cpp', 'residence.cpp', 'signature.cpp', 'staging.cpp')

@@ -10,35 +10,49 @@
 
 namespace steel::host {
 
+struct Call {
+  int sequence;
+  std::span<const Argument> arguments;
+};
+
 /// What a `LoadedDesign` holds: a design on its configured array, with a script for each recent shape of call.
 class Residence final : public Shared {
  public:
   Residence(const Handle& engine, ir::Design design, const backend::Binaries& binaries);
 
   [[nodiscard]] const ir::Design& design() const { return design_; }
+  [[nodiscard]] Engine& engine() const { return engine_.as<Engine>(); }
 
-  void call(int sequence, std::span<const Argument> arguments);
+  /// Throws `Error` unless the sequence takes these arguments.
+  void check(const Call& call);
   /// Whether the sequence takes arguments of these types and shapes.
   bool takes(int sequence, std::span<const Argument> arguments);
+  /// With the results of making the calls one by one.
+  void run(std::span<const Call> calls);
 
  private:
   struct Plan {
     int sequence;
     std::vector<std::int64_t> extents;
     std::size_t instructions;
-    std::unique_ptr<Script> script;
+    std::shared_ptr<const Script> script;
   };
 
-  Script& script_for(int sequence, std::span<const Argument> arguments);
+  std::shared_ptr<const Script> script_for(int sequence, std::span<const Argument> arguments);
+  /// Runs as many of the first calls as can go to the device together, and returns their number.
+  std::size_t run_chain(std::span<const Call> calls);
 
   Handle engine_;
   ir::Design design_;
   std::unique_ptr<Context> context_;
 
-  std::mutex turn_;        ///< guards the context and all below
+  std::mutex planning_;    ///< not held during a run, so that the next call can be checked
   std::list<Plan> plans_;  ///< the latest used first
   std::vector<std::int64_t> extents_;
-  Staging staging_;
+
+  std::mutex turn_;  ///< guards the runs of the context, and all below
+  std::vector<Run> chain_;
+  std::vector<Staging> stagings_;  ///< by place in the chain
 };
 
 }  // namespace steel::host

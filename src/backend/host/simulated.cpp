@@ -1,7 +1,8 @@
+#include "backend/host/simulated.hpp"
+
 #include "backend/host/engine.hpp"
 #include "backend/lower.hpp"
 #include "sim/rerun.hpp"
-#include "sim/simulator.hpp"
 
 #include <fmt/core.h>
 
@@ -79,27 +80,26 @@ class SimulatedContext final : public Context {
   SimulatedContext(sim::Setup setup, const SimulatorOptions& options)
       : simulator_(std::move(setup)), checking_(options.checking), seed_(options.seed) {}
 
-  std::unique_ptr<Script> prepare(formats::InstructionStream stream) override {
-    return std::make_unique<SimulatedScript>(*this, std::move(stream));
+  [[nodiscard]] std::unique_ptr<Script> prepare(formats::InstructionStream stream) const override {
+    return std::make_unique<SimulatedScript>(std::move(stream));
+  }
+
+  void run(std::span<const Run> runs) override {
+    for (const Run& each : runs) {
+      const formats::InstructionStream& stream = static_cast<const SimulatedScript&>(*each.script).stream;
+      if (checking_) {
+        sim::run_and_rerun(simulator_, stream, each.buffers, seed_++);
+      } else {
+        simulator_.run(stream, each.buffers);
+      }
+    }
   }
 
  private:
-  class SimulatedScript final : public Script {
-   public:
-    SimulatedScript(SimulatedContext& context, formats::InstructionStream stream)
-        : context_(context), stream_(std::move(stream)) {}
+  struct SimulatedScript final : Script {
+    explicit SimulatedScript(formats::InstructionStream given) : stream(std::move(given)) {}
 
-    void run(std::span<const Memory> buffers, std::span<const ir::Access> /*accesses*/) override {
-      if (context_.checking_) {
-        sim::run_and_rerun(context_.simulator_, stream_, buffers, context_.seed_++);
-      } else {
-        context_.simulator_.run(stream_, buffers);
-      }
-    }
-
-   private:
-    SimulatedContext& context_;
-    formats::InstructionStream stream_;
+    formats::InstructionStream stream;
   };
 
   sim::Simulator simulator_;
@@ -117,16 +117,12 @@ class SimulatedEngine final : public Engine {
   [[nodiscard]] std::span<const Target> targets() const override { return targets_; }
 
   std::unique_ptr<Allocation> allocate(std::size_t bytes) override { return std::make_unique<HeapAllocation>(bytes); }
-  [[nodiscard]] bool reaches(Memory memory) const override {
+  [[nodiscard]] bool reaches(Memory memory, bool /*written*/) const override {
     return reinterpret_cast<std::uintptr_t>(memory.data()) % hw::word_bytes == 0;
   }
 
   std::unique_ptr<Context> configure(const ir::Design& design, const backend::Binaries& binaries) override {
-    sim::Setup setup;
-    setup.target = design.target;
-    setup.configuration = backend::make_configuration(design);
-    setup.cores = stand_ins_of(design, binaries);
-    setup.labels = labels_of(design);
+    sim::Setup setup = simulator_setup(design, binaries);
     setup.threads = options_.threads;
     setup.options.check_objects = options_.checking;
     setup.options.time_limit = std::chrono::ceil<std::chrono::milliseconds>(
@@ -140,6 +136,10 @@ class SimulatedEngine final : public Engine {
 };
 
 }  // namespace
+
+sim::Setup simulator_setup(const ir::Design& design, const backend::Binaries& binaries) {
+  return {design.target, backend::make_configuration(design), stand_ins_of(design, binaries), labels_of(design)};
+}
 
 Handle make_simulator(std::span<const Target> targets, const SimulatorOptions& options) {
   if (!(options.time_limit > 0))

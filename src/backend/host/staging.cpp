@@ -7,8 +7,11 @@
 namespace steel::host {
 namespace {
 
-bool is_output(const ir::Argument& declared) {
-  return declared.access == ir::Access::out || declared.access == ir::Access::in_out;
+bool is_output(const ir::Argument& declared) { return host::is_output(declared.access); }
+
+Memory packed_memory(const Argument& tensor) {
+  return {static_cast<std::uint8_t*>(const_cast<void*>(tensor.data)),
+          static_cast<std::size_t>(tensor.shape.count() * tensor.element.bytes)};
 }
 
 bool is_overwritten(const ir::Sequence& sequence, std::span<const Argument> arguments, int input) {
@@ -20,15 +23,46 @@ bool is_overwritten(const ir::Sequence& sequence, std::span<const Argument> argu
 }  // namespace
 
 void check_outputs_apart(const ir::Sequence& sequence, std::span<const Argument> arguments) {
-  for (int second = 1; second < sequence.arguments.size(); ++second) {
+  for (int second = 0; second < sequence.arguments.size(); ++second) {
     if (!is_output(sequence.arguments[second])) continue;
+    if (repeats_elements(arguments[second]))
+      throw Error{fmt::format("argument {} is an output, but its strides name an element twice", second + 1)};
     for (int first = 0; first < second; ++first)
       if (is_output(sequence.arguments[first]) && overlap(arguments[first], arguments[second]))
         throw Error{fmt::format("arguments {} and {} are both outputs, but share memory", first + 1, second + 1)};
   }
 }
 
-Memory Staging::copy_of(Engine& engine, const Argument& tensor, std::size_t bytes) {
+bool lies_in_reach(const Engine& engine, const Argument& tensor, bool written) {
+  return is_packed(tensor) && engine.reaches(packed_memory(tensor), written);
+}
+
+void Staging::place(const Engine& engine, const ir::Sequence& sequence, std::span<const Argument> arguments) {
+  placed_.clear();
+  accesses_.clear();
+  for (int index = 0; index < sequence.arguments.size(); ++index) {
+    const ir::Access access = sequence.arguments[index].access;
+    if (access == ir::Access::scalar) continue;
+    const bool output = is_output(sequence.arguments[index]);
+    const bool in_place =
+        lies_in_reach(engine, arguments[index], output) && (output || !is_overwritten(sequence, arguments, index));
+    placed_.push_back({&arguments[index], output, !in_place});
+    accesses_.push_back(access);
+  }
+}
+
+bool Staging::waits_for(const Staging& earlier) const {
+  for (const Placed& result : earlier.placed_) {
+    if (!result.output) continue;
+    if (result.tensor->write_back != nullptr) return true;
+    for (const Placed& own : placed_)
+      if ((result.copied || own.copied) && may_overlap(*result.tensor, *own.tensor)) return true;
+  }
+  return false;
+}
+
+Memory Staging::copy_of(Engine& engine, const Argument& tensor) {
+  const std::size_t bytes = packed_memory(tensor).size();
   if (copies_.size() <= buffers_.size()) copies_.resize(buffers_.size() + 1);
   std::unique_ptr<Allocation>& copy = copies_[buffers_.size()];
   if (!copy || copy->bytes.size() < bytes) {
@@ -39,31 +73,18 @@ Memory Staging::copy_of(Engine& engine, const Argument& tensor, std::size_t byte
   return copy->bytes.first(bytes);
 }
 
-void Staging::gather(Engine& engine, const ir::Sequence& sequence, std::span<const Argument> arguments) {
+void Staging::gather(Engine& engine) {
   buffers_.clear();
-  accesses_.clear();
-  for (int index = 0; index < sequence.arguments.size(); ++index) {
-    const ir::Access access = sequence.arguments[index].access;
-    if (access == ir::Access::scalar) continue;
-    const Argument& tensor = arguments[index];
-    const Memory own{static_cast<std::uint8_t*>(const_cast<void*>(tensor.data)),
-                     static_cast<std::size_t>(tensor.shape.count() * tensor.element.bytes)};
-    const bool in_place = is_packed(tensor) && engine.reaches(own) &&
-                          !(access == ir::Access::in && is_overwritten(sequence, arguments, index));
-    buffers_.push_back(in_place ? own : copy_of(engine, tensor, own.size()));
-    accesses_.push_back(access);
-  }
+  for (const Placed& each : placed_)
+    buffers_.push_back(each.copied ? copy_of(engine, *each.tensor) : packed_memory(*each.tensor));
 }
 
-void Staging::scatter(const ir::Sequence& sequence, std::span<const Argument> arguments) const {
-  auto next = buffers_.begin();
-  for (int index = 0; index < sequence.arguments.size(); ++index) {
-    if (sequence.arguments[index].access == ir::Access::scalar) continue;
-    const Memory buffer = *next++;
-    const Argument& tensor = arguments[index];
-    if (!is_output(sequence.arguments[index])) continue;
-    if (buffer.data() != tensor.data) unpack(buffer.data(), tensor);
-    if (tensor.write_back != nullptr) tensor.write_back(tensor.adapter);
+void Staging::scatter() const {
+  for (std::size_t index = 0; index < placed_.size(); ++index) {
+    const auto [tensor, output, copied] = placed_[index];
+    if (!output) continue;
+    if (copied) unpack(buffers_[index].data(), *tensor);
+    if (tensor->write_back != nullptr) tensor->write_back(tensor->adapter);
   }
 }
 

@@ -1,0 +1,114 @@
+#include "backend/host/refuse.hpp"
+#include "backend/host/residence.hpp"
+
+#include <cstdio>
+#include <exception>
+
+namespace steel {
+namespace {
+
+/// A call, with all that it needs.
+struct BoundCall {
+  host::Handle residence;
+  int sequence;
+  std::vector<std::unique_ptr<host::Kept>> kept{};
+  std::vector<host::Argument> arguments{};
+
+  [[nodiscard]] host::Residence& design() const { return residence.as<host::Residence>(); }
+};
+
+using BoundCalls = std::vector<std::shared_ptr<const BoundCall>>;
+
+struct BatchState final : host::Shared {
+  BoundCalls calls;
+  std::shared_ptr<BoundCall> draft;
+};
+
+/// Neighbours on one design go to it together.
+void run_all(const BoundCalls& calls) {
+  std::vector<host::Call> together;
+  for (auto next = calls.begin(); next != calls.end(); together.clear()) {
+    host::Residence& design = (*next)->design();
+    for (; next != calls.end() && &(*next)->design() == &design; ++next)
+      together.push_back({(*next)->sequence, (*next)->arguments});
+    design.run(together);
+  }
+}
+
+class Started final : public host::Shared, host::Queue::Task {
+ public:
+  explicit Started(BoundCalls calls) : calls_(std::move(calls)), ticket_(calls_.empty() ? 0 : queue().push(*this)) {}
+  ~Started() override {
+    if (!ready()) queue().wait(ticket_);
+    if (!failure_ || thrown_) return;
+    try {
+      std::rethrow_exception(failure_);
+    } catch (const std::exception& error) {
+      (void)std::fprintf(stderr, "steel: a call failed, and nothing waited for it: %s\n", error.what());
+    }
+  }
+
+  [[nodiscard]] bool ready() const { return calls_.empty() || queue().done(ticket_); }
+
+  void wait() {
+    if (!ready()) queue().wait(ticket_);
+    thrown_ = true;
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  [[nodiscard]] host::Queue& queue() const { return calls_.front()->design().engine().started; }
+
+  void run() noexcept override {
+    try {
+      run_all(calls_);
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+  }
+
+  BoundCalls calls_;
+  std::exception_ptr failure_;
+  std::atomic<bool> thrown_ = false;
+  std::uint64_t ticket_;  ///< last, as the task may run from then on
+};
+
+}  // namespace
+
+bool host::Pending::ready() const { return state_.as<Started>().ready(); }
+
+void host::Pending::wait() const { state_.as<Started>().wait(); }
+
+CallBatch::CallBatch() : state_(new BatchState) {}
+
+void CallBatch::begin_call(const LoadedDesign& design) {
+  auto& batch = state_.as<BatchState>();
+  if (!batch.calls.empty() && &batch.calls.front()->design().engine() != &design.state_.as<host::Residence>().engine())
+    host::refuse("the designs of a batch must be loaded on one device");
+  batch.draft = std::make_shared<BoundCall>(BoundCall{design.state_, design.sequence()});
+}
+
+void CallBatch::keep(host::Kept* argument) {
+  BoundCall& call = *state_.as<BatchState>().draft;
+  call.kept.push_back(std::unique_ptr<host::Kept>(argument));
+  call.arguments.push_back(argument->argument());
+}
+
+void CallBatch::end_call() {
+  auto& batch = state_.as<BatchState>();
+  const std::shared_ptr<BoundCall> call = std::move(batch.draft);
+  call->design().check({call->sequence, call->arguments});
+  batch.calls.push_back(call);
+}
+
+void CallBatch::operator()() const {
+  const BoundCalls& calls = state_.as<BatchState>().calls;
+  if (!calls.empty()) calls.front()->design().engine().started.catch_up();
+  run_all(calls);
+}
+
+host::Pending CallBatch::start() const {
+  return host::Pending{host::Handle{new Started(state_.as<BatchState>().calls)}};
+}
+
+}  // namespace steel

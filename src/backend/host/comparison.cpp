@@ -1,0 +1,89 @@
+#include "backend/host/engine.hpp"
+
+#include <fmt/core.h>
+
+#include <vector>
+
+namespace steel::host {
+namespace {
+
+using Copies = std::vector<std::vector<std::uint8_t>>;
+
+void report(const Run& run, const Copies& simulated) {
+  std::size_t bytes = 0, differing = 0;
+  std::string first;
+  for (std::size_t buffer = 0; buffer < run.buffers.size(); ++buffer) {
+    if (!is_output(run.accesses[buffer])) continue;
+    bytes += run.buffers[buffer].size();
+    for (std::size_t at = 0; at < run.buffers[buffer].size(); ++at)
+      if (run.buffers[buffer][at] != simulated[buffer][at] && differing++ == 0)
+        first = fmt::format("byte {} of tensor {} is {:#04x}, not {:#04x}", at, buffer + 1, run.buffers[buffer][at],
+                            simulated[buffer][at]);
+  }
+  if (differing == 0)
+    fmt::print(stderr, "steel: the NPU agrees with the simulator in all {} bytes\n", bytes);
+  else
+    fmt::print(stderr, "steel: the NPU differs from the simulator in {} of {} bytes: {}\n", differing, bytes, first);
+}
+
+struct BothScripts final : Script {
+  std::shared_ptr<const Script> real, simulated;
+};
+
+class BothContexts final : public Context {
+ public:
+  BothContexts(std::unique_ptr<Context> real, std::unique_ptr<Context> simulated)
+      : real_(std::move(real)), simulated_(std::move(simulated)) {}
+
+  [[nodiscard]] std::unique_ptr<Script> prepare(formats::InstructionStream stream) const override {
+    auto both = std::make_unique<BothScripts>();
+    both->real = real_->prepare(stream);
+    both->simulated = simulated_->prepare(std::move(stream));
+    return both;
+  }
+
+  void run(std::span<const Run> runs) override {
+    for (const Run& each : runs) {
+      const auto& both = static_cast<const BothScripts&>(*each.script);
+      Copies copies;
+      for (const Memory buffer : each.buffers) copies.emplace_back(buffer.begin(), buffer.end());
+      const std::vector<Memory> copied(copies.begin(), copies.end());
+      const Run simulated{both.simulated, copied, each.accesses}, real{both.real, each.buffers, each.accesses};
+      simulated_->run({&simulated, 1});
+      real_->run({&real, 1});
+      report(real, copies);
+    }
+  }
+
+ private:
+  std::unique_ptr<Context> real_, simulated_;
+};
+
+class Comparison final : public Engine {
+ public:
+  explicit Comparison(const Handle& npu) : npu_(npu), simulator_(make_simulator(targets(), {})) {}
+
+  [[nodiscard]] std::string_view name() const override { return npu().name(); }
+  [[nodiscard]] bool is_simulator() const override { return false; }
+  [[nodiscard]] std::span<const Target> targets() const override { return npu().targets(); }
+
+  std::unique_ptr<Allocation> allocate(std::size_t bytes) override { return npu().allocate(bytes); }
+  std::unique_ptr<Allocation> pin(Memory memory) override { return npu().pin(memory); }
+  [[nodiscard]] bool reaches(Memory memory, bool written) const override { return npu().reaches(memory, written); }
+
+  std::unique_ptr<Context> configure(const ir::Design& design, const backend::Binaries& binaries) override {
+    return std::make_unique<BothContexts>(npu().configure(design, binaries),
+                                          simulator_.as<Engine>().configure(design, binaries));
+  }
+
+ private:
+  [[nodiscard]] Engine& npu() const { return npu_.as<Engine>(); }
+
+  Handle npu_, simulator_;
+};
+
+}  // namespace
+
+Handle make_comparison(const Handle& npu) { return Handle{new Comparison(npu)}; }
+
+}  // namespace steel::host

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "backend/binaries.hpp"
+#include "sim/simulator.hpp"
+
+namespace steel::host {
+
+/// What the simulator is given for a design, with the default options.
+sim::Setup simulator_setup(const ir::Design& design, const backend::Binaries& binaries);
+
+}  // namespace steel::host

@@ -1,0 +1,36 @@
+# These tests need XRT, the kernel's header for its NPU driver, and the stock toolchain: .ci/debian13 has them all.
+if not xrt_dep.found() or stock_toolchain == '' or not cpp.has_type('struct amdxdna_drm_va_tbl',
+                                                                    prefix: '#include <drm/amdxdna_accel.h>')
+  subdir_done()
+endif
+
+stand_in = shared_library('stand_in', 'stand_in/designs.cpp', 'stand_in/driver.cpp', 'stand_in/system.cpp',
+                          include_directories: test_includes, dependencies: [steel_dep, xrt_dep])
+
+xrt_env = test_env + {'STEEL_DEVICE': '', 'STEEL_TEST_TOOLCHAIN': stock_toolchain}
+preloaded = xrt_env + {'STEEL_DEVICE': 'npu', 'LD_PRELOAD': stand_in.full_path()}
+common = {'suite': 'xrt', 'depends': [stand_in, stock_start, steel_tool, times_integer], 'timeout': 600}
+
+test('host_through_xrt', test_executables['host'], env: preloaded, kwargs: common)
+
+test('xrt_device', executable('test_xrt', 'device.cpp', link_with: stand_in,
+                              dependencies: [test_dep, host_designs_dep, xrt_dep]),
+     env: xrt_env, kwargs: common)
+
+example_paths = []
+foreach program : built_examples
+  example_paths += program.full_path()
+endforeach
+tools = executable('test_xrt_tools', 'tools.cpp', link_with: stand_in, dependencies: [test_dep, xrt_dep],
+                   cpp_args: '-DSTEEL_EXAMPLE_SOURCES="@0@/examples"'.format(meson.project_source_root()))
+common += {'depends': [common['depends'], built_examples]}
+tools_env = xrt_env + {'STEEL_STAND_IN': stand_in.full_path(), 'STEEL_TOOL': steel_tool.full_path(),
+                       'STEEL_EXAMPLES': '\n'.join(example_paths)}
+test('xrt_tools', tools, args: '--test-suite-exclude=reference', env: tools_env, kwargs: common)
+if shared != ''
+  test('xrt_tools_reference', tools, args: '--test-suite=reference', env: tools_env,
+       kwargs: common + {'suite': ['xrt', 'reference']})
+endif
+
+test('device_report', device_report, args: [meson.current_build_dir() / 'report.txt', steel_tool, bench_device, built_examples],
+     env: preloaded + {'BENCHMARK_FILTER': '/1024/|/256/', 'BENCHMARK_MIN_TIME': '1x'}, kwargs: common)
