@@ -164,9 +164,8 @@ class Scheduler {
     if (guided_ && std::exchange(stale_, false)) guided_ = machine_.run() == Outcome::rests;
   }
 
-  /// Whether the first `count` tasks of a port, which are queued, end with no more being queued.
-  constexpr bool will_end(int port, int count) {
-    catch_up();
+  /// Whether the first `count` tasks of a port, which are queued, have ended as far as the machine has run.
+  [[nodiscard]] constexpr bool will_end(int port, int count) const {
     const Queue& queue = queues_[port];
     return !guided_ || count == 0 ||
            tasks_[queue.tasks[queue.pushed - 1]].stop - machine_.counters[port] >= tasks_[queue.tasks[count - 1]].stop;
@@ -180,14 +179,15 @@ class Scheduler {
       all_pushed = all_pushed && queue.pushed == queue.open;
     }
     if (all_pushed || last || !guided_) return all_pushed;
+    catch_up();
     for (int port = 0; port < queues_.size(); ++port)
       if (!will_end(port, queues_[port].goal)) return false;
     return true;
   }
 
-  /// Waits on the channel that is furthest behind, as that one's oldest task should be the first to end. Without a
-  /// model, that guess is all there is.
-  constexpr void make_room() {
+  /// Of the channels that need room and will get it, the one that is furthest behind, as its oldest task should be the
+  /// first to end. Without a model, that guess is all there is.
+  [[nodiscard]] constexpr int furthest_behind() const {
     int best = -1;
     std::int64_t least = 0;
     for (int port = 0; port < queues_.size(); ++port) {
@@ -196,6 +196,13 @@ class Scheduler {
       const std::int64_t share = (tasks_[queue.tasks[queue.retired]].stop << 20) / tasks_[queue.tasks.back()].stop;
       if (best < 0 || share < least) best = port, least = share;
     }
+    return best;
+  }
+
+  /// The machine runs only when what it has found so far is used up.
+  constexpr void make_room() {
+    if (furthest_behind() < 0) catch_up();
+    const int best = furthest_behind();
     if (best < 0) return (void)(guided_ = false);  // only a merge in another order gets here
     const Queue& queue = queues_[best];
     const bool two =
