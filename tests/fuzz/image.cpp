@@ -20,5 +20,13 @@ void fuzz(std::span<const std::uint8_t> bytes) {
   for (const ir::Design& design : backend::read_image(image.bytes)) {
     for (int program = 0; program < design.programs.size(); ++program) backend::generate_core(design, program);
     formats::write_xclbin(backend::make_xclbin(design));
+    for (int sequence = 0; sequence < design.sequences.size(); ++sequence) {
+      ir::Shapes shapes;
+      for (const ir::Argument& argument : design.sequences[sequence].arguments) {
+        shapes.push(argument.shape);
+        for (std::int64_t& extent : shapes.back()) extent = extent == ir::dynamic_extent ? 3 : extent;
+      }
+      backend::make_instructions(design, backend::plan_call(design, sequence, shapes));
+    }
   }
 }
