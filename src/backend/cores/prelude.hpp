@@ -100,15 +100,20 @@ inline constexpr std::string_view core_postlude = R"(
 }  // namespace steel_core
 
 #ifdef STEEL_SIMULATED
+static const uint32_t* steel_table;
 extern "C" __attribute__((visibility("default"))) void steel_core_entry(const SteelCoreServices* services,
                                                                         uint32_t table) {
   steel_services = services;
-  steel_core::run(static_cast<const uint32_t*>(services->memory(services->core, table)));
+  steel_table = static_cast<const uint32_t*>(services->memory(services->core, table));
+  steel_core::run(steel_table);
 }
 #else
 extern "C" const uint32_t steel_table[];  // the linker places it
 extern "C" int main() { return steel_core::run(steel_table), 0; }
 #endif
+
+// For a kernel that must wait in the middle of a call: the lock that a slot takes, then the one that it gives.
+extern "C" const uint32_t* steel_locks(uint32_t slot) { return steel_table + steel_table[slot]; }
 )";
 
 }  // namespace steel::backend
