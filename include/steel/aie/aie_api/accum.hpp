@@ -13,10 +13,11 @@ concept Holds = (OneOf<A, accfloat> ? Floating<T> : Integer<T>) || (OneOf<Native
 
 }  // namespace detail
 
-template <detail::Tag A, unsigned N>
+template <detail::AnyTag A, unsigned N>
 class accum : public detail::Raw<detail::NativeTag<A>, N> {
   static_assert(detail::power_of_two(N) && detail::bits_of<A> * N >= (detail::OneOf<A, accfloat> ? 128 : 256),
                 "an aie::accum holds a power of two of lanes, and 256 bits or more (128 of accfloat)");
+  static_assert(detail::versal || !detail::OneOf<A, acc80>, "the NPUs have no 80-bit accumulators");
 
  public:
   using value_type = A;
@@ -36,6 +37,12 @@ class accum : public detail::Raw<detail::NativeTag<A>, N> {
   STEEL_AIE_FLAT explicit accum(const vector<T, N>& v, int shift = 0) {
     from_vector(v, shift);
   }
+#ifdef STEEL_AIE_VERSAL
+  /// Versal's two generations give a product different widths, so a kernel may expect either.
+  template <detail::Tag B>
+    requires(detail::bits_of<B> != detail::bits_of<A> && !detail::OneOf<accfloat, A, B>)
+  STEEL_AIE_FLAT accum(const accum<B, N>& other) : storage_t(detail::convert<detail::Lane<A>>(other.lanes)) {}
+#endif
   /// From a block vector.
   template <class Block>
     requires requires(const Block& block) { storage_t(block.decode()); }

@@ -9,7 +9,15 @@ namespace aie {
 
 namespace detail {
 using namespace ::steel_aie;
-}
+
+/// ADF graphs are written for Versal, whose first generation has a few forms that the NPUs lack.
+#ifdef STEEL_AIE_VERSAL
+inline constexpr bool versal = true;
+#else
+inline constexpr bool versal = false;
+#endif
+
+}  // namespace detail
 
 enum class saturation_mode : unsigned { none = 0, truncate = 1, saturate = 1, symmetric = 3 };
 
@@ -64,7 +72,7 @@ inline constexpr unsigned vector_ldst_align_v = detail::alignment_of(detail::bit
 
 template <detail::Element T, unsigned N = native_vector_length_v<T>>
 class [[gnu::may_alias]] vector;
-template <detail::Tag A, unsigned N>
+template <detail::AnyTag A, unsigned N>
 class accum;
 template <class T, unsigned N>
 class vector_elem_ref;

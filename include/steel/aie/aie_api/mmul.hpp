@@ -26,6 +26,7 @@ consteval unsigned find_shape(MatrixShape wanted, const MatrixShape (&shapes)[Co
 // clang-format off
 consteval unsigned aie2_shape(MatrixShape s, bool floating, unsigned a, unsigned b) {
   if (floating && a == 16) return find_shape(s, {{4, 8, 4}, {4, 8, 8}, {8, 8, 4}, {8, 8, 8}, {4, 16, 4}, {4, 16, 8}, {8, 1, 8}});
+  if (floating && versal && find_shape(s, {{4, 2, 4}, {2, 2, 2}, {2, 4, 2}, {2, 8, 2}, {4, 2, 2}, {4, 4, 2}, {2, 4, 4}}) != 0) return 32;
   if (floating) return find_shape(s, {{4, 8, 4}, {4, 1, 4}, {4, 1, 8}});
   if (a == 8 && b == 4) return find_shape(s, {{4, 16, 8}, {8, 16, 8}, {4, 32, 8}});
   if (a == 8 && b == 8) return find_shape(s, {{2, 8, 8}, {4, 8, 4}, {4, 8, 8}, {8, 8, 4}, {8, 8, 8}, {1, 16, 8}, {2, 16, 8}, {4, 16, 4}, {4, 16, 8}, {8, 16, 8}, {4, 16, 16}});
@@ -59,8 +60,8 @@ inline constexpr unsigned matrix_accumulator_bits = aie2p ? aie2p_shape({M, K, N
 
 template <unsigned M, unsigned K, unsigned N, class A, class B, class Asked>
 concept TargetHasMatrixShape =
-    Multipliable<A, B> && matrix_accumulator_bits<M, K, N, A, B> != 0 && HoldsProduct<ProductTag<Asked, A, B>, A, B> &&
-    bits_of<ProductTag<Asked, A, B>> <= matrix_accumulator_bits<M, K, N, A, B>;
+    RealFactors<A, B> && matrix_accumulator_bits<M, K, N, A, B> != 0 &&
+    (OneOf<Asked, accauto> || (HoldsProduct<Asked, A, B> && bits_of<Asked> <= matrix_accumulator_bits<M, K, N, A, B>));
 
 #if __AIE_ARCH__ == 21 && defined(AIE_API_EMULATE_BFLOAT16_MMUL_WITH_BFP16)
 inline constexpr bool bfloat16_through_blocks = true;

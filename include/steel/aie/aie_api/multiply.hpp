@@ -1,7 +1,7 @@
 // Lane-by-lane products, and the sums of them: mul, mac, accumulate and the sliding forms.
 #pragma once
 
-#include "arithmetic.hpp"
+#include "complex.hpp"
 
 namespace aie {
 
@@ -16,24 +16,33 @@ using ElementOf = typename ElementOfOperand<X>::Type;
 
 /// Floats multiply by their own type, and integers by those of their own or a neighbouring width.
 template <class A, class B>
-concept Multipliable =
-    Element<A> && Element<B> &&
+concept RealFactors =
+    Element<A> && Element<B> && !Complex<A> && !Complex<B> &&
     (Floating<A> || Floating<B> ? OneOf<A, B> : bits_of<A> <= 2 * bits_of<B> && bits_of<B> <= 2 * bits_of<A>);
+template <class A, class B>
+concept Multipliable = RealFactors<A, B> || ComplexFactors<A, B>;
 
 template <class A, class B>
 concept Factors = (Vector<A> || Vector<B>) && Multipliable<ElementOf<A>, ElementOf<B>> &&
                   (!Vector<A> || !Vector<B> || A::size() == B::size());
 
 template <class A, class B>
-using DefaultTag = If<Floating<A>, accfloat, If<(bits_of<A> + bits_of<B> > 32), acc64, acc32>>;
+using NarrowestTag = If<Floating<A>, accfloat, If<(bits_of<A> + bits_of<B> > 32), acc64, acc32>>;
+/// Kernels for Versal's first generation count on its wider sums.
+template <class A, class B>
+using VersalTag =
+    If<bits_of<A> + bits_of<B> == 32, acc48, If<bits_of<A> + bits_of<B> == 64, acc80, NarrowestTag<A, B>>>;
+template <class A, class B>
+using DefaultTag = If<ComplexFactors<A, B>, If<OneOf<cfloat, A, B>, caccfloat, cacc64>,
+                      If<versal && Integer<A>, VersalTag<A, B>, NarrowestTag<A, B>>>;
 template <class Asked, class A, class B>
 using ProductTag = If<OneOf<Asked, accauto>, DefaultTag<A, B>, Asked>;
 
 template <class Acc, class A, class B>
-concept HoldsProduct = OneOf<Acc, accfloat> == Floating<A> && bits_of<Acc> >= bits_of<DefaultTag<A, B>>;
+concept HoldsProduct = OneOf<Acc, accfloat> == Floating<A> && bits_of<Acc> >= bits_of<NarrowestTag<A, B>>;
 
 /// `acc` plus or minus the products.
-template <class Combine, class Acc, unsigned N, class A, class B>
+template <class Combine, Tag Acc, unsigned N, class A, class B>
 STEEL_AIE_INLINE accum<Acc, N> multiply_into(const accum<Acc, N>& acc, const A& a, const B& b) {
   static_assert(HoldsProduct<Acc, ElementOf<A>, ElementOf<B>>, "this accumulator cannot hold these products");
   static_assert(VectorOf<A, B>::size() == N, "the accumulator and the factors differ in length");
@@ -48,11 +57,27 @@ STEEL_AIE_INLINE accum<Acc, N> multiply_into(const accum<Acc, N>& acc, const A& 
   using E = If<OneOf<Acc, accfloat>, float, Unsigned<sizeof(Lane<Acc>)>>;
   const auto step = [](auto sum, auto x, auto y) STEEL_AIE_FLAT { return Combine{}(sum, x * y); };
   const auto result = map<Lane<Acc>>(step, view<E>(acc.lanes), view<E>(factor(a)), view<E>(factor(b)));
+  if constexpr (OneOf<Acc, acc80>) {
+    const auto exact =
+        map<double>(step, convert<double>(acc.lanes), convert<double>(factor(a)), convert<double>(factor(b)));
+    for (unsigned i = 0; i < N; ++i)
+      if (__builtin_fabs(lane_at(exact, i) - static_cast<double>(lane_at(result, i))) > 0x1p62)
+        fault("a sum of products needs more than 64 bits, which is all that acc80 has here");
+  }
   if constexpr (OneOf<Acc, accfloat>) {
     return accum<Acc, N>(flush(result));
   } else {
     return accum<Acc, N>(result);
   }
+}
+
+template <class Combine, ComplexTag Acc, unsigned N, class A, class B>
+accum<Acc, N> multiply_into(const accum<Acc, N>& acc, const A& a, const B& b) {
+  static_assert(OneOf<Acc, caccfloat> == OneOf<cfloat, ElementOf<A>, ElementOf<B>>,
+                "this accumulator cannot hold these products");
+  static_assert(VectorOf<A, B>::size() == N, "the accumulator and the factors differ in length");
+  count(&Work::lane_products, 4 * N);
+  return accum<Acc, N>(arithmetic(Combine{}, acc.parts, complex_products<PartTag<Acc>, N>(a, b)));
 }
 
 struct Second {

@@ -11,7 +11,7 @@ namespace detail {
 
 template <class T, unsigned N>
 STEEL_AIE_INLINE vector<T, N> slide(const vector<T, N>& a, const vector<T, N>& b, unsigned distance, bool up) {
-  static_assert(Number<T>, "4-bit lanes cannot be shuffled here: unpack them first");
+  static_assert(Whole<T>, "4-bit lanes cannot be shuffled here: unpack them first");
   check_index("the distance of a shuffle", distance, N + 1);
   return moved<T>(window(a.lanes, b.lanes, up ? N - distance : distance));
 }

@@ -79,10 +79,10 @@ class [[gnu::may_alias]] vector : public detail::Raw<T, N> {
   static constexpr unsigned bits() { return N * type_bits(); }
   static constexpr unsigned bytes() { return bits() / 8; }
   static constexpr bool is_signed() { return detail::is_signed<T>; }
-  static constexpr bool is_floating_point() { return detail::Floating<T>; }
+  static constexpr bool is_floating_point() { return detail::Floating<T> || detail::OneOf<T, cfloat>; }
   static constexpr bool is_integral() { return !is_floating_point(); }
-  static constexpr bool is_complex() { return false; }
-  static constexpr bool is_real() { return true; }
+  static constexpr bool is_complex() { return detail::Complex<T>; }
+  static constexpr bool is_real() { return !is_complex(); }
 
   STEEL_AIE_FLAT vector() : native_type{} {}
   STEEL_AIE_FLAT vector(const native_type& raw) : native_type(raw.lanes) {}
@@ -100,7 +100,7 @@ class [[gnu::may_alias]] vector : public detail::Raw<T, N> {
 
   [[nodiscard]] STEEL_AIE_FLAT T get(unsigned index) const { return native_type::operator[](index); }
   STEEL_AIE_FLAT void set(T value, unsigned index)
-    requires detail::Number<T>
+    requires detail::Whole<T>
   {
     detail::check_index("a vector's lane", index, N);
     detail::set_lane(this->lanes, index, __builtin_bit_cast(detail::Lane<T>, value));

@@ -29,7 +29,7 @@ struct [[gnu::may_alias]] Raw {
   STEEL_AIE_FLAT explicit Raw(const Raw<U, M>& other) : lanes(view<Lane<T>>(other.lanes)) {}
 
   STEEL_AIE_FLAT T operator[](unsigned index) const
-    requires Number<T>
+    requires Whole<T>
   {
     check_index("a vector's lane", index, N);
     return __builtin_bit_cast(T, lane_at(lanes, index));
@@ -41,7 +41,7 @@ struct [[gnu::may_alias]] Raw {
 }  // namespace types
 using types::Raw;
 
-template <unsigned N, Number T>
+template <unsigned N, Whole T>
 STEEL_AIE_INLINE Raw<T, N> repeat(T value) {
   return Raw<T, N>(splat<N>(__builtin_bit_cast(Lane<T>, value)));
 }

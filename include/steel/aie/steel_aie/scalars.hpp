@@ -37,8 +37,24 @@ struct acc40 {};
 struct acc48 {};
 struct acc56 {};
 struct acc64 {};
+struct acc80 {};
 struct accfloat {};
 struct accauto {};
+struct cacc48 {};
+struct cacc64 {};
+struct caccfloat {};
+
+struct cint16 {
+  int16 real, imag;
+};
+struct cint32 {
+  int32 real, imag;
+};
+struct cfloat {
+  float real, imag;
+};
+using cint16_t = cint16;
+using cint32_t = cint32;
 
 /// The top half of a float. Scalars round to nearest even, whatever the core's mode.
 class bfloat16 {
@@ -82,9 +98,18 @@ concept Floating = OneOf<T, bfloat16, float>;
 template <class T>
 concept Number = Integer<T> || Floating<T>;
 template <class T>
-concept Element = Number<T> || Nibble<T>;
+concept Complex = OneOf<T, cint16, cint32, cfloat>;
+/// What has a lane to itself.
 template <class T>
-concept Tag = OneOf<T, acc16, acc24, acc32, acc40, acc48, acc56, acc64, accfloat>;
+concept Whole = Number<T> || Complex<T>;
+template <class T>
+concept Element = Whole<T> || Nibble<T>;
+template <class T>
+concept Tag = OneOf<T, acc16, acc24, acc32, acc40, acc48, acc56, acc64, acc80, accfloat>;
+template <class T>
+concept ComplexTag = OneOf<T, cacc48, cacc64, caccfloat>;
+template <class T>
+concept AnyTag = Tag<T> || ComplexTag<T>;
 
 template <class T>
 struct Is {
@@ -108,12 +133,12 @@ using Signed = If<Bytes == 1, int8, If<Bytes == 2, int16, If<Bytes == 4, int32, 
 
 /// The hardware has three kinds of accumulator lane; every tag names one of them.
 template <class T>
-using NativeTag = If<OneOf<T, acc16, acc24>, acc32, If<OneOf<T, acc40, acc48, acc56>, acc64, T>>;
+using NativeTag = If<OneOf<T, acc16, acc24>, acc32, If<OneOf<T, acc40, acc48, acc56, acc80>, acc64, T>>;
 
 /// The built-in type whose bits hold an element, or two 4-bit ones.
 template <class T>
 using Lane =
-    If<OneOf<T, bfloat16>, uint16,
+    If<OneOf<T, bfloat16> || Complex<T>, Unsigned<sizeof(T)>,
        If<Nibble<T>, uint8, If<OneOf<T, accfloat>, float, If<Tag<T>, Signed<OneOf<NativeTag<T>, acc32> ? 4 : 8>, T>>>>;
 
 template <class T>
