@@ -25,3 +25,4 @@ foreach name, example : examples
 endforeach
 
 subdir('packaged')
+subdir('adf')

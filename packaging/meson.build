@@ -15,6 +15,7 @@ foreach name, folder : {
   'steel.pc': get_option('libdir') / 'pkgconfig',
   'steel-runtime.pc': get_option('libdir') / 'pkgconfig',
   'steel-aie.pc': get_option('libdir') / 'pkgconfig',
+  'steel-adf.pc': get_option('libdir') / 'pkgconfig',
   'steel-config.cmake': get_option('libdir') / 'cmake/steel',
   'steel-config-version.cmake': get_option('libdir') / 'cmake/steel',
   'steel.specs': get_option('datadir') / 'steel',

@@ -21,4 +21,5 @@ steel_runtime_lib = library('steel-runtime', 'backend/runtime_only.cpp', objects
 steel_runtime_dep = declare_dependency(link_with: steel_runtime_lib, include_directories: public_includes)
 meson.override_dependency('steel-runtime', steel_runtime_dep)
 
+subdir('adf')
 subdir('cli')

@@ -18,6 +18,7 @@ test_dep = declare_dependency(link_with: test_support, include_directories: test
                               dependencies: [steel_dep, doctest_dep, fmt_dep])
 
 subdir('stock')
+subdir('adf')
 subdir('aie')
 subdir('backend')
 subdir('cli')

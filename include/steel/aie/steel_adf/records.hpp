@@ -1,0 +1,72 @@
+// What a graph's constructor records. The classes of <adf.h> are handles on these, which last as long as the program.
+#pragma once
+
+#include <source_location>
+#include <string>
+#include <vector>
+
+#include "port_type.hpp"
+
+namespace steel_adf {
+
+using Location = std::source_location;
+
+class Run;
+struct KernelRecord;
+struct IoRecord;
+struct LinkRecord;
+
+/// A port of a kernel, of a PLIO or GMIO, or (with neither) of a graph.
+struct PortRecord {
+  PortType type;
+  KernelRecord* kernel = nullptr;
+  IoRecord* io = nullptr;
+  int number = 0;  ///< among its kernel's ports of that direction
+  std::vector<uint32_t> dimensions = {};
+  std::vector<LinkRecord*> from = {}, to = {};
+};
+
+/// The bytes of a window, as `connect` gives them.
+struct WindowSize {
+  unsigned block = 0, margin = 0;
+};
+
+struct LinkRecord {
+  PortRecord *from, *to;
+  WindowSize from_window, to_window;
+  Location where;
+  unsigned fifo_depth = 0;
+};
+
+struct KernelRecord {
+  void (*function)();
+  const char* type;  ///< of `function`, as `typeid` spells it
+  Location where;
+  std::vector<PortRecord*> ports = {};  ///< in the order of the parameters
+  std::string source = {}, initialization = {};
+  std::vector<std::string> headers = {};
+  double ratio = 1;
+  unsigned repetitions = 0, stack_bytes = 0, heap_bytes = 0;
+  int column = -1, row = -1;
+  std::vector<KernelRecord*> together = {}, apart = {};
+};
+
+struct IoRecord {
+  std::string name, file;
+  unsigned bits;  ///< 0 for a GMIO
+  PortRecord* port;
+  Run* run = nullptr;  ///< of its graph, between `init` and `end`
+};
+
+KernelRecord* new_kernel(void (*function)(), const char* type, std::initializer_list<PortType> ports, Location where);
+IoRecord* new_io(Direction direction, const std::string& name, unsigned bits, const std::string& file);
+PortRecord* new_port();
+LinkRecord* new_link(const LinkRecord& link);
+
+/// Each throws `steel::Error` for a kernel that was never created, or a port that it lacks.
+KernelRecord& created(KernelRecord* kernel);
+PortRecord* port_of(KernelRecord* kernel, Direction direction, long long number);
+PortRecord* port_of(IoRecord* io, long long number);
+unsigned count_ports(const KernelRecord* kernel, Direction direction);
+
+}  // namespace steel_adf

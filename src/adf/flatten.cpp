@@ -1,0 +1,250 @@
+// Follows connections through the ports of graphs, and gives each port of a kernel its sizes.
+#include "adf/network.hpp"
+#include "adf/registry.hpp"
+#include "adf/samples.hpp"
+#include "adf/sources.hpp"
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+
+namespace steel_adf {
+namespace {
+
+constexpr std::uint64_t max_block_bytes = 1 << 16, max_repeats = 1 << 16;
+
+bool is_block(const PortType& type) { return type.form == Form::buffer || type.form == Form::window; }
+
+/// What the graph says along one path from a source to a sink.
+struct Said {
+  WindowSize from, to;
+  std::uint64_t samples = 0;  ///< at a port between the two
+  unsigned fifo_depth = 0;
+  bool async = false;
+};
+
+std::uint64_t samples_of(const PortRecord& port) {
+  std::uint64_t product = port.dimensions.empty() ? 0 : 1;
+  for (const std::uint32_t extent : port.dimensions) product = std::min(product * extent, std::uint64_t{UINT32_MAX});
+  return product;
+}
+
+Said said_before(const PortRecord* sink) {
+  Said said;
+  for (const PortRecord* port = sink; !port->from.empty(); port = port->from[0]->from) {
+    const LinkRecord& link = *port->from[0];
+    if (link.from_window.block > 0) said.from = link.from_window;
+    if (said.to.block == 0) said.to = link.to_window;
+    said.fifo_depth = std::max(said.fifo_depth, link.fifo_depth);
+    for (const PortRecord* end : {link.from, link.to}) {
+      if (end->kernel != nullptr) continue;
+      said.samples = std::max(said.samples, samples_of(*end));
+      said.async = said.async || end->type.async;
+    }
+  }
+  return said;
+}
+
+class Flattener {
+ public:
+  explicit Flattener(const std::vector<const KernelRecord*>& kernels) {
+    if (kernels.empty()) refuse("the graph has no kernels");
+    for (const KernelRecord* kernel : kernels) add_node(*kernel);
+  }
+
+  Network run() && {
+    for (const Port& port : network_.ports) add_net(port);
+    for (const Net& net : network_.nets) size_ports(net);
+    for (Port& port : network_.ports) finish(port);
+    balance();
+    return std::move(network_);
+  }
+
+ private:
+  void add_node(const KernelRecord& kernel) {
+    Node node{&kernel, function_name(kernel), {}};
+    const auto twins = std::ranges::count(network_.nodes, node.function, &Node::function);
+    node.name = twins == 0 ? node.function : fmt::format("{}#{}", node.function, twins + 1);
+    if (kernel.source.empty()) refuse("kernel '{}' has no source(){}", node.name, at(kernel.where));
+    if (!(kernel.ratio >= 0 && kernel.ratio <= 1))
+      refuse("kernel '{}' has runtime<ratio> {}; it must be from 0 to 1{}", node.name, kernel.ratio, at(kernel.where));
+    node.repeats = std::max(kernel.repetitions, 1U);
+    for (const PortRecord* port : kernel.ports) {
+      node.ports.push_back(index_[port] = static_cast<int>(network_.ports.size()));
+      network_.ports.push_back({port, static_cast<int>(network_.nodes.size())});
+    }
+    network_.nodes.push_back(std::move(node));
+  }
+
+  template <class... Parts>
+  [[noreturn]] void fail(const Port& port, fmt::format_string<Parts...> sentence, Parts&&... parts) const {
+    refuse("{} {}{}", network_.name_of(port), fmt::format(sentence, std::forward<Parts>(parts)...),
+           at(port.record->kernel->where));
+  }
+
+  int index_of(const PortRecord* port) const {
+    if (!index_.contains(port)) refuse("a kernel is connected to another graph's{}", at(port->kernel->where));
+    return index_.at(port);
+  }
+
+  void follow(const PortRecord* port, Net& net, bool parameter) const {
+    for (const LinkRecord* link : port->to) {
+      const PortRecord* next = link->to;
+      if (next->kernel != nullptr)
+        net.consumers.push_back(index_of(next));
+      else if (next->io != nullptr || (parameter && next->to.empty() && net.producer >= 0))
+        net.outlets.push_back(next);
+      follow(next, net, parameter);
+    }
+  }
+
+  void add_net(const Port& port) {
+    const PortRecord* source = source_of(port.record);
+    if (std::ranges::count(network_.nets, source, &Net::source) > 0) return;
+    const PortType& type = port.record->type;
+    const bool parameter = type.form == Form::parameter;
+    if (type.direction == Direction::in &&
+        (source == port.record || (!parameter && source->kernel == nullptr && source->io == nullptr)))
+      fail(port, "is not connected to any source");
+
+    Net net{source, source->kernel != nullptr ? index_of(source) : -1, {}, {}, type.sample};
+    follow(source, net, parameter);
+    if (!parameter && net.consumers.empty() && net.outlets.empty()) fail(port, "is not connected to anything");
+    const auto is_io = [](const PortRecord* end) { return end->io != nullptr; };
+    const bool has_io = is_io(source) || std::ranges::any_of(net.outlets, is_io);
+    if (is_io(source) && !net.outlets.empty())
+      refuse("'{}' leads straight to '{}'; put a kernel between them", source->io->name, net.outlets[0]->io->name);
+    if (has_io && (parameter || type.sample.kind == Sample::Kind::accumulator))
+      fail(port, "is a {}, which a PLIO or GMIO cannot carry", parameter ? "run-time parameter" : "cascade");
+
+    std::vector<int> ends = net.consumers;
+    if (net.producer >= 0) ends.push_back(net.producer);
+    for (const int end : ends) {
+      Port& other = network_.ports[end];
+      const PortType& its = other.record->type;
+      if (parameter != (its.form == Form::parameter) || its.sample != type.sample ||
+          (parameter && its.samples != type.samples))
+        fail(port, "is {}, but is connected with {}, which is {}", describe(type), network_.name_of(other),
+             describe(its));
+      other.net = static_cast<int>(network_.nets.size());
+    }
+    network_.nets.push_back(std::move(net));
+  }
+
+  static std::string describe(const PortType& type) {
+    if (type.form != Form::parameter) return "a port of " + name_of(type.sample);
+    return fmt::format("a run-time parameter of {} {}", type.samples, name_of(type.sample));
+  }
+
+  /// The size in its signature, its own dimensions and its window must agree.
+  void size_port(Port& port, const Said& said, WindowSize window) const {
+    const PortType& type = port.record->type;
+    const std::uint64_t bytes = type.sample.bytes();
+    if (type.form == Form::stream)
+      port.queue.capacity = std::max(port.queue.capacity, 4 * std::min(said.fifo_depth, 1U << 20));
+    if (!is_block(type)) return;
+    for (const std::uint64_t block :
+         {type.samples * bytes, samples_of(*port.record) * bytes, std::uint64_t{window.block}}) {
+      if (block == 0) continue;
+      if (block > max_block_bytes) fail(port, "has blocks of {} bytes, and a core has {}", block, max_block_bytes);
+      if (block % bytes != 0) fail(port, "has blocks of {} bytes, which is no whole number of samples", block);
+      if (port.queue.block != 0 && port.queue.block != block)
+        fail(port, "is given two sizes, {} and {} samples", port.queue.block / bytes, block / bytes);
+      port.queue.block = static_cast<std::uint32_t>(block);
+    }
+    if (type.direction != Direction::in) return;
+    const std::uint64_t margin = std::max<std::uint64_t>(type.margin * bytes, window.margin);
+    if (margin > max_block_bytes || margin % bytes != 0) fail(port, "cannot have a margin of {} bytes", margin);
+    port.queue.margin = static_cast<std::uint32_t>(margin);
+  }
+
+  /// A port with no size of its own takes that of another on its net.
+  void size_ports(const Net& net) {
+    std::uint64_t inherited = 0;
+    std::vector<Port*> ends;
+    const auto visit = [&](Port& port, const Said& said, WindowSize window) {
+      size_port(port, said, window);
+      inherited = std::max({inherited, std::uint64_t{port.queue.block}, said.samples * net.sample.bytes()});
+      ends.push_back(&port);
+    };
+    std::vector<const PortRecord*> sinks = net.outlets;
+    for (const int consumer : net.consumers) sinks.push_back(network_.ports[consumer].record);
+    for (const PortRecord* sink : sinks) {
+      const Said said = said_before(sink);
+      if (net.producer >= 0) visit(network_.ports[net.producer], said, said.from);
+      if (sink->kernel == nullptr) continue;
+      Port& consumer = network_.ports[index_.at(sink)];
+      visit(consumer, said, said.to.block > 0 ? said.to : said.from);
+      if (said.async || sink->type.async) consumer.queue.locking = Locking::latest;
+    }
+    for (Port* port : ends)
+      if (port->queue.block == 0)
+        size_port(*port, {},
+                  {static_cast<unsigned>(std::min<std::uint64_t>(inherited, UINT32_MAX)), port->queue.margin});
+  }
+
+  void finish(Port& port) const {
+    const PortType& type = port.record->type;
+    Queue& queue = port.queue;
+    queue.output = type.direction == Direction::in ? 0 : 1;
+    if (type.form == Form::stream) {
+      queue.locking = Locking::stream;
+      queue.capacity = std::max(queue.capacity, max_frame_bytes);
+    } else if (type.form == Form::parameter) {
+      queue.block = type.samples * type.sample.bytes();
+      if (queue.locking != Locking::latest) queue.locking = Locking::call;
+      queue.capacity = (queue.locking == Locking::latest ? 2 : 1) * queue.block;
+    } else {
+      if (queue.block == 0) fail(port, "has no size; give it dimensions(), extents<> or a window<>");
+      queue.locking = type.async ? Locking::manual : Locking::call;
+      queue.capacity = queue.margin + queue.block;
+      queue.tail = queue.margin;
+    }
+  }
+
+  /// Where blocks of different sizes meet, the kernel with the smaller is called more often in each iteration.
+  void balance() {
+    const auto is_regular = [](const Port& port) {
+      return is_block(port.record->type) && port.queue.locking == Locking::call;
+    };
+    for (bool changed = true; std::exchange(changed, false);) {
+      for (const Port& to : network_.ports) {
+        const int producer = network_.nets[to.net].producer;
+        if (to.queue.output != 0 || producer < 0 || !is_regular(to) || !is_regular(network_.ports[producer])) continue;
+        const Port& from = network_.ports[producer];
+        const auto bytes = [&](const Port& port) {
+          return std::uint64_t{network_.nodes[port.node].repeats} * port.queue.block;
+        };
+        if (bytes(from) == bytes(to)) continue;
+        const std::uint64_t common = std::lcm(bytes(from), bytes(to));
+        for (const Port* port : {&from, &to}) {
+          Node& node = network_.nodes[port->node];
+          if (common != bytes(*port) && (node.record->repetitions > 0 || common / port->queue.block > max_repeats))
+            fail(to, "takes {} bytes a call and {} makes {}, and no repetition counts balance the graph",
+                 to.queue.block, network_.name_of(from), from.queue.block);
+          node.repeats = static_cast<std::uint32_t>(common / port->queue.block);
+        }
+        changed = true;
+      }
+    }
+  }
+
+  Network network_;
+  std::map<const PortRecord*, int> index_;
+};
+
+}  // namespace
+
+const PortRecord* source_of(const PortRecord* port) {
+  while (!port->from.empty()) port = port->from[0]->from;
+  return port;
+}
+
+std::string Network::name_of(const Port& port) const {
+  return fmt::format("{}[{}] of kernel '{}'", spelled(port.record->type.direction), port.record->number,
+                     nodes[port.node].name);
+}
+
+Network flatten(const std::vector<const KernelRecord*>& kernels) { return Flattener(kernels).run(); }
+
+}  // namespace steel_adf

@@ -1,0 +1,139 @@
+// The calls of <adf.h> on a graph and its GMIOs.
+#include "adf/registry.hpp"
+#include "adf/run.hpp"
+
+#include <adf.h>
+
+#include <cstdio>
+#include <memory>
+
+extern "C" void steel_adf_wait(const steel_adf::Queue* /*queue*/) {
+  steel_adf::refuse("a kernel's ports work only when its graph calls it");
+}
+
+namespace steel_adf {
+namespace {
+
+std::optional<steel::Device>& chosen_device() {
+  static std::optional<steel::Device> device;
+  return device;
+}
+
+Run& run_of(const IoRecord* io, const char* call) {
+  if (io == nullptr || io->run == nullptr) refuse("{} needs a GMIO that is connected, in a graph after its init", call);
+  return *io->run;
+}
+
+/// The bytes of the value, if it has the parameter's type. A sign makes no difference to them.
+std::size_t checked_size(const char* call, const PortType& type, Sample sample, std::size_t count) {
+  const auto is_float = [](Sample which) { return which.kind == Sample::Kind::floating; };
+  if (count != type.samples || sample.number_bytes != type.sample.number_bytes ||
+      sample.numbers != type.sample.numbers || is_float(sample) != is_float(type.sample))
+    refuse("{} is given {} {}, but the run-time parameter is {} {}", call, count, name_of(sample), type.samples,
+           name_of(type.sample));
+  return count * sample.bytes();
+}
+
+}  // namespace
+
+void use(const steel::Device& device) { chosen_device() = device; }
+
+}  // namespace steel_adf
+
+namespace adf {
+
+using steel_adf::Direction;
+using steel_adf::refuse;
+
+graph::graph() { steel_adf::note_graph(this); }
+
+graph::~graph() {
+  try {
+    if (run_ != nullptr && !run_->failed() && std::uncaught_exceptions() == 0) end();
+  } catch (const steel::Error& error) {
+    (void)std::fprintf(stderr, "steel: %s\n", error.what());
+  }
+  delete run_;
+}
+
+return_code graph::init_for(int architecture) {
+  if (run_ != nullptr && !run_->failed()) refuse("init is called twice on a graph, with no end between");
+  delete std::exchange(run_, nullptr);
+  steel_adf::Network network = steel_adf::flatten(steel_adf::claim_kernels(this));
+
+  const std::optional<steel::Device>& chosen = steel_adf::chosen_device();
+  const steel::Device device = chosen ? *chosen : steel::Device::open();
+  // That simulator runs either generation, and the program's own copy of the kernels is known to compile for this one.
+  const steel::Target own = architecture == 21 ? steel::npu2 : steel::npu1;
+  const steel::Target target = !chosen && device.is_simulator() ? own : device.target();
+  steel_adf::assign_cores(network, target);
+  steel_adf::lay_out(network);
+  run_ = new steel_adf::Run(std::move(network), device, target);
+  return ok;
+}
+
+steel_adf::Run& graph::running(const char* call) const {
+  if (run_ == nullptr) refuse("{} is called on a graph before its init, or after its end", call);
+  return *run_;
+}
+
+return_code graph::run(int iterations) {
+  if (iterations < -1) refuse("run is given {} iterations", iterations);
+  running("run").start(iterations);
+  return ok;
+}
+
+return_code graph::wait() { return running("wait").require_finished(), ok; }
+
+return_code graph::wait(unsigned cycles) { return cycles == 0 ? wait() : (running("wait"), ok); }
+
+return_code graph::resume() { return running("resume"), ok; }
+
+return_code graph::end() { return end(0); }
+
+return_code graph::end(unsigned cycles) {
+  running("end");
+  const std::unique_ptr<steel_adf::Run> run(std::exchange(run_, nullptr));
+  if (cycles == 0 || run->failed()) run->require_finished();
+  run->write_files();
+  return ok;
+}
+
+return_code graph::set_number(const port_base& which, long double value) {
+  const steel_adf::Sample sample = running("update").parameter(which.record, Direction::in).sample;
+  std::string bytes;
+  if (sample.numbers != 1 || !append_number(bytes, sample, value))
+    refuse("update is given {}, which a run-time parameter of {} cannot hold", static_cast<double>(value),
+           name_of(sample));
+  return set(which, sample, bytes.data(), 1);
+}
+
+return_code graph::set(const port_base& which, steel_adf::Sample sample, const void* values, size_t count) {
+  const steel_adf::PortType& type = running("update").parameter(which.record, Direction::in);
+  run_->feed(which.record, {static_cast<const char*>(values), steel_adf::checked_size("update", type, sample, count)});
+  return ok;
+}
+
+return_code graph::get(const port_base& which, steel_adf::Sample sample, void* values, size_t count) {
+  const steel_adf::PortType& type = running("read").parameter(which.record, Direction::inout);
+  run_->read_parameter(which.record,
+                       {static_cast<char*>(values), steel_adf::checked_size("read", type, sample, count)});
+  return ok;
+}
+
+return_code input_gmio::gm2aie_nb(const void* from, size_t bytes) const {
+  steel_adf::run_of(out.record, "gm2aie").feed(out.record->port, {static_cast<const char*>(from), bytes});
+  return ok;
+}
+
+return_code output_gmio::aie2gm_nb(void* to, size_t bytes) const {
+  steel_adf::run_of(in.record, "aie2gm").request(in.record->port, {static_cast<char*>(to), bytes});
+  return ok;
+}
+
+return_code output_gmio::wait() const {
+  steel_adf::run_of(in.record, "wait").require_delivered(in.record->port);
+  return ok;
+}
+
+}  // namespace adf

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <steel/aie/steel_adf/records.hpp>
+#include <steel/base/error.hpp>
+
+#include <fmt/core.h>
+
+#include <string>
+#include <vector>
+
+namespace steel_adf {
+
+template <class... Parts>
+[[noreturn]] void refuse(fmt::format_string<Parts...> sentence, Parts&&... parts) {
+  throw steel::Error{fmt::format(sentence, std::forward<Parts>(parts)...)};
+}
+
+/// " (graph.h:12)"
+std::string at(const Location& where);
+
+constexpr const char* spelled(Direction direction) {
+  constexpr const char* names[] = {"in", "out", "inout"};
+  return names[static_cast<int>(direction)];
+}
+
+void note_graph(const void* graph);
+/// The kernels that a graph's constructor created, with those of the graphs nested in it.
+std::vector<const KernelRecord*> claim_kernels(const void* graph);
+
+}  // namespace steel_adf

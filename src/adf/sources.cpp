@@ -1,0 +1,132 @@
+#include "adf/sources.hpp"
+
+#include "adf/registry.hpp"
+#include "backend/cores/toolchain.hpp"
+
+#include <cxxabi.h>
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <sstream>
+
+namespace steel_adf {
+namespace {
+
+std::string demangled(const char* symbol) {
+  const std::unique_ptr<char, void (*)(void*)> text(abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr), std::free);
+  return text ? text.get() : symbol;
+}
+
+bool is_name(std::string_view text) {
+  const auto allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == ':'; };
+  return std::ranges::all_of(text, allowed);
+}
+
+/// What the user's compiler was told on its command line does not reach the library.
+std::string read_flags(std::vector<std::string>& folders) {
+  const char* setting = std::getenv("STEEL_ADF_FLAGS");
+  std::istringstream flags(setting != nullptr ? setting : "");
+  std::string defines;
+  for (std::string flag; flags >> flag;) {
+    const std::string rest = flag.substr(std::min<std::size_t>(2, flag.size()));
+    if (rest.empty() || flag.ends_with('\\') || (!flag.starts_with("-D") && !flag.starts_with("-I")))
+      refuse("STEEL_ADF_FLAGS has '{}'; it takes -DNAME, -DNAME=VALUE and -IFOLDER", flag);
+    const std::size_t equals = rest.find('=');
+    if (flag[1] == 'I')
+      folders.push_back(std::filesystem::absolute(rest));
+    else
+      defines += fmt::format("#define {} {}\n", rest.substr(0, equals),
+                             equals == std::string::npos ? "1" : rest.substr(equals + 1));
+  }
+  return defines;
+}
+
+/// A source is looked for beside the graph's file and in the include folders, and then in the current folder.
+std::string opening(const Node& node, const std::string& defines) {
+  const KernelRecord& kernel = *node.record;
+  std::error_code ignored;
+  const std::string here = std::filesystem::exists(kernel.source, ignored)
+                               ? std::filesystem::absolute(kernel.source).native()
+                               : kernel.source;
+  if (here.find_first_of(std::string_view("\"\r\n\0", 4)) != std::string::npos)
+    refuse("the source of kernel '{}' has a quote or a line break in its path{}", node.name, at(kernel.where));
+  const auto include = [&](const std::string& path) {
+    return fmt::format("#line {}\n#include \"{}\"\n", kernel.where.line(), path);
+  };
+  const std::string start = "#define STEEL_ADF_CORE\n#define STEEL_AIE_VERSAL\n" + defines + "#include <adf.h>\n";
+  if (here == kernel.source) return start + include(here);
+  return fmt::format("{}#if __has_include(\"{}\")\n{}#else\n{}#endif\n", start, kernel.source, include(kernel.source),
+                     include(here));
+}
+
+}  // namespace
+
+const char* const rounds_source = R"(#include <steel/aie/steel_adf/rounds.hpp>
+using steel_adf::rounds;
+extern "C" {
+void steel_adf_open(uint32_t* memory) {
+  set_rnd(rnd_floor);  // as after a reset, which is what ADF kernels start with
+  rounds.open(memory);
+}
+void steel_adf_install(uint32_t task, void (*call)(steel_adf::Queue*)) { rounds.install(task, call); }
+void steel_adf_bind(uint32_t slot, uint32_t* object) { rounds.bind(slot, object); }
+void steel_adf_send() { rounds.send(); }
+void steel_adf_work() { rounds.work(); }
+void steel_adf_wait(const steel_adf::Queue* queue) { rounds.wait(queue); }
+})";
+
+std::string function_name(const KernelRecord& kernel) {
+  Dl_info found{};
+  const auto* address = reinterpret_cast<const void*>(kernel.function);
+  if (dladdr(address, &found) == 0 || found.dli_sname == nullptr || found.dli_saddr != address)
+    refuse(
+        "cannot find the name of a kernel's function{}: it must not be static or hidden, and the program must be "
+        "linked with -rdynamic",
+        at(kernel.where));
+  if (!std::string_view(found.dli_sname).starts_with("_Z")) return found.dli_sname;
+  std::string name = demangled(found.dli_sname);
+  for (int depth = 0; !name.empty();) {
+    depth += name.back() == ')' ? 1 : name.back() == '(' ? -1 : 0;
+    name.pop_back();
+    if (depth == 0) break;
+  }
+  return name.starts_with("void ") ? name.substr(5) : name;  // a template's symbol has its result
+}
+
+Sources sources_of(const Network& network) {
+  Sources sources;
+  const std::string defines = read_flags(sources.folders);
+  sources.folders.push_back(steel::backend::include_root() + "/steel/aie");
+  std::map<std::string, int> units;
+  std::map<std::string, std::string> installers;
+  for (const Node& node : network.nodes) {
+    const KernelRecord& kernel = *node.record;
+    if (!is_name(kernel.initialization))
+      refuse("the initialization_function of kernel '{}' is not a function's name{}", node.name, at(kernel.where));
+
+    const auto [unit, is_new] =
+        units.emplace(fmt::format("{}\n{}", kernel.where.file_name(), kernel.source), units.size());
+    if (is_new) sources.units.push_back({opening(node, defines), kernel.where});
+    const std::string body = fmt::format(
+        "{}steel_adf_install(task, [](steel_adf::Queue* queues) {{ steel_adf::call(static_cast<{}>(&::{}), queues); "
+        "}});",
+        kernel.initialization.empty() ? "" : kernel.initialization + "(); ", demangled(kernel.type), node.function);
+    std::string& installer = installers[unit->first + body];
+    if (installer.empty()) {
+      std::string stem = node.function;
+      std::ranges::replace_if(stem, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+      installer = fmt::format("adf{}_{}", installers.size(), stem);
+      sources.units[unit->second].text +=
+          fmt::format("#line {}\nextern \"C\" void {}(uint32_t task) {{ {} }}\n", kernel.where.line(), installer, body);
+    }
+    sources.unit_of.push_back(unit->second);
+    sources.installers.push_back(installer);
+  }
+  return sources;
+}
+
+}  // namespace steel_adf

@@ -1,0 +1,53 @@
+// Says why a graph that is at rest has not finished.
+#include "adf/registry.hpp"
+#include "adf/run.hpp"
+
+namespace steel_adf {
+
+bool Run::finished(int node) const { return command_.endless == 0 && tasks_[node].iterations == command_.iterations; }
+
+void Run::require_finished() {
+  if (broken_) fail("the graph has failed, and needs a new init");
+  for (int node = 0; node < std::ssize(tasks_) && command_.endless == 0; ++node)
+    if (!finished(node)) fail(why_stalled());
+}
+
+std::string Run::why_starved(int port) const {
+  const Port& consumer = network_.ports[port];
+  const Net& net = network_.nets[consumer.net];
+  const IoRecord* io = net.source->io;
+  std::string iteration = fmt::format("iteration {}", tasks_[consumer.node].iterations + 1);
+  if (command_.endless == 0) iteration += fmt::format(" of {}", command_.iterations);
+  if (io == nullptr) return fmt::format("{} needs an update for {}", network_.name_of(consumer), iteration);
+  const std::string need = fmt::format("{} needs more for {}", network_.name_of(consumer), iteration);
+  if (io->bits == 0) return fmt::format("the data given to GMIO '{}' is used up, but {}", io->name, need);
+  const Samples& samples = inlets_.at(net.source);
+  return fmt::format("{}:{}: the file ends after {}, but {}", io->file, samples.last_line,
+                     steel::base::counted(std::ssize(samples.bytes) / net.sample.bytes(), "sample").view(), need);
+}
+
+std::string Run::why_stalled() const {
+  std::string mismatch, waits;
+  for (int node = 0; node < std::ssize(tasks_); ++node) {
+    if (finished(node) || tasks_[node].awaited >= network_.nodes[node].ports.size()) continue;
+    const int index = network_.nodes[node].ports[tasks_[node].awaited];
+    const Port& port = network_.ports[index];
+    const Net& net = network_.nets[port.net];
+    const bool writes = port.queue.output != 0;
+    if (!writes && net.producer < 0) return why_starved(index);
+
+    const std::string wait = fmt::format("{} waits for {}", network_.name_of(port), writes ? "room" : "data");
+    waits += (waits.empty() ? "" : "; ") + wait;
+    for (const int other : writes ? net.consumers : std::vector{net.producer}) {
+      const Port& peer = network_.ports[other];
+      if (mismatch.empty() && finished(peer.node) && (writes == (peer.queue.size() > peer.queue.margin)))
+        mismatch = fmt::format("{}, but kernel '{}' has finished its {}", wait, network_.nodes[peer.node].name,
+                               steel::base::counted(command_.iterations, "iteration").view());
+    }
+  }
+  if (!mismatch.empty()) return mismatch;
+  if (!waits.empty()) return "the graph is deadlocked: " + waits;
+  return fmt::format("the graph has finished its {}", steel::base::counted(command_.iterations, "iteration").view());
+}
+
+}  // namespace steel_adf

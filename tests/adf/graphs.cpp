@@ -1,0 +1,256 @@
+#include "adf/kernels.hpp"
+#include "support/process.hpp"
+#include "support/support.hpp"
+
+#include <steel/host/device.hpp>
+
+#include <memory>
+
+namespace {
+
+using namespace adf;
+using namespace steel::test;
+
+/// A graph that a test wires from outside.
+struct Bench : graph {
+  Bench() { steel_adf::use(steel::Device::simulator(steel::npu1)); }
+
+  template <class Function>
+  static kernel make(Function* function, double share = 0.5) {
+    const kernel made = kernel::create(function);
+    source(made) = "kernels.hpp";
+    runtime<ratio>(made) = share;
+    return made;
+  }
+
+  std::vector<int32> through(const std::vector<int32>& data, int iterations) {
+    std::vector<int32> result(data.size());
+    in.gm2aie(data.data(), data.size() * 4);
+    run(iterations);
+    out.aie2gm(result.data(), result.size() * 4);
+    return result;
+  }
+
+  input_gmio in = input_gmio::create("in", 64, 1000);
+  output_gmio out = output_gmio::create("out", 64, 1000);
+};
+
+std::vector<int32> counting(int count, int first = 0, int step = 1) {
+  std::vector<int32> numbers(count);
+  for (int i = 0; i < count; ++i) numbers[i] = first + i * step;
+  return numbers;
+}
+
+struct Increase : graph {
+  explicit Increase(unsigned samples, double share = 0.5) : step(Bench::make(kernels::increase<1>, share)) {
+    connect(in, step.in[0]);
+    const connect<> named(step.out[0], out);
+    dimensions(step.in[0]) = dimensions(step.out[0]) = {samples};
+  }
+
+  kernel step;
+  input_port in;
+  output_port out;
+};
+
+}  // namespace
+
+TEST_CASE("packets of any length go from one text file to another") {
+  const TemporaryFolder folder;
+  const std::string in = folder / "in.txt", out = folder / "new/out.txt";
+  Bench bench;
+  const kernel filter = Bench::make(kernels::keep_even);
+  connect<stream>(input_plio::create(plio_64_bits, in).out[0], filter.in[0]);
+  connect<stream>(filter.out[0], output_plio::create("out", plio_64_bits, out, 250).in[0]);
+  CHECK_ERROR(bench.init(), "cannot read '" + in);
+
+  std::string text = "1 2 3 4\nTLAST\n6 8 10\n", expected = "2 4 6 8\nTLAST\n10 7\n";
+  for (int line = 0; line < 1000; ++line) text += "2 4 -6 8\n", expected += "2 4 -6 8\n";
+  write_text(in, text + "TLAST\n5\n7 9\n");
+  bench.init();
+  bench.run(1);
+  bench.wait();
+  bench.run(1);
+  bench.end();
+  CHECK(read_text(out) == expected + "TLAST\n4001\n");
+
+  write_text(out, "earlier");
+  bench.init();
+  bench.run(3);
+  CHECK_ERROR(bench.end(), in + ":1006: the file ends after 4010 samples, but in[0] of kernel 'kernels::keep_even' "
+                                "needs more for iteration 3 of 3");
+  CHECK(read_text(out) == "earlier");
+  CHECK_ERROR(bench.run(1), "before its init, or after its end");
+
+  bench.init();
+  bench.run();
+  bench.end();
+  CHECK(read_text(out) == expected + "TLAST\n4001\n");
+}
+
+TEST_CASE("a cascade keeps whole accumulators, and an input is broadcast") {
+  Bench bench;
+  const kernel first = Bench::make(kernels::to_cascade), second = Bench::make(kernels::from_cascade);
+  connect(bench.in.out[0], first.in[0]);
+  connect(bench.in.out[0], second.in[1]);
+  connect<cascade>(first.out[0], second.in[0]);
+  connect(second.out[0], bench.out.in[0]);
+  SUBCASE("on two cores") { location<kernel>(first) = tile(24, 0), location<kernel>(second) = tile(25, 0); }
+  SUBCASE("on one") { location<kernel>(first) = location<kernel>(second); }
+  bench.init();
+  CHECK(bench.through(counting(8000, 100'000), 1000) == counting(8000, 300'000, 3));
+
+  bench.run(1);
+  CHECK_ERROR(bench.wait(), "the data given to GMIO 'in' is used up");
+  CHECK(bench.through(counting(8), 0) == counting(8, 0, 3));
+  bench.end();
+}
+
+TEST_CASE("nested graphs with several rates share cores when there are too few") {
+  Bench bench;
+  std::vector<std::unique_ptr<Increase>> chain(20);
+  for (int i = 0; i < 20; ++i) chain[i] = std::make_unique<Increase>(i == 7 ? 1024 : i == 12 ? 384 : 256);
+  connect(bench.in.out[0], chain[0]->in);
+  for (int i = 1; i < 20; ++i) connect(chain[i - 1]->out, chain[i]->in);
+  connect(chain.back()->out, bench.out.in[0]);
+  bench.init();
+  CHECK(bench.through(counting(2 * 3072), 2) == counting(2 * 3072, 20));
+  bench.end();
+
+  for (const auto& each : chain) runtime<ratio>(each->step) = 0.6;
+  CHECK_ERROR(bench.init(), "the graph's 20 kernels need 20 cores, and npu1 has 16");
+}
+
+TEST_CASE("one kernel gathers a margin, an asynchronous buffer and streams from four others") {
+  Bench bench;
+  const Increase a(64), b(64), c(64), d(64);
+  const kernel sum = Bench::make(kernels::gather);
+  for (const Increase* each : {&a, &b, &c, &d}) connect(bench.in.out[0], each->in);
+  connect<window<256, 16>>(a.out, sum.in[0]);
+  connect(b.out, sum.in[1]);
+  connect<window<256>, stream>(c.out, sum.in[2]);
+  connect(d.out, sum.in[3]);
+  connect<window<256>>(sum.out[0], bench.out.in[0]);
+  bench.init();
+  std::vector<int32> expected = counting(640, 0, 4);
+  for (int i = 0; i < 4; ++i) expected[i] = 3 * (i + 1);
+  CHECK(bench.through(counting(640), 10) == expected);
+  bench.end();
+}
+
+TEST_CASE("run-time parameters") {
+  Bench bench;
+  const kernel scale = Bench::make(kernels::scale);
+  const input_port each, factors;
+  const inout_port total;
+  connect<parameter>(each, scale.in[0]);
+  connect<parameter>(factors, async(scale.in[1]));
+  connect<parameter>(scale.inout[0], total);
+  connect(scale.out[0], bench.out.in[0]);
+  bench.init();
+  bench.run(3);
+  bench.update(each, 10);
+  CHECK_ERROR(bench.wait(), "in[1] of kernel 'kernels::scale' needs an update for iteration 1 of 3");
+  const float first[] = {0.5F, 1}, unused[] = {9, 9}, second[] = {2, -1};
+  bench.update(factors, first, 2);
+  bench.update(each, 20);
+  int32 sum = 0;
+  bench.read(total, sum);
+  CHECK(sum == 30);
+  bench.update(factors, unused, 2);
+  bench.update(factors, second, 2);
+  bench.update(each, 7);
+  bench.read(total, sum);
+  CHECK(sum == 37);
+  std::vector<float> parts(6);
+  bench.out.aie2gm(parts.data(), 24);
+  CHECK(parts == std::vector<float>{5, 1, 10, 1, 14, -1});
+
+  CHECK_ERROR(bench.update(each, 1LL << 40), "which a run-time parameter of int32 cannot hold");
+  CHECK_ERROR(bench.update(factors, first, 1), "update is given 1 float, but the run-time parameter is 2 float");
+  CHECK_ERROR(bench.out.aie2gm(parts.data(), 8), "for 8 more bytes: the graph has finished its 3 iterations");
+  bench.end();
+}
+
+TEST_CASE("mistakes in a graph are named") {
+  Bench bench;
+  const Increase a(64), b(64);
+  connect(a.out, b.in);
+  connect(b.out, bench.out.in[0]);
+  CHECK_ERROR(bench.init(), "in[0] of kernel 'kernels::increase<1>' is not connected to any source (graphs.cpp:");
+  CHECK_ERROR(a.step.in[1], "a kernel has no port in[1]");
+  CHECK_ERROR((connect(bench.in.out[0], b.in)), "has a source already");
+  CHECK_ERROR((connect(a.step.in[0], a.step.out[0])), "from a port that sends to one that receives");
+
+  SUBCASE("a cycle") {
+    connect(b.out, a.in);
+    bench.init();
+    bench.run(1);
+    CHECK_ERROR(bench.end(), "deadlocked: in[0] of kernel 'kernels::increase<1>' waits for data; in[0] of");
+  }
+  SUBCASE("sizes and places") {
+    connect(bench.in.out[0], a.in);
+    dimensions(a.step.in[0]) = {};
+    CHECK_ERROR(bench.init(), "has no size");
+    dimensions(a.step.in[0]) = dimensions(a.step.out[0]) = dimensions(b.step.in[0]) = {12'000};
+    CHECK_ERROR(bench.init(), "ports of kernels::increase<1>");
+    location<kernel>(a.step) = tile(0, 0), location<kernel>(b.step) = tile(0, 0);
+    runtime<ratio>(a.step) = 0.6;
+    CHECK_ERROR(bench.init(), "ratios sum to more than 1");
+  }
+  SUBCASE("files") {
+    const TemporaryFolder folder;
+    write_text(folder / "data.txt", "1\n");
+    connect(input_plio::create(plio_32_bits, folder / "data.txt").out[0], a.in);
+    connect(b.out, output_plio::create("sums", plio_32_bits, folder / "./data.txt").in[0]);
+    CHECK_ERROR(bench.init(), "the output 'sums' would overwrite");
+  }
+  SUBCASE("a missing source") {
+    connect(bench.in.out[0], a.in);
+    source(a.step) = "absent.cc";
+    CHECK_ERROR(bench.init(), "absent.cc");
+  }
+  SUBCASE("types") {
+    const kernel other = Bench::make(kernels::keep_even);
+    connect(other.out[0], a.in);
+    CHECK_ERROR(bench.init(), "is a port of int32, but is connected with out[0] of kernel 'kernels::keep_even'");
+  }
+}
+
+TEST_CASE("what is not supported is a compile error that names it") {
+  const TemporaryFolder folder;
+  write_text(folder / "graph.cpp", R"(#include <adf.h>
+adf::pktsplit<4> split;
+adf::shared_buffer<int> shared;
+void packets(input_pktstream*);
+void pointer(int*);
+auto a = adf::kernel::create(pointer), b = adf::kernel::create_object<int>();
+auto hex = adf::input_plio::create("in", adf::plio_32_bits, "in.txt", 250, false, true);
+)");
+  const Outcome outcome =
+      run_program({"c++", "-std=c++20", "-fsyntax-only", "-I", AIE_FOLDER, "graph.cpp"}, folder.path());
+  CHECK(outcome.status != 0);
+  for (const std::string what : {"adf::pktsplit", "adf::shared_buffer", "packet streams", "this kernel parameter",
+                                 "kernel::create_object", "binary or hexadecimal PLIO files"})
+    CHECK_CONTAINS(outcome.err, "steel does not support " + what);
+}
+
+TEST_CASE("complex and symmetric products") {
+  aie::vector<cint16, 8> data;
+  for (int16 i = 0; i < 8; ++i) data[i] = cint16{static_cast<int16>(1000 * i), static_cast<int16>(-i)};
+  const cint32 product = aie::mul(data, aie::conj(aie::broadcast<cint16, 8>({30'000, 2}))).to_vector<cint32>().get(7);
+  CHECK(product.real == 7000 * 30'000 - 14);
+  CHECK(product.imag == -14'000 - 7 * 30'000);
+
+  // Lane 1 is 3 * (x[1] + x[0]) + 5 * (x[2] + x[7]), as indices wrap.
+  const aie::vector<int16, 8> weights(int16{3}, 5);
+  const aie::accum<cacc48, 4> sum = aie::sliding_mul_sym<4, 8>(weights, 0, data, 0);
+  const cint16 lane = aie::sub(sum.to_vector<cint16>(1), data.extract<4>(0)).get(1);
+  CHECK(lane.real == 23'000);
+  CHECK(lane.imag == -23);
+  // Two points are rounded up to eight, as in AMD's headers.
+  CHECK(aie::sliding_mul_sym<4, 2>(weights, 0, data, 0, 7).to_vector<cint16>().get(1).imag == -48);
+
+  const auto most = aie::broadcast<int16, 16>(32'767);
+  CHECK(aie::sliding_mul<8, 8>(most, 0, most, 0).to_vector<int32>(3).get(0) == 32'767 * 32'767);
+}

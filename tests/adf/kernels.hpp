@@ -1,0 +1,47 @@
+// Kernels for the tests. This file is also their `source`.
+#pragma once
+
+#include <adf.h>
+
+namespace kernels {
+
+// On the cores too.
+static_assert(std::is_same_v<decltype(aie::mul(aie::vector<int16, 8>(), int16{})), aie::accum<acc48, 8>>);
+
+/// One packet a call: its even samples, then its length with TLAST.
+inline void keep_even(input_stream<int16>* in, output_stream_int16* out) {
+  int16 length = 0;
+  for (bool last = false; !last; ++length)
+    if (const int16 sample = readincr(in, last); sample % 2 == 0) writeincr(out, sample);
+  writeincr(out, length, true);
+}
+
+inline void to_cascade(input_stream<int32>* in, output_cascade<acc64>* out) {
+  writeincr(out, aie::mul(readincr_v<8>(in), int32{1 << 20}));
+}
+
+inline void from_cascade(input_cascade<acc64>* in, input_stream<int32>* more, output_stream<int32>* out) {
+  writeincr_v8(out, aie::add(readincr_v<8>(in).to_vector<int32>(19), readincr_v8(more)));
+}
+
+template <int Step>
+void increase(adf::input_buffer<int32>& in, adf::output_buffer<int32>& __restrict out) {
+  auto to = aie::begin_circular(out);
+  for (unsigned i = 0; i < in.size(); ++i) *to++ = aie::begin(in)[i] + Step;
+}
+
+/// Each output is the sum of four inputs; that of `late` is the one from four samples before.
+inline void gather(input_window<int32>* late, adf::input_async_buffer<int32>& b, input_stream<int32>* c,
+                   input_stream<int32>* d, output_window<int32>* out) {
+  b.acquire();
+  for (unsigned i = 0; i < b.size(); ++i)
+    window_writeincr(out, window_readincr(late) + b.data()[i] + readincr(c) + readincr(d));
+  b.release();
+}
+
+inline void scale(int32 each, const float (&factors)[2], output_stream<cfloat>* out, int32& total) {
+  total += each;
+  writeincr(out, {static_cast<float>(each) * factors[0], factors[1]});
+}
+
+}  // namespace kernels
