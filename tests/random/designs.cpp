@@ -94,7 +94,9 @@ TEST_CASE("a random design that compiles computes its graph, and one that is ref
   const unsigned count = asked != nullptr ? std::stoul(asked) : 200;
   unsigned proved = 0, refuted = 0;
   Words output(1 << 17);
-  for (unsigned seed = 0; seed < count; ++seed) {
+  std::vector<unsigned> seeds{2029, 5249, 7422, 9407};  // streams that turn back into a crowded memory tile
+  for (unsigned seed = 0; seed < count; ++seed) seeds.push_back(seed);
+  for (const unsigned seed : seeds) {
     INFO("seed ", seed);
     const RandomGraph graph = random_graph(seed);
     const Words input = numbers(input_size, static_cast<int>(seed % 100));

@@ -45,6 +45,13 @@ constexpr bool number_channels(Allocation& all, const Vec<int>& channels) {
       if ((numbers >> number & 1U) == 0 &&
           (channel.number < 0 || (halves && used[number % 2] < used[channel.number % 2])))
         channel.number = number;
+    for (const int index : channels) {  // a switch joins its own two channels directly only if their numbers are equal
+      const ir::Channel& other = design.channels[index];
+      if (other.stream == channel.stream && other.direction != channel.direction && keys[pick] < pinned_key &&
+          other.number >= 0 && other.number < count && (numbers >> other.number & 1U) == 0 &&
+          used[halves ? other.number % 2 : 0] + channel.chain.size() <= size)
+        channel.number = other.number;
+    }
     const int half = halves && channel.number >= 0 ? channel.number % 2 : 0,
               node = all.ledger.node_of_channel(channels[pick]);
     const ir::Names& names = all.graph.names;

@@ -48,7 +48,7 @@ constexpr ir::Design map_to_array(const ir::Graph& graph, Failure& failure) {
                            allocate_links(all) && CoreAllocation{all}.run() && assign_numbers(all);
     if (allocated && Connector{design, graph.names, trouble}.run()) return design;
 
-    if (allocated) netlist.column_weight = 2 * netlist.column_weight + 1;
+    if (allocated) netlist.congestion = 2 * netlist.congestion + 1;
     if (all.culprit >= 0) ++netlist.nodes[all.culprit].pressure;
     if (!movable || attempt == attempts - 1 || (!allocated && (all.culprit < 0 || all.hopeless))) {
       failure(trouble.message);

@@ -88,8 +88,8 @@ struct Netlist {
   Vec<int> node_of_end;
   Vec<Node> fixtures;  ///< what the user put on tiles by hand
   int first_link = 0;
-  /// How much more a column crossed costs than a row. It rises when the router finds too few wires.
-  int column_weight = 0;
+  /// The extra cost of a scarce wire. It rises when the router finds too few.
+  int congestion = 0;
 
   constexpr explicit Netlist(const ir::Graph& graph)
       : node_of_end(graph.ends.size()), first_link(graph.workers.size()) {

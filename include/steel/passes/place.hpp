@@ -219,6 +219,11 @@ class Placer {
     return tiles;
   }
 
+  /// Links sideways run out first, and so do those on which a stream turns back into the tile that it came from.
+  static constexpr int scarce_wires(const Net& net, TileSet tiles) {
+    return columns_crossed(tiles) + 6 * (net.nodes.size() - __builtin_popcountll(tiles));
+  }
+
   [[nodiscard]] constexpr int cost_of(const Net& net) const {
     if (net.kind == NetKind::reach) {
       const Coord tile = tile_at(spot_[net.nodes[0]]);
@@ -227,8 +232,7 @@ class Placer {
                  : fine + base::distance(tile.col, net.anchor.col) + base::distance(tile.row, net.anchor.row);
     }
     const TileSet tiles = tiles_of(net);
-    const int wires =
-        tree_size(tiles) + (netlist_.column_weight > 0 ? netlist_.column_weight * columns_crossed(tiles) : 0);
+    const int wires = tree_size(tiles) + (netlist_.congestion > 0 ? netlist_.congestion * scarce_wires(net, tiles) : 0);
     if (net.kind == NetKind::stream) return wires;
     const int from = net.nodes[0], to = net.nodes[1], step = spot_[to] - spot_[from];
     if (net.kind == NetKind::cascade) return step == -1 || step == 8 ? 0 : fine + 4 * wires;
