@@ -9,6 +9,9 @@ benchmark('designs', executable('bench_designs', 'designs.cpp', include_director
                                 dependencies: [steel_dep, benchmark_dep], build_by_default: false),
           env: test_env, timeout: 600)
 
+benchmark('expr', executable('bench_expr', 'expr.cpp', dependencies: [steel_dep, benchmark_dep], build_by_default: false),
+          env: test_env, timeout: 600)
+
 eigen_folder = dependency('eigen3').get_variable(pkgconfig: 'prefix') / 'include/eigen3'
 benchmark('compile_time', find_program('compile_time'), env: test_env, timeout: 600,
           args: [cpp.cmd_array()[-1], '-I' + eigen_folder] + design_args)

@@ -41,6 +41,7 @@ struct Command {
 Command build_command();
 Command doctor_command();
 Command inspect_command();
+Command intrinsics_command();
 Command run_command();
 
 /// Nothing, unless all of `digits` is a decimal number that fits.

@@ -1,5 +1,7 @@
 #include "cli/listing.hpp"
 
+#include <steel/ir/print.hpp>
+
 namespace steel::cli {
 namespace {
 
@@ -29,30 +31,9 @@ std::string show_argument(const ir::Argument& argument) {
                joined(argument.shape, "x", show_extent), "]");
 }
 
-std::string show_op(const ir::Code& code, int index) {
-  const ir::Op& op = code.ops[index];
-  std::string text = ir::is(op.code, ir::has_value) ? spell("%", index, " = ") : "";
-  text += ir::traits(op.code).name;
-  if (op.type != ir::Scalar::none) text += spell(" ", ir::traits(op.type).name);
-  if (op.code == ir::Opcode::end) return text;
-  for (const int operand : {op.a, op.b, op.c})
-    if (operand >= 0) text += spell(" %", operand);
-  for (int i = 0; i < op.list.count; ++i) text += spell(" %", code.lists[op.list.first + i]);
-  text += if_any("slot", op.slot);
-  const bool has_number = op.imm != 0 || ir::traits(op.code).operands == 0;
-  return has_number && !ir::is(op.code, ir::opens_scope) ? spell(text, " #", op.imm) : text;
-}
-
 void list_code(Listing& out, const Design& design, const ir::Code& code) {
-  constexpr int deepest_indent = 32;
-  int depth = 2;
-  for (int index = 0; index < code.ops.size(); ++index) {
-    const ir::Op& op = code.ops[index];
-    if (op.code == ir::Opcode::end) --depth;
-    out.line(depth < deepest_indent ? depth : deepest_indent, "{}{}", show_op(code, index),
-             spell(design.names.at(op.where)));
-    if (ir::is(op.code, ir::opens_scope)) ++depth;
-  }
+  ir::for_each_line(code, design.names,
+                    [&](int depth, const ir::Text& line) { out.line(2 + depth, "{}", line.view()); });
 }
 
 void list_memory(Listing& out, const Design& design) {

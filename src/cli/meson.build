@@ -1,6 +1,6 @@
 steel_tool = executable(
   'steel', 'build.cpp', 'choices.cpp', 'doctor.cpp', 'list_package.cpp', 'run_package.cpp',
-  'inspect.cpp', 'list_design.cpp', 'list_registers.cpp', 'main.cpp', 'run.cpp',
+  'inspect.cpp', 'intrinsics.cpp', 'list_design.cpp', 'list_registers.cpp', 'main.cpp', 'run.cpp',
   include_directories: private_includes,
   cpp_args: ['-DSTEEL_VERSION="@0@"'.format(meson.project_version())],
   dependencies: [steel_dep, dependency('CLI11')],

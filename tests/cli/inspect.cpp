@@ -46,3 +46,11 @@ TEST_CASE_FIXTURE(Workplace, "inspect names every register of AMD's files" * doc
         CHECK(text.find(unknown) == std::string::npos);
     }
 }
+
+TEST_CASE_FIXTURE(Workplace, "intrinsics lists them all, or prints one") {
+  const std::string all = succeed({"intrinsics"});
+  for (const char* name : {"relu(", "clamp(float, float, float) -> float", "sigmoid(", "silu(", "gelu("})
+    CHECK_CONTAINS(all, name);
+  CHECK_CONTAINS(succeed({"intrinsics", "clamp"}), "%3 = less bool %0 %1");
+  CHECK_CONTAINS(fail(1, {"intrinsics", "swish"}), "there is no intrinsic 'swish'");
+}

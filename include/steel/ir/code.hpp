@@ -64,6 +64,19 @@ enum class Opcode : std::uint8_t {
   finish,    ///< waits for the transfers of group a
   require,   ///< refuses the call with message `imm` unless a
   set,       ///< run-time parameter `imm` = a
+
+  // Array expressions, whose values are matrices. No image holds these.
+  argument,  ///< argument `slot` of the function
+  result,    ///< the function gives a
+  invoke,    ///< the result of function `imm` on `list`
+  exp,
+  tanh,
+  rsqrt,
+  formula,  ///< the stock kernels' formula `imm`, on a
+  row_sum,
+  row_max,
+  row_mean,
+  matmul,
 };
 
 enum Trait : std::uint8_t {
@@ -74,6 +87,7 @@ enum Trait : std::uint8_t {
   synchronizes = 16,  ///< may wait for, or wake, another part of the array
   opens_scope = 32,
   has_value = 64,
+  inlines = 128,  ///< stands for the code of function `imm`
 };
 
 struct OpTraits {
@@ -126,6 +140,17 @@ inline constexpr OpTraits op_traits[] = {
     {"finish", 1, synchronizes},
     {"require", 1, writes},
     {"set", 1, synchronizes},
+    {"argument", 0, pure | has_value},
+    {"result", 1, writes},
+    {"invoke", 0, inlines | has_value},
+    {"exp", 1, pure | has_value},
+    {"tanh", 1, pure | has_value},
+    {"rsqrt", 1, pure | has_value},
+    {"formula", 1, pure | has_value},
+    {"row_sum", 1, pure | has_value},
+    {"row_max", 1, pure | has_value},
+    {"row_mean", 1, pure | has_value},
+    {"matmul", 2, pure | has_value},
 };
 constexpr const OpTraits& traits(Opcode code) { return op_traits[static_cast<int>(code)]; }
 constexpr bool is(Opcode code, Trait trait) { return (op_traits[static_cast<int>(code)].flags & trait) != 0; }

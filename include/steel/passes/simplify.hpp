@@ -2,6 +2,7 @@
 
 #include <steel/ir/evaluate.hpp>
 
+#include <bit>
 #include <cstdint>
 
 /// Constant folding, and removal of dead code and common subexpressions. All go by the operations' traits.
@@ -59,12 +60,27 @@ constexpr ir::Code rearranged(const ir::Code& code, const Vec<int>& order) {
   return result;
 }
 
+/// Folds a sum, difference or product of floats, if no operand is so large or small that it could leave the normal
+/// range.
+constexpr void fold_floats(ir::Op& op, std::int64_t a_bits, std::int64_t b_bits) {
+  for (const std::int64_t bits : {a_bits, b_bits})
+    if (const std::int64_t exponent = (bits >> 23 & 0xFF) - 127; bits != 0 && (exponent < -60 || exponent > 60)) return;
+  const auto a = std::bit_cast<float>(static_cast<std::uint32_t>(a_bits));
+  const auto b = std::bit_cast<float>(static_cast<std::uint32_t>(b_bits));
+  const auto give = [&](float value) { op = {.type = op.type, .imm = std::bit_cast<std::uint32_t>(value)}; };
+  if (op.code == ir::Opcode::add) give(a + b);
+  if (op.code == ir::Opcode::subtract) give(a - b);
+  if (op.code == ir::Opcode::multiply) give(a * b);
+}
+
 constexpr void fold_constants(ir::Code& code) {
   ir::Op* const ops = code.ops.data();
   const auto known = [ops](int id) { return id < 0 || ops[id].code == ir::Opcode::constant; };
   const auto value = [ops](int id) { return id < 0 ? 0 : ops[id].imm; };
   for (ir::Op& op : code.ops) {
-    if (op.a < 0 || !known(op.a) || !known(op.b) || !known(op.c) || !ir::evaluable(code, op)) continue;
+    if (op.a < 0 || !known(op.a) || !known(op.b) || !known(op.c)) continue;
+    if (op.type == ir::Scalar::f32) fold_floats(op, value(op.a), value(op.b));
+    if (!ir::evaluable(code, op)) continue;
     op = {.type = op.type,
           .imm = ir::evaluate(op.code, op.type, ops[op.a].type, value(op.a), value(op.b), value(op.c))};
   }

@@ -1,0 +1,118 @@
+#pragma once
+
+#include <steel/expr/value.hpp>
+
+#include <concepts>
+#include <cstdint>
+
+/// The primitive operations. Their arguments find them, so they need no `expr::`. An operand with one row or one column
+/// is repeated to fit the other.
+namespace steel::expr {
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types
+#define STEEL_BINARY(name, code, ...)                          \
+  template <class A, class B>                                  \
+    requires Terms<A, B>                                       \
+  constexpr auto name(const A& a, const B& b) {                \
+    return detail::apply<__VA_ARGS__>(ir::Opcode::code, a, b); \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+STEEL_BINARY(operator+, add, detail::Common<A, B>)
+STEEL_BINARY(operator-, subtract, detail::Common<A, B>)
+STEEL_BINARY(operator*, multiply, detail::Common<A, B>)
+STEEL_BINARY(min, minimum, detail::Common<A, B>)
+STEEL_BINARY(max, maximum, detail::Common<A, B>)
+STEEL_BINARY(operator==, equal, detail::Common<A, B>, bool)
+STEEL_BINARY(operator!=, not_equal, detail::Common<A, B>, bool)
+STEEL_BINARY(operator<, less, detail::Common<A, B>, bool)
+STEEL_BINARY(operator<=, less_equal, detail::Common<A, B>, bool)
+
+#undef STEEL_BINARY
+
+template <class A, class B>
+  requires Terms<A, B>
+constexpr auto operator/(const A& a, const B& b) {
+  STEEL_DEMAND("array expressions do not divide integers; cast<float>() one side",
+               !(detail::Whole<A> && detail::Whole<B>));
+  return detail::apply<detail::Real<A, B>>(ir::Opcode::divide, a, b);
+}
+
+template <class A, class B>
+  requires Terms<A, B>
+constexpr Expr<bool> operator>(const A& a, const B& b) {
+  return b < a;
+}
+
+template <class A, class B>
+  requires Terms<A, B>
+constexpr Expr<bool> operator>=(const A& a, const B& b) {
+  return b <= a;
+}
+
+constexpr Expr<bool> operator&&(Expr<bool> a, Expr<bool> b) { return detail::apply<bool>(ir::Opcode::bit_and, a, b); }
+constexpr Expr<bool> operator||(Expr<bool> a, Expr<bool> b) { return detail::apply<bool>(ir::Opcode::bit_or, a, b); }
+constexpr Expr<bool> operator!(Expr<bool> a) { return detail::apply<bool>(ir::Opcode::equal, a, false); }
+
+template <Stored T>
+constexpr Expr<T> operator-(Expr<T> x) {
+  if constexpr (std::integral<T>) {
+    return 0 - x;
+  } else {
+    return -0.0F - x;  // so that zero changes its sign too
+  }
+}
+
+/// `a` where the condition holds, and else `b`. Both are computed.
+template <Term A, Term B>
+constexpr Expr<detail::Common<A, B>> select(Expr<bool> condition, const A& a, const B& b) {
+  using T = detail::Common<A, B>;
+  detail::Body& body = condition.body();
+  return {body, body.emit(ir::Op{ir::Opcode::select, detail::held<T>, condition.id(), detail::operand<T>(body, a),
+                                 detail::operand<T>(body, b)})};
+}
+
+/// To `bfloat16` it rounds to nearest even. To `int32` it goes toward zero and saturates, and NaN gives 0.
+template <Stored To, Element From>
+constexpr Expr<To> cast(Expr<From> x) {
+  detail::Body& body = x.body();
+  const int value = detail::operand<To>(body, x);
+  if (!std::same_as<To, bfloat16>) return {body, value};
+  return {body, body.emit({ir::Opcode::cast, ir::Scalar::f32, body.emit({ir::Opcode::cast, ir::Scalar::bf16, value})})};
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names
+#define STEEL_UNARY(name, Result)                                 \
+  template <AnyExpr X>                                            \
+  constexpr auto name(const X& x) {                               \
+    return detail::apply<detail::Result<X>>(ir::Opcode::name, x); \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+STEEL_UNARY(exp, Real)
+STEEL_UNARY(tanh, Real)
+STEEL_UNARY(rsqrt, Real)
+// Each of these gives one column.
+STEEL_UNARY(row_sum, Common)
+STEEL_UNARY(row_max, Common)
+STEEL_UNARY(row_mean, Real)
+
+#undef STEEL_UNARY
+
+template <Stored T>
+constexpr Expr<T> abs(Expr<T> x) {
+  return max(x, -x);
+}
+
+template <AnyExpr X>
+constexpr auto sqrt(const X& x) {
+  return 1.0F / rsqrt(x);
+}
+
+/// In a traced function, `weights` must be an argument.
+template <AnyExpr A, AnyExpr B>
+constexpr auto matmul(const A& a, const B& weights) {
+  return detail::apply<detail::Common<A, B>>(ir::Opcode::matmul, a, weights);
+}
+
+}  // namespace steel::expr

@@ -1,0 +1,239 @@
+// What the kernels of array expressions are written in. Every value is sixteen lanes; a truth value is the word 0 or 1.
+// Nothing here forces inlining: a long expression would compile slowly, and outgrow a core's program memory.
+#pragma once
+
+#include <steel/kernels/formulas.hpp>
+
+namespace steel_kernels::fused {
+
+template <class T>
+using Lanes = aie::vector<T, lanes>;
+
+inline Floats exp(const Floats& x) { return formula::exp(x); }
+inline Floats tanh(const Floats& x) { return formula::tanh(x); }
+inline Floats relu(const Floats& x) { return formula::relu(x); }
+inline Floats sigmoid(const Floats& x) { return formula::sigmoid(x); }
+inline Floats silu(const Floats& x) { return formula::silu(x); }
+inline Floats gelu(const Floats& x) { return formula::gelu(x); }
+
+inline constexpr int32 infinity_bits = 0x7f800000;
+
+template <class T>
+Lanes<T> constant(uint32 pattern) {
+  return words(static_cast<int32>(pattern)).cast_to<T>();
+}
+
+inline Words size_of(const Floats& x) { return aie::bit_and(words(0x7fffffff), bits(x)); }
+inline Words sign_of(const Floats& x) { return aie::bit_and(bits(floats(-0.0F)), bits(x)); }
+
+/// For what only the scalar unit does.
+template <class To, class From, class Function>
+Lanes<To> lane_by_lane(const Lanes<From>& x, Function function) {
+  alignas(aie::vector_decl_align) From from[lanes];
+  alignas(aie::vector_decl_align) To to[lanes];
+  aie::store_v(from, x);
+  for (int lane = 0; lane < lanes; ++lane) to[lane] = function(from[lane]);
+  return aie::load_v<lanes>(to);
+}
+
+template <class To, class From>
+Lanes<To> cast(const Lanes<From>& x) {
+  if constexpr (is_real<To> == is_real<From>) {
+    return as<To>(x);
+  } else if constexpr (is_real<To>) {
+    return aie::to_float(x, 0);
+  } else {
+    return lane_by_lane<int32>(bits(x), [](int32 pattern) -> int32 {
+      const int32 size = pattern & 0x7fffffff;
+      if (size < 0x4f000000) return static_cast<int32>(__builtin_bit_cast(float, pattern));
+      return size > infinity_bits ? 0 : 0x7fffffff ^ (pattern >> 31);
+    });
+  }
+}
+
+// Arithmetic.
+
+template <class T>
+Lanes<T> add(const Lanes<T>& a, const Lanes<T>& b) {
+  return aie::add(a, b);
+}
+template <class T>
+Lanes<T> subtract(const Lanes<T>& a, const Lanes<T>& b) {
+  return aie::sub(a, b);
+}
+/// Inlined into a loop, it crashes GCC 12.
+__attribute__((noinline)) inline Words multiply(const Words& a, const Words& b) {
+  return aie::mul(a, b).to_vector<int32>();
+}
+inline Floats multiply(const Floats& a, const Floats& b) { return times(a, b); }
+
+/// An infinite factor gives infinity, unless the other is zero or NaN.
+inline Floats careful_multiply(const Floats& a, const Floats& b) {
+  const Words most = aie::max(size_of(a), size_of(b)), least = aie::min(size_of(a), size_of(b));
+  const Words nan = aie::select(words(0), words(0x400000), aie::lt(least, words(1)));
+  const Words special = aie::bit_or(aie::bit_or(aie::sub(sign_of(a), sign_of(b)), most), nan);
+  return from_bits(aie::select(special, bits(times(a, b)), aie::lt(most, words(infinity_bits))));
+}
+
+/// Sizes under 2^-120 count as zero, and those over 2^120 as infinite.
+inline Floats inverse(const Floats& x) {
+  const Words size = size_of(x);
+  Words result = bits(reciprocal(from_bits(size)));
+  result = aie::select(result, words(infinity_bits), aie::lt(size, bits(floats(0x1p-120F))));
+  result = aie::select(result, words(0), aie::lt(bits(floats(0x1p120F)), size));
+  return keep_nan(x, from_bits(aie::bit_or(result, sign_of(x))));
+}
+
+inline Floats rsqrt(const Floats& x) {
+#if __AIE_ARCH__ == 20
+  return lane_by_lane<float>(x, [](float value) { return aie::invsqrt(value); });
+#else
+  return aie::invsqrt(x);
+#endif
+}
+/// For equal lanes.
+inline Floats uniform_rsqrt(const Floats& x) { return floats(aie::invsqrt(static_cast<float>(x.get(0)))); }
+
+// Order. Only integers are compared.
+
+template <class T>
+Lanes<T> select(const Words& truth, const Lanes<T>& a, const Lanes<T>& b) {
+  return aie::select(b.template cast_to<int32>(), a.template cast_to<int32>(), aie::lt(words(0), truth))
+      .template cast_to<T>();
+}
+inline Words bit_and(const Words& a, const Words& b) { return aie::bit_and(a, b); }
+inline Words bit_or(const Words& a, const Words& b) { return aie::bit_or(a, b); }
+inline Words opposite(const Words& truth) { return aie::sub(words(1), truth); }
+
+/// Integers in the order of the floats, with both zeros as 0.
+inline Words rank(const Floats& x) {
+  return aie::select(size_of(x), aie::sub(words(0), size_of(x)), aie::lt(bits(x), words(0)));
+}
+
+inline Words less(const Words& a, const Words& b) { return aie::select(words(0), words(1), aie::lt(a, b)); }
+inline Words less_equal(const Words& a, const Words& b) { return opposite(less(b, a)); }
+
+inline Words unless_nan(const Floats& a, const Floats& b, const Words& truth) {
+  return aie::select(truth, words(0), aie::lt(words(infinity_bits), aie::max(size_of(a), size_of(b))));
+}
+inline Words less(const Floats& a, const Floats& b) { return unless_nan(a, b, less(rank(a), rank(b))); }
+inline Words less_equal(const Floats& a, const Floats& b) { return unless_nan(a, b, less_equal(rank(a), rank(b))); }
+
+template <class T>
+Words equal(const Lanes<T>& a, const Lanes<T>& b) {
+  return aie::bit_and(less_equal(a, b), less_equal(b, a));
+}
+template <class T>
+Words not_equal(const Lanes<T>& a, const Lanes<T>& b) {
+  return opposite(fused::equal(a, b));
+}
+template <class T>
+Lanes<T> minimum(const Lanes<T>& a, const Lanes<T>& b) {
+  return fused::select(less(b, a), b, a);
+}
+template <class T>
+Lanes<T> maximum(const Lanes<T>& a, const Lanes<T>& b) {
+  return fused::select(less(a, b), b, a);
+}
+
+// Rows. `get` and `put` move the sixteen columns from `i` on.
+
+/// Up to one vector's elements.
+template <class T>
+__attribute__((noinline)) void copy_part(const T* from, T* __restrict to, int count) {
+  for (int lane = 0; lane < lanes && lane < count; ++lane) to[lane] = from[lane];
+}
+
+/// A row of a matrix without gaps. Vectors must be aligned, so other lengths move element by element.
+template <class Element, int Columns>
+struct Row {
+  using T = std::remove_const_t<Element>;
+
+  template <class Byte>
+  Row(Byte* matrix, int row) : data(reinterpret_cast<Element*>(matrix) + row * Columns) {}
+
+  [[nodiscard]] Lanes<T> get(int i) const {
+    if constexpr (Columns % lanes == 0) {
+      return aie::load_v<lanes>(data + i);
+    } else if constexpr (Columns == 1) {
+      return aie::broadcast<T, lanes>(*data);
+    } else {
+      alignas(aie::vector_decl_align) T part[lanes];
+      aie::store_v(part, aie::zeros<T, lanes>());
+      copy_part(data + i, part, Columns - i);
+      return aie::load_v<lanes>(part);
+    }
+  }
+
+  void put(int i, const Lanes<T>& x) const {
+    if constexpr (Columns % lanes == 0) {
+      aie::store_v(data + i, x);
+    } else {
+      alignas(aie::vector_decl_align) T part[lanes];
+      aie::store_v(part, x);
+      copy_part(part, data + i, Columns - i);
+    }
+  }
+
+  Element* data;
+};
+
+/// A row on the stack.
+template <class T, int Columns>
+struct Kept {
+  [[nodiscard]] Lanes<T> get(int i) const { return aie::load_v<lanes>(data + i); }
+  void put(int i, const Lanes<T>& x) { aie::store_v(data + i, x); }
+
+  alignas(aie::vector_decl_align) T data[(Columns + lanes - 1) / lanes * lanes];
+};
+
+/// `x`, with `filler` past the row's end.
+template <int Columns>
+Words within(int i, const Words& x, int32 filler) {
+  if (Columns % lanes == 0 || i + lanes <= Columns) return x;
+  return aie::select(words(filler), x, aie::mask<lanes>::from_uint32((1U << Columns % lanes) - 1));
+}
+
+template <class T, int Columns>
+struct Sum {
+  void put(int i, const Lanes<T>& x) {
+    sums = aie::add(sums, within<Columns>(i, x.template cast_to<int32>(), 0).template cast_to<T>());
+  }
+  [[nodiscard]] Lanes<T> total() const { return aie::broadcast<T, lanes>(aie::reduce_add(sums)); }
+  [[nodiscard]] Floats mean() const { return careful_multiply(total(), floats(1.0F / Columns)); }
+
+  Lanes<T> sums = aie::zeros<T, lanes>();
+};
+
+/// The largest float has the highest bits, as an integer, unless all are negative: then it has the lowest.
+template <class T, int Columns>
+struct Max {
+  static constexpr int32 top = 0x7fffffff, bottom = -top - 1;
+
+  void put(int i, const Lanes<T>& x) {
+    highest = aie::max(highest, within<Columns>(i, x.template cast_to<int32>(), bottom));
+    lowest = aie::min(lowest, within<Columns>(i, x.template cast_to<int32>(), top));
+  }
+  [[nodiscard]] Lanes<T> total() const {
+    const int32 high = aie::reduce_max(highest);
+    return words(is_real<T> && high < 0 ? aie::reduce_min(lowest) : high).template cast_to<T>();
+  }
+
+  Words highest = words(bottom), lowest = words(top);
+};
+
+/// One row, times the matrix that starts with the row `weights`.
+template <class T, int Depth, class Weight, int Columns>
+void matmul(const Kept<T, Depth>& left, const Row<Weight, Columns>& weights, Kept<T, Columns>& product) {
+  for (int i = 0; i < Columns; i += lanes) {
+    Lanes<T> sums = aie::zeros<T, lanes>();
+#pragma GCC unroll 1
+    for (int k = 0; k < Depth; ++k) {
+      const Lanes<T> right = cast<T>(Row<Weight, Columns>{weights.data, k}.get(i));
+      sums = aie::add(sums, multiply(aie::broadcast<T, lanes>(left.data[k]), right));
+    }
+    product.put(i, sums);
+  }
+}
+
+}  // namespace steel_kernels::fused

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <cstddef>
+
+namespace steel::expr::detail {
+
+/// Applies the stock kernels' formula of that name to each value.
+void apply_formula(const char* name, float* values, std::ptrdiff_t count);
+
+}  // namespace steel::expr::detail
