@@ -8,7 +8,6 @@
 #include <charconv>
 #include <cmath>
 #include <cstring>
-#include <iterator>
 
 namespace steel_adf {
 namespace {
@@ -96,13 +95,12 @@ void format_number(std::string& text, Sample sample, const char* bytes) {
   std::uint64_t bits = 0;
   std::memcpy(&bits, bytes, sample.number_bytes);
   const unsigned unused = 64 - 8 * sample.number_bytes;
-  const auto out = std::back_inserter(text);
   if (sample.kind == Kind::floating)
-    fmt::format_to(out, "{:.9e}", std::bit_cast<float>(static_cast<std::uint32_t>(bits << (unused - 32))));
+    text += fmt::format("{:.9e}", std::bit_cast<float>(static_cast<std::uint32_t>(bits << (unused - 32))));
   else if (sample.kind == Kind::signed_integer)
-    fmt::format_to(out, "{}", static_cast<std::int64_t>(bits << unused) >> unused);
+    text += fmt::format("{}", static_cast<std::int64_t>(bits << unused) >> unused);
   else
-    fmt::format_to(out, "{}", bits);
+    text += fmt::format("{}", bits);
 }
 
 }  // namespace

@@ -138,6 +138,18 @@ TEST_CASE("one kernel gathers a margin, an asynchronous buffer and streams from 
   bench.end();
 }
 
+TEST_CASE("a stream feeds back, and a sum that outgrows 64 bits stops the run") {
+  Bench bench;
+  const kernel recur = Bench::make(kernels::recur);
+  connect(bench.in.out[0], recur.in[0]);
+  connect(recur.out[0], recur.in[1]);
+  connect(recur.out[0], bench.out.in[0]);
+  bench.init();
+  CHECK(bench.through({2, 1, 3, 2'000'000'000}, 4) == std::vector<int32>{2, 5, 28, 2'000'000'784});
+  CHECK_ERROR(bench.through({0}, 1), "needs more than 64 bits");
+  CHECK_ERROR(bench.end(), "the graph has failed");
+}
+
 TEST_CASE("run-time parameters") {
   Bench bench;
   const kernel scale = Bench::make(kernels::scale);

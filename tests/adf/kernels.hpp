@@ -39,6 +39,13 @@ inline void gather(input_window<int32>* late, adf::input_async_buffer<int32>& b,
   b.release();
 }
 
+/// Each sample goes round once more, squared.
+inline void recur(input_stream<int32>* in, input_stream<int32>* back, output_stream<int32>* out) {
+  static bool started = false;
+  const auto earlier = aie::broadcast<int32, 8>(std::exchange(started, true) ? readincr(back) : 0);
+  writeincr(out, readincr(in) + aie::sliding_mul<4, 4>(earlier, 0, earlier, 0).to_vector<int32>(2)[0]);
+}
+
 inline void scale(int32 each, const float (&factors)[2], output_stream<cfloat>* out, int32& total) {
   total += each;
   writeincr(out, {static_cast<float>(each) * factors[0], factors[1]});
