@@ -38,7 +38,7 @@ TEST_CASE_FIXTURE(Compilers, "a compiler that changes is noticed behind a link, 
   const auto relink = [&] { link("real/cxx", "real/two"); };
   SUBCASE("a link") { CHECK(noticed("real/cxx", relink)); }
   SUBCASE("a script") {
-    install("wrapper", "exec cxx \"$@\"");
+    install("wrapper", "exec cxx \"$@\"; ./wrapper; ././wrapper");
     CHECK(noticed("wrapper", relink));
   }
   SUBCASE("a launcher") {

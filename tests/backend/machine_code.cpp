@@ -105,6 +105,10 @@ TEST_CASE_FIXTURE(Stock, "what does not fit a core is refused, with the numbers"
     extern "C" void k(int* o) { *o = f(o) + f(o + 1); })";
   CHECK_CONTAINS(failure(recursive), "is recursive; declare it with Kernel::needs(stack) on kernel 'k'");
   CHECK(failure(recursive, 2048).empty());
+  const char* hidden = R"(int f(volatile int* n) { return --*n ? f(n) ^ *n : 1; } auto* volatile pointer = f;
+    extern "C" void k(int* o) { *o = pointer(o); })";
+  CHECK_CONTAINS(failure(hidden), "is recursive; declare it with Kernel::needs(stack) on kernel 'k'");
+  CHECK(failure(hidden, 2048).empty());
 
   CHECK_CONTAINS(failure(R"(volatile int v; int a = v; extern "C" void k(int* o) { *o = a; })"), "a core runs none");
   const std::string wrong = failure("\n\nextern \"C\" void k(int* o) { *o = oops; }");

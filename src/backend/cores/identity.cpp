@@ -35,9 +35,9 @@ bool is_script(const std::string& path) {
 /// All that can be seen without running the program. A launcher goes on to its namesake on the PATH, and a script to
 /// a program that it names, in a word or in a variable.
 void describe(const std::string& program, std::set<std::string>& seen, std::string& out) {
-  if (!seen.insert(program).second) return;
+  const fs::path path = fs::path(program).lexically_normal();
+  if (!seen.insert(path).second) return;
   out += stamp(program);
-  const fs::path path = program;
   for (const std::string& namesake : find_programs(path.filename())) describe(namesake, seen, out);
   if (!is_script(program)) return;
   for (std::string word : words_in(try_read_file(program).value_or(""))) {

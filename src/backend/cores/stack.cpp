@@ -94,8 +94,9 @@ class CallGraph {
   }
 
   static void deepen(StackNeed& most, const StackNeed& other) {
-    if (!most.recursive.empty()) return;
-    if (other.bytes > most.bytes || !other.recursive.empty()) most = other;
+    const std::uint64_t bytes = std::max(most.bytes, other.bytes);
+    if (most.recursive.empty() && (other.bytes > most.bytes || !other.recursive.empty())) most = other;
+    most.bytes = bytes;
   }
 
   StackNeed need(std::uint64_t address, int depth) {
@@ -127,7 +128,11 @@ class CallGraph {
 }  // namespace
 
 StackNeed measure_stack(const Elf& elf, const std::map<std::string_view, int>& kernels) {
-  return CallGraph(elf, kernels).deepest();
+  StackNeed need = CallGraph(elf, kernels).deepest();
+  if (need.recursive.empty() || !need.kernel.empty() || kernels.empty()) return need;
+  // The recursion is reached through a pointer in data, which any kernel may follow.
+  const auto& [kernel, declared] = *std::ranges::max_element(kernels, {}, [](const auto& one) { return one.second; });
+  return {need.bytes + declared, kernel, declared > 0 ? "" : need.recursive};
 }
 
 }  // namespace steel::backend
