@@ -13,7 +13,7 @@ std::vector<std::string> backend::build_machine_code(const ir::Design& /*design*
 }
 
 host::Handle host::make_simulator(std::span<const Target> /*targets*/, const SimulatorOptions& /*options*/) {
-  throw Error{"steel-runtime has no simulator; link steel for that"};
+  throw Error{"steel-runtime has no simulator; link steel for that, or ask Device::npu() why no NPU can be used"};
 }
 
 }  // namespace steel

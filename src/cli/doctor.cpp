@@ -1,6 +1,7 @@
 #include "backend/cores/build.hpp"
 #include "backend/cores/peano.hpp"
 #include "backend/cores/process.hpp"
+#include "backend/xrt/npu.hpp"
 #include "cli/command.hpp"
 #include "cli/listing.hpp"
 
@@ -30,7 +31,17 @@ std::string with_version(const std::string& compiler) {
   return fmt::format("{}: {}", compiler, said.substr(0, said.find('\n')));
 }
 
-/// A failure says whether the NPU, its driver or XRT is missing.
+std::string driver() {
+  npu::require_driver();
+  return "amdxdna";
+}
+
+std::string xrt() {
+  if (std::string_view(STEEL_XRT_VERSION).empty())
+    throw Error{"steel was built without XRT; install XRT 2.18 or later with its XDNA plug-in, and build steel again"};
+  return STEEL_XRT_VERSION;
+}
+
 std::string device() {
   const Device npu = Device::npu();
   return spell(npu.name(), ", target ", npu.target());
@@ -64,7 +75,8 @@ bool report(const char* subject, std::string (*probe)()) {
 }
 
 void doctor(const Arguments& /*arguments*/) {
-  const bool opens = report("NPU", device);
+  report("driver", driver);
+  const bool opens = report("XRT", xrt) && report("NPU", device);
   const bool compiles = report("Peano", peano);
   const bool builds = report("AIE API", aie_api) && compiles;
   const bool simulates = report("host compiler", host_compiler);

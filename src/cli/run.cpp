@@ -46,6 +46,16 @@ std::vector<Buffer> parse_buffers(const std::vector<std::string>& arguments) {
   return buffers;
 }
 
+void fill(std::vector<Buffer>& buffers) {
+  for (auto& [path, output_bytes, content] : buffers)
+    content = output_bytes ? std::string(*output_bytes, '\0') : backend::read_file(path);
+}
+
+void save_outputs(const std::vector<Buffer>& buffers) {
+  for (const Buffer& buffer : buffers)
+    if (buffer.output_bytes) backend::replace_file(buffer.path, buffer.content, backend::Durability::power);
+}
+
 void check_buffer_count(std::size_t given, const formats::Xclbin& xclbin, const formats::InstructionStream& stream) {
   std::size_t used = 0;
   for (const formats::Instruction& instruction : stream.instructions)
@@ -113,12 +123,9 @@ void run(const Arguments& arguments) {
   simulated ? refuse_cores(xclbin.configuration) : backend::check_cores_are_real(xclbin);
   check_buffer_count(buffers.size(), xclbin, stream);
 
-  for (auto& [path, output_bytes, content] : buffers)
-    content = output_bytes ? std::string(*output_bytes, '\0') : backend::read_file(path);
+  fill(buffers);
   simulated ? simulate(std::move(xclbin), stream, buffers) : run_on_npu(file, stream, buffers);
-
-  for (const Buffer& buffer : buffers)
-    if (buffer.output_bytes) backend::replace_file(buffer.path, buffer.content, backend::Durability::power);
+  save_outputs(buffers);
 }
 
 void run_either(const Arguments& arguments) {
@@ -134,14 +141,11 @@ void run_either(const Arguments& arguments) {
   }
   rest.insert(rest.end(), arguments.at("ARG").begin(), arguments.at("ARG").end());
   std::vector<Buffer> buffers = parse_buffers(rest);
-  std::vector<std::string*> contents;
-  for (auto& [path, output_bytes, content] : buffers) {
-    content = output_bytes ? std::string(*output_bytes, '\0') : backend::read_file(path);
-    contents.push_back(&content);
-  }
+  fill(buffers);
+  std::vector<std::string*> contents(buffers.size());
+  std::ranges::transform(buffers, contents.begin(), [](Buffer& buffer) { return &buffer.content; });
   run_package(first, arguments, contents);
-  for (const Buffer& buffer : buffers)
-    if (buffer.output_bytes) backend::replace_file(buffer.path, buffer.content, backend::Durability::power);
+  save_outputs(buffers);
 }
 
 }  // namespace

@@ -53,10 +53,11 @@ Device Device::open() {
   try {
     return npu();
   } catch (const Error& reason) {
+    Device simulator{host::make_simulator(either, {})};  // before the notice, as steel-runtime has none
     static std::once_flag said;
     std::call_once(said, [&] { (void)std::fprintf(stderr, "steel: using the simulator: %s\n", reason.what()); });
+    return simulator;
   }
-  return Device{host::make_simulator(either, {})};
 }
 
 Device Device::npu() { return Device{npu::open()}; }
