@@ -1,1 +1,3 @@
 test_programs += {'expr': {'sources': files('expressions.cpp')}}
+test('expressions_do_not_compile', find_program('refused'), suite: 'unit', timeout: 120,
+     args: cpp.cmd_array() + ['-std=c++20', '-I' + meson.project_source_root() / 'include'])

@@ -7,6 +7,12 @@
 
 namespace steel::expr {
 
+constexpr bool casts_to_float(const ir::Op& op) {
+  // With `&&`, GCC 12 reads both fields at once, and crashes in constant evaluation.
+  if (op.code != ir::Opcode::cast) return false;
+  return op.type == ir::Scalar::f32;
+}
+
 /// How a kernel goes through one row. A value with one column is computed once. The others are computed in the loop of
 /// each operation that needs a whole row, unless an earlier loop has kept them.
 class Loops {
@@ -59,7 +65,7 @@ class Loops {
   [[nodiscard]] constexpr int cost_of(const ir::Code& code, const ir::Op& op, Shape shape) const {
     if (shape.columns == 1 || op.code == ir::Opcode::argument || takes_row(op)) return 0;
     if (op.code >= ir::Opcode::exp || op.code == ir::Opcode::divide) return worth_keeping;
-    int cost = op.code == ir::Opcode::cast && op.type == ir::Scalar::f32 ? 0 : 1;
+    int cost = casts_to_float(op) ? 0 : 1;
     ir::for_each_operand(code, op, [&](int operand) { cost += cost_[operand]; });
     return base::smaller(cost, worth_keeping);
   }

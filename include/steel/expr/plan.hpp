@@ -59,7 +59,7 @@ struct Plan {
   constexpr bool find_weights(base::Failure& failure) {
     const auto argument_behind = [&](int id) {
       const ir::Op& op = code.ops[id];
-      const ir::Op& source = op.code == ir::Opcode::cast && op.type == ir::Scalar::f32 ? code.ops[op.a] : op;
+      const ir::Op& source = casts_to_float(op) ? code.ops[op.a] : op;
       return source.code == ir::Opcode::argument ? source.slot : -1;
     };
     for (const ir::Op& op : code.ops) {

@@ -59,7 +59,7 @@ class Expr {
 
   /// Catches `if (x > 0)`, and functions of plain numbers such as `sin(x)`.
   template <class Number>
-    requires std::is_arithmetic_v<Number>
+    requires std::same_as<Number, bool> || std::same_as<Number, double>
   constexpr operator Number() const {
     STEEL_DEMAND(
         "array expressions lack this operation; build it from those of <steel/expr.hpp>, and branch by select()",
