@@ -91,6 +91,8 @@ TEST_SUITE("reference") {
       configurations.push_back(read_xclbin(test::read_file(folder + "/design.xclbin")).configuration);
     for (const std::size_t words : {252U, 253U, 4096U})  // around the longest short length, and a whole program
       configurations.push_back({{0x232000, {0}, 1}, {0x220000, std::vector<std::uint32_t>(words, 7)}});
+    for (const std::uint32_t address : {0x200054U, 0x200058U, 0x20005CU})  // as a core's static data may start
+      configurations.push_back({{address, {1, 2}}, {0x200100, {3, 4}}});
     for (const Configuration& configuration : configurations) {
       INFO("configuration ", &configuration - configurations.data());
       const File cdo = write_cdo(configuration);

@@ -32,5 +32,6 @@ if shared != ''
        kwargs: common + {'suite': ['xrt', 'reference']})
 endif
 
-test('device_report', device_report, args: [meson.current_build_dir() / 'report.txt', steel_tool, bench_device, built_examples],
+test('device_report', device_report, args: [meson.current_build_dir() / 'report.txt', steel_tool, bench_device,
+                                            example_programs['copy'], example_programs['scale']],
      env: preloaded + {'BENCHMARK_FILTER': '/1024/|/256/', 'BENCHMARK_MIN_TIME': '1x'}, kwargs: common)

@@ -1,5 +1,6 @@
 // The examples through the real XRT, and what they give it through AMD's own tools.
 #include "backend/binaries.hpp"
+#include "backend/formats/elf.hpp"
 #include "backend/formats/instructions.hpp"
 #include "backend/formats/pdi.hpp"
 #include "support/bootgen.hpp"
@@ -13,6 +14,7 @@
 #include <fmt/core.h>
 #include <xrt/experimental/xrt_xclbin.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <numeric>
 #include <sstream>
@@ -71,6 +73,8 @@ void for_each_example(const auto& check) {
   for (const std::string& example : examples()) {
     std::size_t xclbins = 0;
     for (const Generation generation : {Generation::npu1, Generation::npu2}) {
+      // The stock compiler's code for attention on npu1 does not fit a core's 16 KiB.
+      if (example.ends_with("/decoder") && generation == Generation::npu1) continue;
       INFO(example, " on npu", static_cast<int>(generation));
       const test::TemporaryFolder folder;
       run_example(example, generation, folder.path());
@@ -126,6 +130,15 @@ Dump seen_by_xclbinutil(const std::string& file) {
   return dump;
 }
 
+void check_same_elf(const std::vector<std::uint8_t>& our_file, const std::vector<std::uint8_t>& their_file) {
+  const formats::Elf ours = formats::read_elf(our_file), theirs = formats::read_elf(their_file);
+  for (const std::string name : {".ctrltext", ".rela.dyn", ".dynsym", ".dynstr"}) {
+    INFO(name);
+    REQUIRE((ours.section(name) && theirs.section(name)));
+    CHECK(std::ranges::equal(ours.section(name)->content, theirs.section(name)->content));
+  }
+}
+
 TEST_CASE("every example passes through XRT, and AMD's tools take its xclbin, its PDI and its instructions") {
   for_each_example([](const std::string& folder, Generation /*generation*/) {
     for (const std::string& xclbin : files_in(folder, ".xclbin")) {
@@ -135,7 +148,8 @@ TEST_CASE("every example passes through XRT, and AMD's tools take its xclbin, it
     }
     for (const std::string& stream : files_in(folder, ".bin")) {
       succeed({"aiebu-asm", "-t", "aie2txn", "-o", "theirs.elf", "-c", stream}, folder);
-      CHECK(test::read_text(folder + "/theirs.elf").find(".ctrltext") != std::string::npos);
+      check_same_elf(formats::write_instructions_elf(formats::read_instructions(test::read_file(stream))),
+                     test::read_file(folder + "/theirs.elf"));
     }
   });
 }

@@ -30,10 +30,11 @@ void append_command(Record& cdo, Opcode opcode, std::size_t payload_words) {
     cdo.append_words({opcode | long_length << 16, length});
 }
 
-/// A no-op before the command puts the data at a multiple of 16 bytes in the file, as bootgen does.
+/// A no-op before the command gives the data the same place among 16 bytes in the file as at its address, as bootgen
+/// does.
 void append_block(Record& cdo, const Write& write) {
   const std::size_t payload = write.words.size() + 2, before_data = payload < long_length ? 3 : 4;
-  if (const std::size_t past = (cdo.bytes.size() / 4 + before_data) % 4; past != 0) {
+  if (const std::size_t past = (cdo.bytes.size() / 4 + before_data - write.address / 4) % 4; past != 0) {
     append_command(cdo, no_op, 3 - past);
     cdo.bytes.resize(cdo.bytes.size() + 4 * (3 - past));
   }
