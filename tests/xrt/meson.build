@@ -13,9 +13,8 @@ common = {'suite': 'xrt', 'depends': [stand_in, stock_start, steel_tool, times_i
 
 test('host_through_xrt', test_executables['host'], env: preloaded, kwargs: common)
 
-test('xrt_device', executable('test_xrt', 'device.cpp', link_with: stand_in,
-                              dependencies: [test_dep, host_designs_dep, xrt_dep]),
-     env: xrt_env, kwargs: common)
+device = executable('test_xrt', 'device.cpp', link_with: stand_in, dependencies: [test_dep, host_designs_dep, xrt_dep])
+test('xrt_device', device, env: xrt_env, kwargs: common)
 
 example_paths = []
 foreach program : built_examples
@@ -35,3 +34,5 @@ endif
 test('device_report', device_report, args: [meson.current_build_dir() / 'report.txt', steel_tool, bench_device,
                                             example_programs['copy'], example_programs['scale']],
      env: preloaded + {'BENCHMARK_FILTER': '/1024/|/256/', 'BENCHMARK_MIN_TIME': '1x'}, kwargs: common)
+
+alias_target('xrt-tests', common['depends'], test_executables['host'], device, tools, bench_device)
