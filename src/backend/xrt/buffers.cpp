@@ -94,8 +94,8 @@ std::unique_ptr<host::Allocation> Buffers::pin(host::Memory memory) {
 }
 
 const Buffers::Buffer* Buffers::find(host::Memory memory) const {
-  if (auto after = owned_.upper_bound(memory.data()); after != owned_.begin() && (--after)->second->holds(memory))
-    return after->second;
+  const auto after = owned_.upper_bound(memory.data());
+  if (after != owned_.begin() && std::prev(after)->second->holds(memory)) return std::prev(after)->second;
   const auto pinned = std::ranges::find_if(pinned_, [&](const Buffer* buffer) { return buffer->holds(memory); });
   return pinned != pinned_.end() ? *pinned : nullptr;
 }
