@@ -24,5 +24,8 @@ foreach name, example : examples
   endif
 endforeach
 
+test('examples_mlir', find_program('../tests/views/examples'), suite: 'unit', env: test_env, depends: built_examples,
+     args: [steel_tool, meson.current_build_dir()], timeout: 300)
+
 subdir('packaged')
 subdir('adf')

@@ -8,6 +8,7 @@ runtime_sources = library_sources
 runtime_deps = library_deps + dependency('threads')
 library_sources += files('backend/host/simulated.cpp')
 subdir('backend/cores')
+subdir('backend/views')
 subdir('expr')
 subdir('sim')
 

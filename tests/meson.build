@@ -32,6 +32,7 @@ subdir('mistakes')
 subdir('random')
 subdir('reference')
 subdir('sim')
+subdir('views')
 if get_option('fuzz')
   subdir('fuzz')
 endif

@@ -18,19 +18,6 @@ namespace {
 
 constexpr const char* output_option = "-o,--output";
 
-/// The named design, or else the one for the newest NPU.
-const ir::Design& choose_design(const std::vector<ir::Design>& designs, const std::vector<std::string>& wanted) {
-  const ir::Design* chosen = nullptr;
-  std::string names;
-  for (const ir::Design& design : designs) {
-    names += spell(names.empty() ? "" : ", ", design.target);
-    if (!wanted.empty() && wanted[0] != spell(design.target)) continue;
-    if (chosen == nullptr || design.target.generation > chosen->target.generation) chosen = &design;
-  }
-  if (chosen == nullptr) throw UsageError(fmt::format("the image has no such target, only {}", names));
-  return *chosen;
-}
-
 void write(const std::filesystem::path& file, std::string_view content) {
   backend::replace_file(file, content, backend::Durability::power);
 }
@@ -132,9 +119,9 @@ Command build_command() {
        {"--cpu", "What the simulator's cores are built for: any (the default), x86-64-v2, -v3, -v4, or several",
         Arity::many},
        {output_option, "The folder to write the xclbin and the rest to", Arity::optional},
-       {"--target", "One of the image's targets, such as npu1; by default the newest", Arity::optional},
-       {"--sequence", "The name of a Runtime; by default the first", Arity::optional},
-       {"--extents", "The value of each dynamic extent and scalar argument, in order", Arity::many}},
+       target_option,
+       sequence_option,
+       extents_option},
       build};
 }
 

@@ -1,9 +1,20 @@
 #include "cli/choices.hpp"
 
-#include "cli/command.hpp"
 #include "cli/listing.hpp"
 
 namespace steel::cli {
+
+const ir::Design& choose_design(const std::vector<ir::Design>& designs, const std::vector<std::string>& wanted) {
+  const ir::Design* chosen = nullptr;
+  std::string names;
+  for (const ir::Design& design : designs) {
+    names += spell(names.empty() ? "" : ", ", design.target);
+    if (!wanted.empty() && wanted[0] != spell(design.target)) continue;
+    if (chosen == nullptr || design.target.generation > chosen->target.generation) chosen = &design;
+  }
+  if (chosen == nullptr) throw UsageError(fmt::format("the image has no such target, only {}", names));
+  return *chosen;
+}
 
 int choose_sequence(const ir::Design& design, const std::vector<std::string>& wanted) {
   std::string names;

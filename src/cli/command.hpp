@@ -42,7 +42,10 @@ Command build_command();
 Command doctor_command();
 Command inspect_command();
 Command intrinsics_command();
+Command mlir_command();
+Command pattern_command();
 Command run_command();
+Command show_command();
 
 /// Nothing, unless all of `digits` is a decimal number that fits.
 template <std::integral Number>

@@ -35,8 +35,8 @@ int main(int argc, char** argv) {
   app.set_version_flag("--version", "steel " STEEL_VERSION);
   app.require_subcommand(1);
   Arguments arguments;
-  for (const Command& command :
-       {build_command(), run_command(), inspect_command(), intrinsics_command(), doctor_command()})
+  for (const Command& command : {build_command(), run_command(), inspect_command(), show_command(), pattern_command(),
+                                 mlir_command(), intrinsics_command(), doctor_command()})
     add(app, command, arguments);
 
   try {

@@ -6,6 +6,7 @@
 #include "backend/xrt/npu.hpp"
 
 #include <steel/host/device.hpp>
+#include <steel/host/files.hpp>
 
 #include <cstdio>
 #include <cstdlib>
@@ -76,6 +77,7 @@ bool Device::is_simulator() const { return engine_.as<Engine>().is_simulator(); 
 
 LoadedDesign Device::load_bytes(Bytes image) const {
   backend::Contents contents(image);
+  if (const char* file = std::getenv("STEEL_SAVE"); file != nullptr && *file != 0) host::save_bytes(image, file);
   const ir::Design& design = design_for(engine_.as<Engine>(), contents.designs);
   const host::Handle residence{new host::Residence(engine_, design, contents.binaries(design))};
   ++engine_.as<Engine>().loads;
