@@ -1,0 +1,21 @@
+#pragma once
+
+#include <steel/target/target.hpp>
+
+namespace steel {
+
+/// What a prediction of time must be told, since it differs between computers with the same NPU.
+struct Machine {
+  double clock_ghz = 0;
+  double dram_gb_per_s = 0;
+  bool dram_each_way = true;   ///< reads and writes each have that bandwidth; else they share it
+  bool tuned_kernels = false;  ///< scheduled as well as AMD's proprietary compiler does; else as Peano does
+  double dispatch_us = 122;    ///< what the driver and the firmware add to every call
+};
+
+/// A Ryzen 9 7940HS, or a Ryzen AI 7 350, each in its fastest mode.
+constexpr Machine typical_machine(Generation generation) {
+  return generation == Generation::npu1 ? Machine{1.0, 15} : Machine{1.8, 50};
+}
+
+}  // namespace steel
