@@ -11,6 +11,10 @@ benchmark('designs', executable('bench_designs', 'designs.cpp', include_director
 
 benchmark('expr', executable('bench_expr', 'expr.cpp', dependencies: [steel_dep, benchmark_dep], build_by_default: false),
           env: test_env, timeout: 600)
+foreach name : ['timing', 'timing_gemm']
+  benchmark(name, executable('bench_' + name, name + '.cpp', dependencies: steel_dep, build_by_default: false),
+            env: test_env, timeout: 600)
+endforeach
 
 eigen_folder = dependency('eigen3').get_variable(pkgconfig: 'prefix') / 'include/eigen3'
 benchmark('compile_time', find_program('compile_time'), env: test_env, timeout: 600,

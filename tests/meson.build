@@ -33,6 +33,7 @@ subdir('random')
 subdir('reference')
 subdir('sim')
 subdir('views')
+subdir('timing')
 if get_option('fuzz')
   subdir('fuzz')
 endif

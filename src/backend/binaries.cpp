@@ -64,8 +64,14 @@ std::vector<std::uint8_t> Binaries::xclbin() const {
   return {part->content.begin(), part->content.end()};
 }
 
+Binaries Binaries::counting() const {
+  Binaries built(design_);
+  built.counting_ = true;
+  return built;
+}
+
 std::vector<std::string> Binaries::stand_ins() const {
-  if (!parts_ || design_.programs.empty()) return build_stand_ins(design_);
+  if (!parts_ || design_.programs.empty()) return build_stand_ins(design_, "native", counting_);
   for (const std::string_view level : cpu_levels | std::views::reverse | std::views::filter(processor_has)) {
     std::vector<std::string> programs;
     for (const Part& part : *parts_) {

@@ -24,10 +24,13 @@ class Binaries {
 
   /// For each program, the shared object that stands in for it in the simulator on this processor.
   [[nodiscard]] std::vector<std::string> stand_ins() const;
+  /// The same for a timed simulator. No package holds these.
+  [[nodiscard]] Binaries counting() const;
 
  private:
   const ir::Design& design_;
   std::optional<std::vector<formats::Part>> parts_;
+  bool counting_ = false;
 };
 
 /// The designs of an image, or of a package.

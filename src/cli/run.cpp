@@ -4,6 +4,7 @@
 #include "backend/xrt/npu.hpp"
 #include "cli/command.hpp"
 #include "cli/run_package.hpp"
+#include "cli/timing.hpp"
 #include "sim/simulator.hpp"
 
 #include <steel/target/registers.hpp>
@@ -34,13 +35,20 @@ Buffer parse_buffer(std::string_view argument) {
   throw UsageError(fmt::format("'{}' is neither in:FILE nor out:INDEX:BYTES", argument));
 }
 
-std::vector<Buffer> parse_buffers(const std::vector<std::string>& arguments) {
+std::filesystem::path resolved(const std::string& path) {
+  return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
+}
+
+std::vector<Buffer> parse_buffers(const std::vector<std::string>& arguments, const Arguments& options) {
   std::vector<Buffer> buffers;
   for (const std::string& argument : arguments) {
     const Buffer buffer = parse_buffer(argument);
     for (const Buffer& earlier : buffers)
       if (buffer.output_bytes && earlier.output_bytes && buffer.path == earlier.path)
         throw UsageError(fmt::format("two outputs would be written to {}", buffer.path));
+    for (const std::string& trace : options.at("--trace"))
+      if (!trace.empty() && resolved(trace) == resolved(buffer.path))
+        throw UsageError(fmt::format("the trace would be written over {}", buffer.path));
     buffers.push_back(buffer);
   }
   return buffers;
@@ -49,11 +57,6 @@ std::vector<Buffer> parse_buffers(const std::vector<std::string>& arguments) {
 void fill(std::vector<Buffer>& buffers) {
   for (auto& [path, output_bytes, content] : buffers)
     content = output_bytes ? std::string(*output_bytes, '\0') : backend::read_file(path);
-}
-
-void save_outputs(const std::vector<Buffer>& buffers) {
-  for (const Buffer& buffer : buffers)
-    if (buffer.output_bytes) backend::replace_file(buffer.path, buffer.content, backend::Durability::power);
 }
 
 void check_buffer_count(std::size_t given, const formats::Xclbin& xclbin, const formats::InstructionStream& stream) {
@@ -78,7 +81,8 @@ void refuse_cores(const formats::Configuration& configuration) {
   }
 }
 
-void simulate(formats::Xclbin xclbin, const formats::InstructionStream& stream, std::vector<Buffer>& buffers) {
+std::optional<Timeline> simulate(formats::Xclbin xclbin, const formats::InstructionStream& stream,
+                                 std::vector<Buffer>& buffers, const std::optional<Machine>& machine) {
   std::vector<std::span<std::uint8_t>> memory;
   memory.reserve(buffers.size());
   for (Buffer& buffer : buffers)
@@ -86,7 +90,19 @@ void simulate(formats::Xclbin xclbin, const formats::InstructionStream& stream, 
   sim::Setup setup;
   setup.target = stream.target;
   setup.configuration = std::move(xclbin.configuration);
-  sim::Simulator(std::move(setup)).run(stream, memory);
+  setup.machine = machine;
+  sim::Simulator simulator(std::move(setup));
+  simulator.run(stream, memory);
+  return machine ? std::optional(simulator.timeline()) : std::nullopt;
+}
+
+void write_results(const std::vector<Buffer>& buffers, const std::optional<Timeline>& timeline,
+                   const Arguments& arguments) {
+  for (const Buffer& buffer : buffers)
+    if (buffer.output_bytes) backend::replace_file(buffer.path, buffer.content, backend::Durability::power);
+  if (!timeline) return;
+  backend::replace_file(arguments.at("--trace")[0], timeline->json(), backend::Durability::power);
+  fmt::print("{}", timeline->report());
 }
 
 void run_on_npu(Bytes xclbin, const formats::InstructionStream& stream, std::vector<Buffer>& buffers) {
@@ -109,7 +125,7 @@ void run_on_npu(Bytes xclbin, const formats::InstructionStream& stream, std::vec
 }
 
 void run(const Arguments& arguments) {
-  std::vector<Buffer> buffers = parse_buffers(arguments.at("ARG"));
+  std::vector<Buffer> buffers = parse_buffers(arguments.at("ARG"), arguments);
   std::vector<std::uint8_t> file;
   formats::Xclbin xclbin = read_as(arguments.at("XCLBIN")[0], [&](Bytes bytes) {
     file.assign(bytes.begin(), bytes.end());
@@ -119,13 +135,15 @@ void run(const Arguments& arguments) {
   if (stream.target.columns != xclbin.columns)
     throw Error(fmt::format("the xclbin's partition has a width of {}, but the instructions are for a width of {}",
                             xclbin.columns, stream.target.columns));
-  const bool simulated = Device::open().is_simulator();
+  // An xclbin does not say which routes are free for a trace, so its time is predicted.
+  const std::optional<Machine> machine = machine_to_time(arguments, stream.target.generation);
+  const bool simulated = machine || Device::open().is_simulator();
   simulated ? refuse_cores(xclbin.configuration) : backend::check_cores_are_real(xclbin);
   check_buffer_count(buffers.size(), xclbin, stream);
 
   fill(buffers);
-  simulated ? simulate(std::move(xclbin), stream, buffers) : run_on_npu(file, stream, buffers);
-  save_outputs(buffers);
+  if (!simulated) run_on_npu(file, stream, buffers);
+  write_results(buffers, simulated ? simulate(std::move(xclbin), stream, buffers, machine) : std::nullopt, arguments);
 }
 
 void run_either(const Arguments& arguments) {
@@ -140,12 +158,11 @@ void run_either(const Arguments& arguments) {
     return run(arguments);
   }
   rest.insert(rest.end(), arguments.at("ARG").begin(), arguments.at("ARG").end());
-  std::vector<Buffer> buffers = parse_buffers(rest);
+  std::vector<Buffer> buffers = parse_buffers(rest, arguments);
   fill(buffers);
   std::vector<std::string*> contents(buffers.size());
   std::ranges::transform(buffers, contents.begin(), [](Buffer& buffer) { return &buffer.content; });
-  run_package(first, arguments, contents);
-  save_outputs(buffers);
+  write_results(buffers, run_package(first, arguments, contents), arguments);
 }
 
 }  // namespace
@@ -158,7 +175,10 @@ Command run_command() {
        {"INSTS", "The instruction stream; a package, given in place of the xclbin, needs none", Arity::optional},
        {"ARG", "Each buffer, in order: in:FILE, or out:INDEX:BYTES, which is written to out<INDEX>.bin", Arity::many},
        {"--sequence", "Of a package: the name of a Runtime; by default the first", Arity::optional},
-       {"--extents", "Of a package: the value of each dynamic extent and scalar argument, in order", Arity::many}},
+       {"--extents", "Of a package: the value of each dynamic extent and scalar argument, in order", Arity::many},
+       {"--trace", "Print where the time goes, and write the timeline to this file, for Perfetto", Arity::optional},
+       {"--clock", "With --trace: the array's clock in GHz", Arity::optional},
+       {"--dram", "With --trace: the bandwidth of DRAM in GB/s, each way", Arity::optional}},
       run_either};
 }
 

@@ -4,6 +4,7 @@
 #include "backend/host/signature.hpp"
 #include "cli/choices.hpp"
 #include "cli/listing.hpp"
+#include "cli/timing.hpp"
 
 #include <steel/package.hpp>
 
@@ -30,12 +31,23 @@ host::Argument number_in(const std::int64_t& word, ir::Element declared) {
   return argument;
 }
 
+Device choose_device(const backend::Contents& contents, const Arguments& options) {
+  const Device device = Device::open();
+  const bool npu2_runs = std::ranges::any_of(
+      contents.designs, [](const ir::Design& design) { return design.target.generation == Generation::npu2; });
+  const Target target = device.is_simulator() && !npu2_runs ? npu1 : device.target();
+  const std::optional<Machine> machine = machine_to_time(options, target.generation);
+  if (!machine) return device;
+  return device.is_simulator() ? Device::timed(target, *machine) : device.traced({.clock_ghz = machine->clock_ghz});
+}
+
 }  // namespace
 
-void run_package(const std::string& path, const Arguments& options, std::span<std::string* const> buffers) {
+std::optional<Timeline> run_package(const std::string& path, const Arguments& options,
+                                    std::span<std::string* const> buffers) {
   const Package package = load_package(path);
-  const LoadedDesign loaded = Device::open().load(package);
   const backend::Contents contents(package.bytes());
+  const LoadedDesign loaded = choose_device(contents, options).load(package);
   const ir::Design& design = *std::ranges::find(contents.designs, loaded.target(), &ir::Design::target);
   const ir::Sequence& sequence = design.sequences[choose_sequence(design, options.at("--sequence"))];
 
@@ -58,6 +70,7 @@ void run_package(const std::string& path, const Arguments& options, std::span<st
     }
   }
   loaded[sequence.name.view()].call_with(arguments);
+  return options.at("--trace").empty() ? std::nullopt : std::optional(loaded.timeline());
 }
 
 }  // namespace steel::cli

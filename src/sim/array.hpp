@@ -15,6 +15,8 @@
 
 namespace steel::sim {
 
+class Clock;
+
 struct Tile {
   Tile(Array& array, Coord where);
   Tile(const Tile&) = delete;
@@ -35,6 +37,7 @@ struct Tile {
   std::array<std::uint32_t, 2> muxes{};  ///< by direction
   std::uint32_t core_control = hw::core_control::reset.mask();
   std::uint32_t cascade_control = 0;
+  std::optional<std::uint32_t> trace_id;  ///< of its trace packets, once that is set
 
   Bd& bd(int id) { return bds[static_cast<std::size_t>(id)]; }
   [[nodiscard]] std::size_t channel_index(hw::Direction direction, int number) const {
@@ -56,6 +59,7 @@ class Array {
   Agenda agenda;
   Memories memories;
   Sink firmware_sink;
+  Clock* clock = nullptr;                    ///< if it is timed
   std::span<const std::span<Byte>> buffers;  ///< the host's, during a run
   std::uint64_t era = 0;                     ///< counts the firmware's waits
 
@@ -65,6 +69,7 @@ class Array {
   std::vector<Core*> ready_cores;
   std::vector<Source*> deferred_copies;
   bool defers_copies = false;
+  std::uint32_t words_worth_deferring = 256;  ///< smaller blocks are copied sooner than handed to another thread
   bool cores_run_together = false;
   int burst = 64;  ///< how much an actor does in one step
 

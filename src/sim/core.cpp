@@ -1,6 +1,7 @@
 #include "sim/core.hpp"
 
 #include "sim/array.hpp"
+#include "sim/clock.hpp"
 #include "sim/words.hpp"
 
 #include <algorithm>
@@ -187,6 +188,7 @@ void Core::control_changed() {
 void Core::start() {
   fiber_ = std::make_unique<Fiber>(Services::main, this);
   wait_ = Wait::nothing;
+  if (array_.clock != nullptr) time_services();
   if (array_.options().check_objects) raise_fence();
 }
 
@@ -235,7 +237,7 @@ bool Core::can_go_on() const {
     case Wait::cascade_out:
       return cascade_peer(true) != nullptr && held(cascade_peer(true)->cascade_in_) < port_depth(array_);
     default:
-      return true;
+      return array_.clock == nullptr || array_.clock->now() >= busy_until_;
   }
 }
 
@@ -250,17 +252,17 @@ void Core::step() {
 }
 
 void Core::work(Runner& runner) noexcept {
-  using Clock = std::chrono::steady_clock;
+  using Wall = std::chrono::steady_clock;
   // The first stretch only starts the program, and the next ones say soonest whether threads would pay.
   const bool timed = stretches_ != 0 && (stretches_ < 4 || stretches_ % stretches_per_timing == 0);
-  const Clock::time_point start = timed ? Clock::now() : Clock::time_point{};
+  const Wall::time_point start = timed ? Wall::now() : Wall::time_point{};
   ++stretches_;
   calls_left_ = array_.burst;
   shares_locks_ = array_.cores_run_together;
   if (fence_) fence_->copy_in();
   crash_ = runner.run(*fiber_);
   if (fence_) fence_->copy_out();
-  if (timed) typical_stretch_ = (typical_stretch_ + (Clock::now() - start)) / 2;
+  if (timed) typical_stretch_ = (typical_stretch_ + (Wall::now() - start)) / 2;
 }
 
 void Core::account() {

@@ -56,6 +56,7 @@ class Core final : public Actor, public Job {
 
  private:
   friend struct Services;
+  friend struct TimedServices;
 
   struct Cascade {
     std::atomic<unsigned> put = 0, taken = 0;
@@ -65,6 +66,8 @@ class Core final : public Actor, public Job {
   static constexpr std::size_t locks_per_window = hw::resources(hw::TileKind::compute).locks;
 
   void start();
+  /// Makes its services take time.
+  void time_services();
   void raise_fence();
   [[nodiscard]] Byte* find(std::uint32_t address, std::uint32_t bytes) const;
   [[nodiscard]] bool can_go_on() const;
@@ -90,8 +93,13 @@ class Core final : public Actor, public Job {
   std::array<Lock*, windows * locks_per_window> locks_{};
   const CoreStandIn& stand_in_;
   SharedObject program_;
-  SteelCoreServices services_;
+  SteelCoreServices services_, untimed_{};
   Cascade cascade_in_;
+
+  // If the array is timed.
+  const SteelWork* counted_ = nullptr;  ///< in its program
+  SteelWork paid_{};
+  double busy_until_ = 0;
 };
 
 }  // namespace steel::sim

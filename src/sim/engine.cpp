@@ -1,5 +1,6 @@
 #include "sim/engine.hpp"
 
+#include "sim/clock.hpp"
 #include "sim/core.hpp"
 #include "sim/deadlock.hpp"
 #include "sim/words.hpp"
@@ -11,12 +12,13 @@ namespace steel::sim {
 namespace {
 
 using namespace std::chrono_literals;
-using Clock = std::chrono::steady_clock;
+using Wall = std::chrono::steady_clock;
 
 // Efforts count steps. A turn of the cores counts as many, since it may take long.
 constexpr std::uint64_t cores_effort = 32;
 constexpr std::uint64_t max_turn_effort = 2048;
 constexpr std::uint64_t lingering_effort = 4096;
+constexpr std::uint64_t timed_lingering_effort = 64 * lingering_effort;
 constexpr std::uint64_t effort_between_reviews = 8192;
 
 constexpr auto settling_time = 250ms;
@@ -55,6 +57,7 @@ unsigned Engine::random(std::size_t bound) {
 
 /// Returns whether there was anything to do.
 bool Engine::turn() {
+  if (array_.clock != nullptr) return timed_turn(Clock::never);
   if (array_.agenda.empty() && array_.ready_cores.empty()) return false;
   if (shuffles()) {
     shuffled_turn();
@@ -63,6 +66,21 @@ bool Engine::turn() {
     if (!array_.ready_cores.empty()) run_cores();
   }
   return true;
+}
+
+/// Takes steps that are due, or else lets time pass.
+bool Engine::timed_turn(double limit) {
+  if (array_.agenda.empty() && array_.ready_cores.empty()) return array_.clock->advance(limit);
+  move_data();
+  running_.clear();
+  running_.swap(array_.ready_cores);
+  for (Core* const core : running_) core->work(runners_[0]);
+  for (Core* const core : running_) core->account();
+  return true;
+}
+
+void Engine::pass(double cycles) {
+  for (const double end = array_.clock->now() + cycles; array_.clock->now() < end;) timed_turn(end);
 }
 
 void Engine::shuffled_turn() {
@@ -92,6 +110,11 @@ void Engine::move_data() {
 
 void Engine::run_deferred_copies() {
   std::vector<Source*>& copies = array_.deferred_copies;
+  if (array_.clock != nullptr) {
+    for (Source* const source : copies) array_.clock->launch(*source);
+    copies.clear();
+    return;
+  }
   if (copies.size() == 1) {
     copies[0]->work(runners_[0]);
   } else {
@@ -159,15 +182,15 @@ void Engine::await(Channel& channel, Goal goal, const char* complaint) {
   std::uint64_t review = effort_ + effort_between_reviews;
   std::uint64_t progress = 0;
   unsigned stalled_reviews = 0;
-  Clock::time_point last_review;
-  Clock::duration stalled{};
+  Wall::time_point last_review;
+  Wall::duration stalled{};
   while (!reached()) {
     if (!turn() && !spill() && !reached()) fail(complaint, channel.name(), trace_blockage(array_, channel).lines);
     if (effort_ < review) continue;
     // The array is busy, but perhaps only with things that cannot help.
     review = effort_ + effort_between_reviews;
-    const Clock::time_point before = std::exchange(last_review, Clock::now());
-    if (std::exchange(progress, host_progress()) != progress || before == Clock::time_point{}) {
+    const Wall::time_point before = std::exchange(last_review, Wall::now());
+    if (std::exchange(progress, host_progress()) != progress || before == Wall::time_point{}) {
       stalled_reviews = 0;
       stalled = {};
       continue;
@@ -175,13 +198,14 @@ void Engine::await(Channel& channel, Goal goal, const char* complaint) {
     spill();
     if (reached()) return;
     if (channel.endless()) fail(complaint, channel.name(), ", whose descriptors form a loop without an end");
-    if (std::has_single_bit(++stalled_reviews)) {
+    // What waits only for time would look blocked.
+    if (array_.clock == nullptr && std::has_single_bit(++stalled_reviews)) {
       if (const Blockage blockage = trace_blockage(array_, channel); blockage.final)
         fail(complaint, channel.name(), blockage.lines);
     }
     // No one gap counts for much, since it may be a stop in a debugger.
     const std::chrono::milliseconds limit = array_.options().time_limit;
-    stalled += std::min<Clock::duration>(last_review - before, 1s);
+    stalled += std::min<Wall::duration>(last_review - before, 1s);
     if (std::chrono::duration_cast<std::chrono::milliseconds>(stalled) > limit) {
       fail("the array is busy, but nothing has moved to or from the host within the time limit of ", limit.count(),
            " ms, while the run waits for ", channel.name(), trace_blockage(array_, channel).lines);
@@ -195,17 +219,20 @@ void Engine::linger() {
   for (const std::uint64_t enough = effort_ + effort; effort_ < enough && turn();) continue;
 }
 
-void Engine::linger_with_slack() {
+void Engine::linger_with_slack(const Channel& channel) {
   if (shuffles()) return;
-  for (const std::uint64_t enough = effort_ + lingering_effort; effort_ < enough && (turn() || spill());) continue;
+  const bool timed = array_.clock != nullptr;
+  const std::uint64_t enough = effort_ + (timed ? timed_lingering_effort : lingering_effort);
+  const auto overdue = [&] { return !channel.tasks().empty() && channel.tasks().front().era < array_.era; };
+  while (effort_ < enough && (!timed || overdue()) && (turn() || spill())) continue;
 }
 
 void Engine::settle() {
   if (!turn()) return;
-  const Clock::time_point deadline = Clock::now() + (restless_ ? 0ms : settling_time);
+  const Wall::time_point deadline = Wall::now() + (restless_ ? 0ms : settling_time);
   do {
     restless_ = turn();
-  } while (restless_ && Clock::now() < deadline);
+  } while (restless_ && Wall::now() < deadline);
 }
 
 }  // namespace steel::sim

@@ -36,8 +36,10 @@ class Engine {
 
   /// The time that passes while the firmware is slow: the array does what it can, within a small bound.
   void linger();
-  /// The same, with the words that the switches can hold.
-  void linger_with_slack();
+  /// The same, with the words that the switches can hold. Timed, it ends with the channel's older tasks.
+  void linger_with_slack(const Channel& channel);
+  /// Lets a timed array run for so long.
+  void pass(double cycles);
   /// Until the array is quiet, or plainly never will be.
   void settle();
 
@@ -45,6 +47,7 @@ class Engine {
 
  private:
   bool turn();
+  bool timed_turn(double limit);
   void shuffled_turn();
   bool spill();
   void move_data();

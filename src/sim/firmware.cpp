@@ -3,6 +3,9 @@
 #include "sim/core.hpp"
 #include "sim/words.hpp"
 
+#include <steel/target/cost.hpp>
+#include <steel/target/trace.hpp>
+
 #include <algorithm>
 #include <cstring>
 
@@ -19,28 +22,68 @@ struct Firmware::Bits {
 };
 
 Firmware::Firmware(const Setup& setup) : array_(setup), engine_(array_, setup.threads) {
+  if (setup.machine) {
+    clock_ = std::make_unique<Clock>(array_, *setup.machine);
+    array_.clock = clock_.get();
+    array_.defers_copies = true;
+    array_.words_worth_deferring = 1;
+  }
   for (const formats::Write& write : setup.configuration) execute(write);
   switches_changed_ = false;
 }
 
-void Firmware::run(const formats::InstructionStream& stream, std::span<const std::span<Byte>> buffers) {
+void Firmware::run(const formats::InstructionStream& stream, std::span<const std::span<Byte>> buffers,
+                   std::optional<Timeline>& timeline) {
   const Engine::Shift shift(engine_);
   array_.buffers = buffers;
   if (!std::exchange(started_, true)) engine_.linger();
   ++array_.era;
+  if (clock_) clock_->begin_run();
   for (const formats::Instruction& instruction : stream.instructions) {
-    std::visit([&](const auto& operation) { execute(operation); }, instruction);
+    if (clock_) {
+      execute_timed(instruction);
+    } else {
+      std::visit([&](const auto& operation) { execute(operation); }, instruction);
+    }
     if (std::exchange(switches_changed_, false))
       for (Source* const source : array_.sources()) source->forget_routes();
     if (engine_.shuffles()) engine_.linger();
   }
+  std::optional<Timeline> timed = clock_ ? std::optional(clock_->end_run()) : std::nullopt;
   end_run();
   array_.buffers = {};
+  timeline = std::move(timed);
+}
+
+/// A write takes effect at the end of its time, and a wait costs its time after the token has come.
+void Firmware::execute_timed(const formats::Instruction& instruction) {
+  const double start = clock_->now();
+  const auto* const write = std::get_if<formats::Write>(&instruction);
+  const bool waits = std::holds_alternative<formats::Sync>(instruction);
+  const bool plain = write != nullptr && write->mask == ~std::uint32_t{0};
+  if (!waits)
+    engine_.pass(plain ? cost::write_instruction(static_cast<double>(write->words.size())) : cost::masked_instruction);
+  std::visit([&](const auto& operation) { execute(operation); }, instruction);
+  if (waits) engine_.pass(cost::wait_instruction);
+  clock_->journal->executed(waits, start, clock_->now());
+}
+
+/// Whether a trace unit's packets go there. Nothing can wait for such a drain, since a trace has no known length.
+bool Firmware::drains_trace(const Channel& channel) {
+  bool found = false;
+  for (const Core* const core : array_.cores()) {
+    if (!core->tile.trace_id) continue;
+    const Route route = find_route(array_, Source(array_, core->tile, hw::trace::core_port), core->tile.trace_id);
+    if (!route.fault.empty()) fail("the trace unit of ", tile_name(core->tile.at), " sends ", route.fault);
+    if (!route.dead_end.empty()) fail("the trace of ", tile_name(core->tile.at), " is lost: ", route.dead_end);
+    found |= std::ranges::count(route.branches, &channel.sink, &Route::Branch::sink) != 0;
+  }
+  return found;
 }
 
 /// A task from before the last wait has had time to finish, if it can; one pushed since has not.
 void Firmware::give_time(const Channel& channel) {
-  if (started_ && channel.tasks().front().era < array_.era) engine_.linger_with_slack();
+  if (started_ && channel.tasks().front().era < array_.era) engine_.linger_with_slack(channel);
 }
 
 void Firmware::execute(const formats::Sync& sync) {
@@ -54,7 +97,7 @@ void Firmware::execute(const formats::Sync& sync) {
     }
   }
   ++array_.era;
-  if (!engine_.shuffles()) engine_.linger();
+  if (!engine_.shuffles() && !clock_) engine_.linger();
 }
 
 void Firmware::claim_token(Channel& channel) {
@@ -67,14 +110,15 @@ void Firmware::claim_token(Channel& channel) {
 
 void Firmware::end_run() {
   for (const Channel* const channel : array_.shim_channels()) {
-    if (channel->sends()) continue;
+    if (channel->sends() || (!channel->tasks().empty() && drains_trace(*channel))) continue;
     if (!channel->tasks().empty()) give_time(*channel);
     if (!channel->tasks().empty() || channel->tokens.promised > channel->tokens.claimed)
       fail("the instruction stream ends without waiting for the last token of ", channel->name(),
            ", so the output may be partial");
   }
   for (Channel* const channel : array_.shim_channels())
-    if (!channel->tasks().empty()) engine_.await(*channel, Engine::Goal::idle, "the run ends with input left over in ");
+    if (channel->sends() && !channel->tasks().empty())
+      engine_.await(*channel, Engine::Goal::idle, "the run ends with input left over in ");
   engine_.settle();
   if (array_.unclaimed_tokens != 0) check_spare_tokens();
   if (array_.options().clean_end) check_clean_end();
@@ -168,7 +212,7 @@ void Firmware::replace_descriptor(Tile& tile, int id, const hw::DescriptorWords&
   tile.bd(id).set(tile.kind, words);
 }
 
-/// Registers that do not bear on data, such as those of events and trace, take a write without effect.
+/// Registers that do not bear on data, such as those of events, take a write without effect.
 void Firmware::write_register(Tile& tile, std::uint32_t offset, Bits bits) {
   if (write_channel(tile, offset, bits) || write_switch(tile, offset, bits)) return;
   const hw::Bank& locks = hw::registers(tile.kind).locks;
@@ -194,6 +238,7 @@ bool Firmware::write_channel(const Tile& tile, std::uint32_t offset, Bits bits) 
       channel.set_control(bits.over(channel.control()));
     } else {
       if (channel.tasks().size() == hw::queue_depth) give_time(channel);
+      if (clock_ && channel.tasks().empty()) clock_->start(channel);
       channel.push(bits.over(0));
     }
     return true;
@@ -224,6 +269,7 @@ void Firmware::write_core(Tile& tile, std::uint32_t offset, Bits bits) {
     fail("the program of ", tile_name(tile.at), " is larger than its ", hw::program_bytes / 1024,
          " KiB of program memory");
   if (offset == hw::cascade_control::at) tile.cascade_control = bits.over(tile.cascade_control);
+  if (offset == hw::trace::packet::at) tile.trace_id = hw::trace::packet::id.get(bits.value);
   if (offset != hw::core_control::at) return;
   tile.core_control = bits.over(tile.core_control);
   if (tile.core) {

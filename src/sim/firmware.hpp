@@ -1,6 +1,7 @@
 #pragma once
 
 #include "sim/array.hpp"
+#include "sim/clock.hpp"
 #include "sim/engine.hpp"
 
 #include <cstdint>
@@ -13,7 +14,9 @@ class Firmware {
  public:
   explicit Firmware(const Setup& setup);
 
-  void run(const formats::InstructionStream& stream, std::span<const std::span<Byte>> buffers);
+  /// Sets `timeline` if the array is timed.
+  void run(const formats::InstructionStream& stream, std::span<const std::span<Byte>> buffers,
+           std::optional<Timeline>& timeline);
 
  private:
   struct Bits;
@@ -21,6 +24,8 @@ class Firmware {
   void execute(const formats::Write& write);
   void execute(const formats::Patch& patch);
   void execute(const formats::Sync& sync);
+  void execute_timed(const formats::Instruction& instruction);
+  [[nodiscard]] bool drains_trace(const Channel& channel);
   void claim_token(Channel& channel);
   void end_run();
   void check_spare_tokens() const;
@@ -39,6 +44,7 @@ class Firmware {
   void give_time(const Channel& channel);
 
   Array array_;
+  std::unique_ptr<Clock> clock_;
   Engine engine_;
   bool started_ = false;
   bool switches_changed_ = false;

@@ -34,6 +34,7 @@ class Tracer {
   struct Way {
     int slack = 0;
     bool header_dropped = false;
+    int switches = 0;
   };
 
   static std::string place(const Tile& tile, const char* role, Port port) {
@@ -111,12 +112,15 @@ class Tracer {
               ", but the switch has no such connection");
       const int buffered = array_.options().slack == Slack::real ? hw::buffered_words(master.bundle) : 0;
       const bool drops = port_bits::packet.get(bits) != 0 && port_bits::drop_header.get(bits) != 0;
-      leave(tile, master, {way.slack + buffered, way.header_dropped || drops});
+      leave(tile, master, {way.slack + buffered, way.header_dropped || drops, way.switches + 1});
     }
     if (!heard) dead_end(way, "no master port takes them from ", place(tile, "slave", slave));
   }
 
-  void arrive(Sink& sink, Way way) { route_.branches.push_back({&sink, way.slack, way.header_dropped}); }
+  void arrive(Sink& sink, Way way) {
+    route_.branches.push_back({&sink, way.slack, way.header_dropped});
+    route_.switches = std::max(route_.switches, way.switches);
+  }
 
   void leave(Tile& tile, Port master, Way way) {
     const Coord next = hw::is_side(master.bundle) ? hw::neighbour(tile.at, master.bundle) : tile.at;

@@ -2,14 +2,20 @@
 
 #include "backend/formats/instructions.hpp"
 
+#include <steel/target/machine.hpp>
 #include <steel/target/tile.hpp>
 
 #include <chrono>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
+
+namespace steel {
+struct Timeline;
+}
 
 /// The register-level simulator. It reads what an NPU would be given, and nothing else but stand-ins for the
 /// cores' machine code.
@@ -46,6 +52,7 @@ struct Labels {
     Coord tile;
     int id = 0;
     std::string text;
+    int depth = 0;  ///< of the fifo whose full objects it counts, if it does
   };
   struct Channel {
     Coord tile;
@@ -81,7 +88,12 @@ struct Setup {
   Labels labels;
   int threads = 0;  ///< 0: as many as help
   Options options{};
+  /// With one, runs are timed, on one thread. The stand-ins must then count their work.
+  std::optional<Machine> machine{};
 };
+
+/// Throws `Error` on figures that no machine has.
+void check_machine(const Machine& machine);
 
 /// One configured partition. Its state carries over from run to run, as an NPU's does; after a run that throws, the
 /// next starts from a fresh configuration. One run at a time.
@@ -99,6 +111,8 @@ class Simulator {
   void reset();
 
   [[nodiscard]] const Setup& setup() const;
+  /// Of the last run. Throws `Error` unless that was timed, and ended well.
+  [[nodiscard]] const Timeline& timeline() const;
 
  private:
   struct State;

@@ -1,6 +1,7 @@
 #include "sim/stream.hpp"
 
 #include "sim/array.hpp"
+#include "sim/clock.hpp"
 #include "sim/core.hpp"
 #include "sim/words.hpp"
 
@@ -10,8 +11,6 @@
 namespace steel::sim {
 namespace {
 
-/// Smaller blocks are copied sooner than handed to another thread.
-constexpr std::uint32_t words_worth_deferring = 256;
 /// What is gathered at a time when neither side is contiguous. It stays in the nearest cache.
 constexpr std::uint32_t staging_words = 2048;
 constexpr std::uint32_t long_run = 64;
@@ -101,7 +100,7 @@ bool Source::pump_route(bool spill) {
   if (!queue.empty()) return send_word(spill);
   const std::uint32_t words = block_words();
   if (words == 0) return spill || route_->reaches_core ? send_word(spill) : Progress::none;
-  if (array_.defers_copies && words >= words_worth_deferring) {
+  if (array_.defers_copies && words >= array_.words_worth_deferring) {
     deferred_words_ = words;
     array_.deferred_copies.push_back(this);
     return Progress::enough;
@@ -145,6 +144,16 @@ void Source::land() {
   array_.agenda.wake(*this);
 }
 
+[[gnu::cold]] void Source::arrive() {
+  // The firmware may have stopped either end meanwhile.
+  if (const std::uint32_t words = std::exchange(deferred_words_, 0); channel->open() && block_words() >= words) {
+    copy_patterns(channel->cursor, route_->branches, words);
+    end_block();
+  }
+  if (stale_) forget_routes();
+  array_.agenda.wake(*this);
+}
+
 void Source::pull_word() {
   Beat beat;
   std::memcpy(&beat.word, channel->cursor.take(1), sizeof beat.word);
@@ -164,6 +173,7 @@ bool Source::has_room(const Route::Branch& branch, bool spill) const {
 Source::Progress Source::send_word(bool spill) {
   for (const Route::Branch& branch : route_->branches)
     if (!has_room(branch, spill)) return Progress::none;
+  if (array_.clock != nullptr && !spill && !array_.clock->admits_word(*this)) return Progress::none;
   if (queue.empty()) pull_word();
   const Beat beat = queue.pop();
   for (const auto& [sink, slack, drops_header] : route_->branches) {
@@ -252,7 +262,7 @@ Source::Progress Source::end_packet() {
 }
 
 void Source::forget_routes() {
-  stale_ = connected_ && route_->packets && !header_next_;
+  stale_ = deferred_words_ != 0 || (connected_ && route_->packets && !header_next_);
   if (stale_) return;
   disconnect();
   circuit_.reset();

@@ -75,6 +75,7 @@ struct Route {
   std::vector<Gate> gates;  ///< in the order in which a header meets them
   bool packets = false;     ///< the way depends on the header
   bool reaches_core = false;
+  int switches = 0;      ///< on its longest branch
   std::string dead_end;  ///< where the words pile up, if they do
   int slack_before_dead_end = 0;
   std::string fault;  ///< why sending on it is an error, if it is
@@ -104,6 +105,9 @@ class Source final : public Actor, public Job {
   /// A block that was left to the crew is copied by `work`, and accounted for by `land`.
   void work(Runner& runner) noexcept override;
   void land();
+  /// Both at once, for a block that the clock has held back.
+  void arrive();
+  [[nodiscard]] std::uint32_t deferred_words() const { return deferred_words_; }
 
   /// After a write to a switch. A packet under way keeps its route.
   void forget_routes();

@@ -37,6 +37,17 @@ TEST_CASE_FIXTURE(Copy, "run writes each output, which starts zeroed") {
   CHECK(read_text(*this / "out2.bin") == std::string(3, '\0'));
 }
 
+TEST_CASE_FIXTURE(Copy, "--trace predicts the time, and writes the timeline") {
+  const std::string report = succeed(run({"in:a: b.bin", "out:1:64", "--trace", "t.json", "--clock", "0.8"}));
+  CHECK_CONTAINS(report, "predicted at 0.8 GHz");
+  CHECK_CONTAINS(report, "bottleneck: dispatch");
+  CHECK_CONTAINS(read_text(*this / "t.json"), "traceEvents");
+  CHECK(read_text(*this / "out1.bin") == input);
+  CHECK_CONTAINS(fail(2, run({"in:a: b.bin", "out:1:64", "--clock", "1"})), "--clock goes with --trace");
+  CHECK_CONTAINS(fail(2, run({"in:a: b.bin", "out:1:64", "--trace", "u", "--dram", "5x"})), "--dram takes a number");
+  CHECK_CONTAINS(fail(2, run({"in:a: b.bin", "out:1:64", "--trace", "./a: b.bin"})), "would be written over");
+}
+
 TEST_CASE_FIXTURE(Copy, "wrong usage ends with 2") {
   CHECK_CONTAINS(fail(2, {}), "subcommand");
   CHECK_CONTAINS(fail(2, {"walk"}), "--help");

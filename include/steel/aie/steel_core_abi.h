@@ -5,6 +5,8 @@
 
 #include <stdint.h>
 
+#include "steel_work.h"
+
 /// Addresses and lock ids are the core's own (windows at 0x40000, ids 0 to 63). Calls block by switching fibers.
 struct SteelCoreServices {
   void* core;
@@ -21,6 +23,8 @@ struct SteelCoreServices {
   void (*event)(void* core, uint32_t number);
   /// Stops the run with a message that names the worker. Does not return.
   void (*fault)(void* core, const char* message);
+  /// Where a program that counts its work says where it does so. Null unless the simulator is timed.
+  const SteelWork** work = nullptr;
 };
 
 /// Null outside the simulator, as when a kernel file is built into an ordinary program.

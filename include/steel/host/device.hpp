@@ -4,7 +4,7 @@
 #include <steel/host/loaded_design.hpp>
 #include <steel/host/tensor.hpp>
 #include <steel/image/image.hpp>
-#include <steel/target/target.hpp>
+#include <steel/target/machine.hpp>
 
 #include <cstdint>
 #include <string_view>
@@ -21,6 +21,11 @@ struct SimulatorOptions {
   double time_limit = 10;
 };
 
+struct TraceOptions {
+  std::int64_t bytes = 1 << 22;  ///< for the packets of all cores
+  double clock_ghz = 0;          ///< turns cycles into time; 0 means that of `typical_machine`
+};
+
 /// An NPU, or the simulator. Copies share the device, and any thread may use it.
 class Device {
  public:
@@ -30,6 +35,12 @@ class Device {
   /// Throws `Error`, saying what is missing, unless an NPU can be used.
   static Device npu();
   static Device simulator(Target target = npu2, const SimulatorOptions& options = {});
+  /// The simulator, which then also predicts each call's `timeline()`.
+  static Device timed(Target target, const Machine& machine);
+  static Device timed(Target target = npu2) { return timed(target, typical_machine(target.generation)); }
+  /// This device, with its cores' trace units switched on, which record each call's `timeline()`. Each call starts from
+  /// a fresh configuration. The simulator checks the trace's routes, and records nothing.
+  [[nodiscard]] Device traced(const TraceOptions& options = {}) const;
 
   [[nodiscard]] std::string_view name() const;
   /// The target to compile for.

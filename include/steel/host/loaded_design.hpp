@@ -12,6 +12,7 @@
 namespace steel {
 
 class Device;
+struct Timeline;
 
 /// A design on a device, which it keeps alive. Copies share one configured array, on which calls from several threads
 /// take turns.
@@ -46,6 +47,9 @@ class LoadedDesign {
 
   /// That of the image's design that was loaded.
   [[nodiscard]] Target target() const;
+
+  /// Of the last call, on a timed or a traced device. Needs <steel/host/timeline.hpp>.
+  [[nodiscard]] Timeline timeline() const;
 
  private:
   friend CallBatch;

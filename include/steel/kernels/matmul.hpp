@@ -78,4 +78,16 @@ void matmul(const T* __restrict a, const T* __restrict b, Sum* __restrict c, int
   event1();
 }
 
+/// The same, where `a` is only the `Strip` rows from row `first` on. The strip of row 0 comes first.
+template <class T, int M, int K, int N, int Strip, Factors Of = factors_of<T>, class Sum>
+void matmul_strip(const T* __restrict a, const T* __restrict b, Sum* __restrict c, int first, int rows, int columns,
+                  int accumulate) {
+  using P = Product<T, Of>;
+  event0();
+  if (accumulate == 0 && first == 0) clear_sums<M * N>(c);
+  P::template add<M, K>(typename P::template Left<Strip>{a}, typename P::template Right<K>{b}, c + first * P::t,
+                        rows - first < Strip ? rows - first : Strip, columns < N ? columns : N);
+  event1();
+}
+
 }  // namespace steel_kernels

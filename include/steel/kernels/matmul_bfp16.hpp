@@ -15,4 +15,10 @@ void matmul_bfp16(const bfloat16* a, const bfloat16* b, float* c, int rows, int 
   matmul<bfloat16, M, K, N, Factors::bfp16>(a, b, c, rows, columns, accumulate);
 }
 
+template <int M, int K, int N, int Strip>
+void matmul_strip_bfp16(const bfloat16* a, const bfloat16* b, float* c, int first, int rows, int columns,
+                        int accumulate) {
+  matmul_strip<bfloat16, M, K, N, Strip, Factors::bfp16>(a, b, c, first, rows, columns, accumulate);
+}
+
 }  // namespace steel_kernels

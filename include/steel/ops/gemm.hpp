@@ -19,11 +19,16 @@ class Gemm : public Operator<Gemm<T, Sum, P>> {
 
   static constexpr auto design(Program& p) {
     if (p.target().generation == Generation::npu1)
-      return detail::GemmDesign<T, P, gemm_tiling(Generation::npu1, sizeof(T))>::record(p);
-    return detail::GemmDesign<T, P, gemm_tiling(Generation::npu2, sizeof(T))>::record(p);
+      return detail::GemmDesign<T, P, chosen_tiling<T, P, Generation::npu1>>::record(p);
+    return detail::GemmDesign<T, P, chosen_tiling<T, P, Generation::npu2>>::record(p);
   }
 
   using Operator<Gemm>::Operator;
+
+  [[nodiscard]] GemmTiling tiling() const {
+    return this->loaded().target().generation == Generation::npu1 ? chosen_tiling<T, P, Generation::npu1>
+                                                                  : chosen_tiling<T, P, Generation::npu2>;
+  }
 
   /// A right factor in the device's memory, in the order in which the array reads it.
   struct Weights {
@@ -53,7 +58,6 @@ class Gemm : public Operator<Gemm<T, Sum, P>> {
   }
 
  private:
-  [[nodiscard]] GemmTiling tiling() const { return gemm_tiling(this->loaded().target().generation, sizeof(T)); }
   [[nodiscard]] std::int64_t padded_depth(std::int64_t depth) const {
     return detail::round_up(depth > 0 ? depth : 1, tiling().run);
   }

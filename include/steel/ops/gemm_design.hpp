@@ -1,5 +1,6 @@
 #pragma once
 
+#include <steel/ops/gemm_tiling.hpp>
 #include <steel/ops/matrix_kernels.hpp>
 #include <steel/steel.hpp>
 
@@ -14,25 +15,20 @@ enum class Precision : std::uint8_t {
   bfp16,  ///< see `kernels::matmul_bfp16`
 };
 
-struct GemmTiling {
-  int m, k, n;  ///< what one core multiplies at a time
-  int run;      ///< the columns of A, and rows of B, that a memory tile fetches at a time
-};
-
-/// C takes half of a core's memory, and two each of A and B most of the rest. The array's block of C is as near to
-/// square as it can be, which asks the least of DRAM, and A is read in runs of 512 bytes.
-constexpr GemmTiling gemm_tiling(Generation /*generation*/, int element_bytes) {
-  return {128, 64 / element_bytes, 64, 512 / element_bytes};
-}
+/// What `Gemm` uses on a generation.
+template <kernels::Factor T, Precision P, Generation On>
+inline constexpr GemmTiling chosen_tiling = gemm_tiling(
+    On == Generation::npu1 ? npu1 : npu2,
+    P == Precision::bfp16 ? steel_kernels::Factors::bfp16 : steel_kernels::factors_of<T>, typical_machine(On));
 
 namespace detail {
 
 template <kernels::Factor T, Precision P, GemmTiling Tiling>
 class GemmDesign {
-  static constexpr int m = Tiling.m, k = Tiling.k, n = Tiling.n, run = Tiling.run;
+  static constexpr int m = Tiling.m, k = Tiling.k, n = Tiling.n, strip = Tiling.strip, run = Tiling.run;
   static constexpr int core_rows = Target::core_rows;
   using Sum = kernels::SumOf<T>;
-  using TileA = Array<T, m, k>;
+  using StripA = Array<T, strip, k>;
   using TileB = Array<T, k, n>;
   using TileC = Array<Sum, m, n>;
   using RunA = Array<T, m, run>;
@@ -42,9 +38,9 @@ class GemmDesign {
 
   static constexpr void multiply(const auto&... arguments) {
     if constexpr (P == Precision::bfp16) {
-      kernels::matmul_bfp16<m, k, n>(arguments...);
+      kernels::matmul_strip_bfp16<m, k, n, strip>(arguments...);
     } else {
-      kernels::matmul<T, m, k, n>(arguments...);
+      kernels::matmul_strip<T, m, k, n, strip>(arguments...);
     }
   }
 
@@ -64,17 +60,19 @@ class GemmDesign {
     for (int row = 0; row < core_rows; ++row) {
       const int col = row * width_ / core_rows;
       rows_.push({p, {"rows", row}});
-      a_.push(ObjectFifo<RunA>{p, {"a", row}}.host_at({col, 0}));
+      a_.push(ObjectFifo<RunA>{p, {"a", row}, Tiling.fetch_depth}.host_at({col, 0}));
       tiles_a.push(a_[row].cons().at({col, 1}).forward());
-      tiles_a[row].to_stream(kernels::panels<RunA>(widths.left));
+      // Step by step, then strip by strip, and each strip in panels.
+      tiles_a[row].to_stream(TensorAccessPattern<RunA>{
+          0, {run / k, m / strip, k / widths.left, strip, widths.left}, {k, strip * run, widths.left, run, 1}});
     }
     for (int col = 0; col < width_; ++col) add_column(col, tiles_a, widths.right);
   }
 
   constexpr void add_column(int col, const Several<ObjectFifo<RunA>>& tiles_a, int panel) {
     columns_.push({program_, {"columns", col}});
-    b_.push(ObjectFifo<RunB>{program_, {"b", col}}.host_at({col, 0}));
-    c_.push(ObjectFifo<ColumnC>{program_, {"c", col}}.host_at({col, 0}));
+    b_.push(ObjectFifo<RunB>{program_, {"b", col}, Tiling.fetch_depth}.host_at({col, 0}));
+    c_.push(ObjectFifo<ColumnC>{program_, {"c", col}, Tiling.memory_depth}.host_at({col, 0}));
     const auto tiles_b = b_[col].cons().at({col, 1}).forward();
     tiles_b.to_stream(TensorAccessPattern<RunB>{}.tile({k, panel}));
     const auto tiles_c = c_[col].prod().at({col, 1}).template join<TileC>();
@@ -85,11 +83,12 @@ class GemmDesign {
         for (auto j : core.loop(across)) {
           const auto sums = c.acquire();
           for (auto step : core.loop(steps)) {
-            const auto left = a.acquire();
             const auto right = b.acquire();
             const auto wanted = select(step * k < depth, rows - i * (core_rows * m), 0);
-            multiply(left, right, sums, wanted, columns - j * (width * n), step);
-            a.release();
+            for (auto part : core.loop(m / strip)) {
+              multiply(a.acquire(), right, sums, part * strip, wanted, columns - j * (width * n), step);
+              a.release();
+            }
             b.release();
           }
           c.release();
@@ -101,9 +100,9 @@ class GemmDesign {
       Worker{program_,
              {"gemm", col * core_rows + row},
              body,
-             tiles_a[row].template cons<TileA>(),
-             tiles_b.template cons<TileB>(),
-             tiles_c[row].prod(1),
+             tiles_a[row].template cons<StripA>(2),
+             tiles_b.template cons<TileB>(2),
+             tiles_c[row].prod(Tiling.core_depth),
              down_,
              across_,
              steps_,

@@ -70,6 +70,22 @@ inline constexpr auto matmul_bfp16 =
           Array<float, M, N>, int, int, int>
         .needs(product_stack_bytes);
 
+/// `matmul_strip(a, b, c, first, rows, columns, accumulate)` is `matmul` on the `Strip` rows from row `first` on, which
+/// are all that `a` holds. The strip of row 0 must come first.
+template <Factor T, int M, int K, int N, int Strip>
+  requires ProductSizes<Strip, K, N> && (M % Strip == 0)
+inline constexpr auto matmul_strip =
+    stock<Instance{"matmul", "matmul_strip", element_of<T>, M, K, N, Strip}, const Array<T, Strip, K>,
+          const Array<T, K, N>, Array<SumOf<T>, M, N>, int, int, int, int>
+        .needs(product_stack_bytes);
+
+template <int M, int K, int N, int Strip>
+  requires ProductSizes<Strip, K, N> && (M % Strip == 0)
+inline constexpr auto matmul_strip_bfp16 =
+    stock<Instance{"matmul_bfp16", "matmul_strip_bfp16", M, K, N, Strip}, const Array<bfloat16, Strip, K>,
+          const Array<bfloat16, K, N>, Array<float, M, N>, int, int, int, int>
+        .needs(product_stack_bytes);
+
 /// `conv1x1(row, filters, out)` on one row of `Width` pixels. All lie in panels, as for `matmul`.
 template <Factor T, int Width, int Inputs, int Outputs>
   requires ProductSizes<Width, Inputs, Outputs>

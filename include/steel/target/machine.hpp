@@ -10,7 +10,7 @@ struct Machine {
   double dram_gb_per_s = 0;
   bool dram_each_way = true;   ///< reads and writes each have that bandwidth; else they share it
   bool tuned_kernels = false;  ///< scheduled as well as AMD's proprietary compiler does; else as Peano does
-  double dispatch_us = 122;    ///< what the driver and the firmware add to every call
+  double dispatch_us = 126;    ///< what the driver and the firmware add to every call
 };
 
 /// A Ryzen 9 7940HS, or a Ryzen AI 7 350, each in its fastest mode.

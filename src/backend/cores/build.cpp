@@ -118,9 +118,10 @@ std::vector<Job> compile_programs(const ir::Design& design, const Toolchain& too
   return links;
 }
 
-std::vector<std::string> build_stand_ins(const ir::Design& design, std::string_view cpu) {
+std::vector<std::string> build_stand_ins(const ir::Design& design, std::string_view cpu, bool counting) {
   if (design.programs.empty()) return {};
-  const Toolchain toolchain = host_toolchain(design.target.generation, cpu);
+  Toolchain toolchain = host_toolchain(design.target.generation, cpu);
+  if (counting) toolchain.compile_flags.emplace_back("-DSTEEL_COUNT_CYCLES");
   std::vector<Job> links = compile_programs(design, toolchain);
   for (Job& link : links) {
     // An exported global, as a prebuilt object may have, would be shared by the cores' copies.

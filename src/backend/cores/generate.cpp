@@ -137,7 +137,10 @@ class Generator {
                        ? fmt::format("__builtin_bit_cast(bfloat16, v{})", value)
                        : fmt::format("v{}", value);
     }
-    line(fmt::format("kernels::{}({});", symbol_of(design_.kernels[static_cast<int>(op.imm)]), arguments));
+    const ir::Kernel& kernel = design_.kernels[static_cast<int>(op.imm)];
+    std::int64_t elements = 0;
+    for (const ir::KernelArgument& argument : kernel.arguments) elements += argument.count;
+    line(fmt::format("STEEL_CALL({}) kernels::{}({});", elements, symbol_of(kernel), arguments));
   }
 
   void translate(int index) {
@@ -172,9 +175,9 @@ class Generator {
       case Opcode::object:
         return line(fmt::format("auto* const v{} = static_cast<{}*>(s{}.object({}));", index, type, op.slot, op.imm));
       case Opcode::load:
-        return define(element(op));
+        return define(fmt::format("(STEEL_ACCESS {})", element(op)));
       case Opcode::store:
-        return line(fmt::format("{} = v{};", element(op), op.c));
+        return line(fmt::format("STEEL_ACCESS {} = v{};", element(op), op.c));
       case Opcode::call:
         return call(op);
       case Opcode::parameter:

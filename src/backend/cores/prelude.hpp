@@ -18,6 +18,15 @@ extern "C" __attribute__((weak, noinline)) void steel_give(uint32_t lock, uint32
 
 namespace steel_core {
 
+// For the timed simulator.
+#ifdef STEEL_COUNT_CYCLES
+#define STEEL_ACCESS ++steel_aie::work.scalar_accesses,
+#define STEEL_CALL(elements) steel_aie::CountedCall{elements},
+#else
+#define STEEL_ACCESS
+#define STEEL_CALL(elements)
+#endif
+
 #ifdef STEEL_SIMULATED
 inline void expect(bool holds, const char* message) {
   if (!holds) steel_services->fault(steel_services->core, message);
@@ -104,6 +113,9 @@ static const uint32_t* steel_table;
 extern "C" __attribute__((visibility("default"))) void steel_core_entry(const SteelCoreServices* services,
                                                                         uint32_t table) {
   steel_services = services;
+#ifdef STEEL_COUNT_CYCLES
+  *services->work = &steel_aie::work;
+#endif
   steel_table = static_cast<const uint32_t*>(services->memory(services->core, table));
   steel_core::run(steel_table);
 }

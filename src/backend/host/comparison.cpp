@@ -1,4 +1,4 @@
-#include "backend/host/engine.hpp"
+#include "backend/host/wrapper.hpp"
 
 #include <fmt/core.h>
 
@@ -59,27 +59,17 @@ class BothContexts final : public Context {
   std::unique_ptr<Context> real_, simulated_;
 };
 
-class Comparison final : public Engine {
+class Comparison final : public Wrapper {
  public:
-  explicit Comparison(const Handle& npu) : npu_(npu), simulator_(make_simulator(targets(), {})) {}
-
-  [[nodiscard]] std::string_view name() const override { return npu().name(); }
-  [[nodiscard]] bool is_simulator() const override { return false; }
-  [[nodiscard]] std::span<const Target> targets() const override { return npu().targets(); }
-
-  std::unique_ptr<Allocation> allocate(std::size_t bytes) override { return npu().allocate(bytes); }
-  std::unique_ptr<Allocation> pin(Memory memory) override { return npu().pin(memory); }
-  [[nodiscard]] bool reaches(Memory memory, bool written) const override { return npu().reaches(memory, written); }
+  explicit Comparison(const Handle& npu) : Wrapper(npu), simulator_(make_simulator(targets(), {})) {}
 
   std::unique_ptr<Context> configure(const ir::Design& design, const backend::Binaries& binaries) override {
-    return std::make_unique<BothContexts>(npu().configure(design, binaries),
+    return std::make_unique<BothContexts>(inner().configure(design, binaries),
                                           simulator_.as<Engine>().configure(design, binaries));
   }
 
  private:
-  [[nodiscard]] Engine& npu() const { return npu_.as<Engine>(); }
-
-  Handle npu_, simulator_;
+  Handle simulator_;
 };
 
 }  // namespace

@@ -69,6 +69,11 @@ Device Device::simulator(Target target, const SimulatorOptions& options) {
   return Device{host::make_simulator({&target, 1}, options)};
 }
 
+Device Device::timed(Target target, const Machine& machine) {
+  if (!target.valid()) refuse("there is no target ", target, " to simulate");
+  return Device{host::make_simulator({&target, 1}, {}, machine)};
+}
+
 std::string_view Device::name() const { return engine_.as<Engine>().name(); }
 
 Target Device::target() const { return engine_.as<Engine>().targets().front(); }

@@ -11,6 +11,7 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -63,6 +64,10 @@ struct Context {
   /// Runs each in turn, and returns when the host can read the results. After it throws, the next run starts from a
   /// fresh configuration.
   virtual void run(std::span<const Run> runs) = 0;
+  /// Of the last run.
+  [[nodiscard]] virtual const Timeline& timeline() const {
+    throw Error{"only a design on a timed or a traced device has a timeline"};
+  }
 };
 
 /// What a `Device` holds. It outlives its contexts and allocations, and any thread may use it.
@@ -88,7 +93,8 @@ struct Engine : Shared {
 };
 
 /// A handle on an `Engine`.
-Handle make_simulator(std::span<const Target> targets, const SimulatorOptions& options);
+Handle make_simulator(std::span<const Target> targets, const SimulatorOptions& options,
+                      const std::optional<Machine>& machine = {});
 
 /// An `Engine` that runs each call on `npu` and on the simulator, and says on stderr how their outputs compare.
 Handle make_comparison(const Handle& npu);

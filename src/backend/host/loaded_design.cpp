@@ -2,6 +2,7 @@
 #include "backend/host/signature.hpp"
 
 #include <steel/host/loaded_design.hpp>
+#include <steel/host/timeline.hpp>
 
 #include <fmt/core.h>
 
@@ -50,6 +51,8 @@ LoadedDesign LoadedDesign::operator[](std::string_view name) const {
     if (design.sequences[index].name.view() == name) return {state_, index};
   throw Error{fmt::format("the design has no sequence '{}'; it has {}", name, sequence_names(design))};
 }
+
+Timeline LoadedDesign::timeline() const { return state_.as<host::Residence>().timeline(); }
 
 Target LoadedDesign::target() const { return state_.as<host::Residence>().design().target; }
 

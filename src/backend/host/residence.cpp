@@ -4,6 +4,8 @@
 #include "backend/host/signature.hpp"
 #include "backend/lower.hpp"
 
+#include <steel/host/timeline.hpp>
+
 #include <algorithm>
 
 namespace steel::host {
@@ -69,6 +71,11 @@ void Residence::run(std::span<const Call> calls) {
 void Residence::check(const Call& call) {
   script_for(call.sequence, call.arguments);
   check_outputs_apart(design_.sequences[call.sequence], call.arguments);
+}
+
+Timeline Residence::timeline() {
+  const std::scoped_lock lock(turn_);
+  return context_->timeline();
 }
 
 bool Residence::takes(int sequence, std::span<const Argument> arguments) {

@@ -29,6 +29,7 @@ class Residence final : public Shared {
   bool takes(int sequence, std::span<const Argument> arguments);
   /// With the results of making the calls one by one.
   void run(std::span<const Call> calls);
+  Timeline timeline();
 
  private:
   struct Plan {

@@ -14,13 +14,23 @@ namespace {
 
 constexpr double longest_time_limit = 1e9;  ///< seconds; it stands for infinity too
 
+/// For the lock that counts a ring's full objects, how many it has; else 0.
+int depth_at(const ir::Design& design, const ir::Lock& lock) {
+  if (lock.role != ir::LockRole::data) return 0;
+  int depth = 0;
+  for (const ir::Lock& other : design.locks)
+    if (other.subject == lock.subject && other.tile == lock.tile) depth = std::max(depth, other.initial);
+  return depth;
+}
+
 sim::Labels labels_of(const ir::Design& design) {
   const auto name = [&](int subject) { return std::string(design.names(subject).view()); };
   constexpr const char* lock_roles[] = {"space in ", "data in ", "the parameters of ", ""};
   sim::Labels labels;
   for (const ir::Core& core : design.cores) labels.cores.push_back({core.tile, name(core.subject)});
   for (const ir::Lock& lock : design.locks)
-    labels.locks.push_back({lock.tile, lock.id, lock_roles[static_cast<int>(lock.role)] + name(lock.subject)});
+    labels.locks.push_back(
+        {lock.tile, lock.id, lock_roles[static_cast<int>(lock.role)] + name(lock.subject), depth_at(design, lock)});
   for (const ir::Channel& channel : design.channels)
     labels.channels.push_back({channel.tile, channel.direction, channel.number, name(channel.subject)});
   for (const ir::HostPort& port : design.host_ports)
@@ -80,6 +90,10 @@ class SimulatedContext final : public Context {
   SimulatedContext(sim::Setup setup, const SimulatorOptions& options)
       : simulator_(std::move(setup)), checking_(options.checking), seed_(options.seed) {}
 
+  [[nodiscard]] const Timeline& timeline() const override {
+    return simulator_.setup().machine ? simulator_.timeline() : Context::timeline();
+  }
+
   [[nodiscard]] std::unique_ptr<Script> prepare(formats::InstructionStream stream) const override {
     return std::make_unique<SimulatedScript>(std::move(stream));
   }
@@ -109,8 +123,9 @@ class SimulatedContext final : public Context {
 
 class SimulatedEngine final : public Engine {
  public:
-  SimulatedEngine(std::span<const Target> targets, const SimulatorOptions& options)
-      : targets_(targets.begin(), targets.end()), options_(options) {}
+  SimulatedEngine(std::span<const Target> targets, const SimulatorOptions& options,
+                  const std::optional<Machine>& machine)
+      : targets_(targets.begin(), targets.end()), options_(options), machine_(machine) {}
 
   [[nodiscard]] std::string_view name() const override { return "simulator"; }
   [[nodiscard]] bool is_simulator() const override { return true; }
@@ -122,7 +137,8 @@ class SimulatedEngine final : public Engine {
   }
 
   std::unique_ptr<Context> configure(const ir::Design& design, const backend::Binaries& binaries) override {
-    sim::Setup setup = simulator_setup(design, binaries);
+    sim::Setup setup = simulator_setup(design, machine_ ? binaries.counting() : binaries);
+    setup.machine = machine_;
     setup.threads = options_.threads;
     setup.options.check_objects = options_.checking;
     setup.options.time_limit = std::chrono::ceil<std::chrono::milliseconds>(
@@ -133,6 +149,7 @@ class SimulatedEngine final : public Engine {
  private:
   std::vector<Target> targets_;
   SimulatorOptions options_;
+  std::optional<Machine> machine_;
 };
 
 }  // namespace
@@ -141,10 +158,12 @@ sim::Setup simulator_setup(const ir::Design& design, const backend::Binaries& bi
   return {design.target, backend::make_configuration(design), stand_ins_of(design, binaries), labels_of(design)};
 }
 
-Handle make_simulator(std::span<const Target> targets, const SimulatorOptions& options) {
+Handle make_simulator(std::span<const Target> targets, const SimulatorOptions& options,
+                      const std::optional<Machine>& machine) {
+  if (machine) sim::check_machine(*machine);
   if (!(options.time_limit > 0))
     throw Error{fmt::format("the simulator's time limit must be positive, not {}", options.time_limit)};
-  return Handle{new SimulatedEngine(targets, options)};
+  return Handle{new SimulatedEngine(targets, options, machine)};
 }
 
 }  // namespace steel::host

@@ -47,6 +47,7 @@ STEEL_AIE_INLINE accum<Acc, N> multiply_into(const accum<Acc, N>& acc, const A& 
   static_assert(HoldsProduct<Acc, ElementOf<A>, ElementOf<B>>, "this accumulator cannot hold these products");
   static_assert(VectorOf<A, B>::size() == N, "the accumulator and the factors differ in length");
   count(&Work::lane_products, N);
+  if constexpr (bits_of<ElementOf<A>> == 32 && bits_of<ElementOf<B>> == 32) count(&Work::wide_lane_products, N);
   const auto factor = []<class X>(const X& x) STEEL_AIE_FLAT {
     if constexpr (Vector<X>) {
       return convert<Lane<Acc>>(values(x));

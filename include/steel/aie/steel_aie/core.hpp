@@ -33,16 +33,23 @@ enum class Saturation : uint16_t { none = 0, saturate = 1, symmetric = 3 };
 inline Rounding rounding{};
 inline Saturation saturation{};
 
-/// What a kernel has asked of its core. The first five are in bytes of vector; products are in multiply-adds.
-struct Work {
-  uint64_t load, store, arithmetic, shuffle, conversion;
-  uint64_t lane_products, matrix_products;
-  uint64_t matrix_operand_bits;  ///< Over all matrix products, the sum of A's width times B's width.
-};
+using Work = SteelWork;
 
 #ifdef STEEL_COUNT_CYCLES
 inline Work work{};
 STEEL_AIE_INLINE void count(uint64_t Work::* kind, uint64_t amount) { work.*kind += amount; }
+
+/// Lives for one call of a kernel. Scalar code counts nothing, so a kernel that touches no vector is taken to touch
+/// each of its arguments' elements once.
+struct CountedCall {
+  uint64_t elements;
+  uint64_t before = work.load + work.store;
+
+  ~CountedCall() {
+    ++work.calls;
+    if (work.load + work.store == before) work.scalar_accesses += elements;
+  }
+};
 #else
 STEEL_AIE_INLINE void count(uint64_t Work::* /*kind*/, uint64_t /*amount*/) {}
 #endif

@@ -129,7 +129,12 @@ template <unsigned M, unsigned K, unsigned N, class Acc, class A, class B>
 STEEL_AIE_INLINE Raw<Acc, M * N> multiply_matrices(const Raw<Acc, M * N>& c, const Raw<A, M * K>& a,
                                                    const Raw<B, K * N>& b) {
   count(&Work::matrix_products, M * K * N);
-  count(&Work::matrix_operand_bits, M * K * N * bits_of<A> * bits_of<B>);
+  if constexpr (Floating<A>) {
+    // A float is split into bfloat16, and takes several products.
+    count(&Work::float_matrix_products, M * K * N * (OneOf<A, float> ? 9 : 1));
+  } else {
+    count(&Work::matrix_operand_bits, M * K * N * bits_of<A> * bits_of<B>);
+  }
   if constexpr (OneOf<A, bfloat16> && K % 2 == 0) {
     return Raw<Acc, M * N>(add_dots<M, K, N, uint32>(DotBfloat16{}, c.lanes, a.lanes, b.lanes));
   } else {

@@ -1,0 +1,202 @@
+#pragma once
+
+#include "timing_measurements.hpp"
+
+#include <steel/host/timeline.hpp>
+#include <steel/ops/gemm_design.hpp>
+#include <steel/ops/kernels.hpp>
+
+#include <cstdint>
+#include <vector>
+
+/// A design for each subject of a published measurement. Each function returns the prediction, in that row's unit.
+namespace steel::test {
+
+inline LoadedDesign load(const Computer& computer, const auto& design) {
+  return Device::timed(computer.target, computer.machine).load(compile(computer.target, design));
+}
+
+/// One kernel call on operands that are already in the core. The products block their loops as mlir-aie's mm.cc does.
+inline constexpr Kernel<int, int, int, int, int> local_work{"local_work", source_text(R"(
+  #include <steel/kernels/matmul.hpp>
+  alignas(64) static char a[32768], b[32768], c[32768];
+
+  template <class T, class Sum>
+  void product(int m, int k, int n) {
+    using P = steel_kernels::Product<T>;
+    constexpr int r = P::r, s = P::s, t = P::t, down = P::plan.down, across = P::plan.across;
+    for (int block = 0; block < m * n / (down * r * across * t); ++block) {
+      typename P::Mmul sums[down * across];
+      for (auto& sum : sums) sum = typename P::Mmul(aie::load_v<r * t>((Sum*)c));
+      for (int step = 0; step < k / s; ++step) {
+        aie::vector<T, s * t> right[across];
+        for (auto& each : right) each = aie::load_v<s * t>((T*)b);
+        for (int i = 0; i < down; ++i) {
+          const auto left = aie::load_v<r * s>((T*)a);
+          for (int j = 0; j < across; ++j) sums[i * across + j].mac(left, right[j]);
+        }
+      }
+      for (auto& sum : sums) aie::store_v((Sum*)c, sum.template to_vector<Sum>());
+    }
+  }
+
+  template <class T>
+  void scale() {
+    for (int i = 0; i < 1024; i += 32)
+      aie::store_v((T*)c + i, aie::mul(aie::load_v<32>((T*)a + i), T(3)).template to_vector<T>());
+  }
+
+  // `types` is a `Types`.
+  extern "C" void local_work(int is_product, int types, int m, int k, int n) {
+    event0();
+    if (is_product && types == 1) product<int8, int8>(m, k, n);
+    if (is_product && types == 2) product<int8, int16>(m, k, n);
+    if (is_product && types == 3) product<int8, int32>(m, k, n);
+  #if __AIE_ARCH__ == 20
+    if (is_product && types == 7) product<bfloat16, bfloat16>(m, k, n);
+    if (is_product && types == 8) product<bfloat16, float>(m, k, n);
+    if (!is_product) types == 4 ? scale<int16>() : scale<int32>();
+  #endif
+    event1();
+  })")};
+
+inline double one_call(const Measurement& row) {
+  using Word = Array<std::int32_t, 1>;
+  using Number = ScalarIn<std::int32_t>;
+  const LoadedDesign run = load(row.computer, [](Program& p) {
+    const ObjectFifo<Word> done{p, "done"};
+    const Parameter<std::int32_t> is_product{p, "is_product"}, types{p, "types"}, m{p, "m"}, k{p, "k"}, n{p, "n"};
+    const auto body = [](Core&, auto out, auto... numbers) {
+      local_work(numbers...);
+      out.acquire()[0] = 0;
+      out.release();
+    };
+    Worker{p, "core", body, done.prod(), is_product, types, m, k, n};
+    return Runtime{p, [&](Out<Word> y, Number a, Number b, Number c, Number d, Number e) {
+                     is_product.set(a), types.set(b), m.set(c), k.set(d), n.set(e);
+                     done.drain(y);
+                   }};
+  });
+  std::vector<std::int32_t> word(1);
+  run(word, row.subject == Subject::product ? 1 : 0, static_cast<int>(row.types), row.sizes[0], row.sizes[1],
+      row.sizes[2]);
+  // The audit's figures include the calling loop.
+  return run.timeline().spans(Timeline::region).at(0).cycles + (row.source == audit ? cost::kernel_call : 0);
+}
+
+/// Workers that run `kernel` on their share of one or two tensors. Without one, the data turns round in a memory tile.
+template <class T, int Inputs>
+Timeline streamed(const Computer& computer, int count, int lanes, const auto& kernel) {
+  using Chunk = Array<T, 1024>;
+  using Data = Array<T, dynamic, dynamic>;
+  const LoadedDesign run = load(computer, [&](Program& p) {
+    const auto in = object_fifos<Chunk>(p, "in", Inputs * lanes);
+    Several<ObjectFifo<Chunk>> out;
+    for (int lane = 0; lane < lanes; ++lane) {
+      if constexpr (std::is_null_pointer_v<std::decay_t<decltype(kernel)>>) {
+        out.push(in[lane].cons().forward());
+      } else {
+        const auto body = [&](Core&, auto y, auto... xs) {
+          kernel(xs.acquire()..., y.acquire());
+          (xs.release(), ..., y.release());
+        };
+        out.push({p, {"out", lane}});
+        if constexpr (Inputs == 1) Worker{p, {"core", lane}, body, out[lane].prod(), in[lane].cons()};
+        if constexpr (Inputs == 2)
+          Worker{p, {"core", lane}, body, out[lane].prod(), in[lane].cons(), in[lanes + lane].cons()};
+      }
+    }
+    return Runtime{p, [&](In<Data> x, Out<Data> y) {
+                     for (int i = 0; i < Inputs * lanes; ++i) in[i].fill(x, x.pattern().at(0, i % lanes));
+                     for (int i = 0; i < lanes; ++i) out[i].drain(y, y.pattern().at(0, i));
+                   }};
+  });
+  const Device memory = Device::simulator();
+  run(memory.tensor<T>({lanes, count / lanes}), memory.tensor<T>({lanes, count / lanes}));
+  return run.timeline();
+}
+
+inline double scalar_scale(const Computer& computer) {
+  const auto scale = [](auto x, auto y) {
+    using Chunk = Array<std::int32_t, 1024>;
+    static constexpr Kernel<const Chunk, Chunk> kernel{"scale", source_text(R"(
+      extern "C" void scale(const int* x, int* y) { for (int i = 0; i < 1024; ++i) y[i] = 3 * x[i]; })")};
+    kernel(x, y);
+  };
+  const Timeline timeline = streamed<std::int32_t, 1>(computer, 1024, 1, scale);
+  return timeline.workers[0].busy * timeline.cycles;
+}
+
+/// The topology and the transfers of mlir-aie's whole_array: square tiles, both factors row-major in DRAM, with
+/// transfers for each row of blocks.
+template <class T, int Side>
+double whole_array(const Computer& computer, int size) {
+  using Sum = kernels::SumOf<T>;
+  using Factor = Array<T, Side, Side>;
+  using Matrix = Array<T, dynamic, dynamic>;
+  const int lines = 4, blocks = size / (lines * Side), steps = size / Side;
+  const LoadedDesign run = load(computer, [&](Program& p) {
+    const auto a = object_fifos<Factor>(p, "a", lines), b = object_fifos<Factor>(p, "b", lines);
+    const auto c = object_fifos<Array<Sum, 4 * Side, Side>>(p, "c", lines);
+    const Parameter<std::int32_t> tiles{p, "tiles"}, depth{p, "depth"};
+    const auto body = [](Core& core, auto as, auto bs, auto cs, auto count, auto each) {
+      for ([[maybe_unused]] auto tile : core.loop(count)) {
+        const auto sums = cs.acquire();
+        for (auto step : core.loop(each)) {
+          const auto left = as.acquire();
+          kernels::matmul<T, Side, Side, Side>(left, bs.acquire(), sums, Side, Side, step);
+          as.release(), bs.release();
+        }
+        cs.release();
+      }
+    };
+    Several<ObjectFifo<Factor>> rows;
+    for (int i = 0; i < lines; ++i) rows.push(a[i].host_at({i, 0}).cons().at({i, 1}).forward());
+    for (int col = 0; col < lines; ++col) {
+      const auto column = b[col].host_at({col, 0}).cons().at({col, 1}).forward();
+      const auto parts = c[col].host_at({col, 0}).prod().at({col, 1}).template join<Array<Sum, Side, Side>>();
+      for (int row = 0; row < lines; ++row) {
+        // Two tiles of 16-bit factors and of sums would leave no room for the stack.
+        const auto sums = parts[row].prod(sizeof(T) * Side < 128 ? 2 : 1);
+        Worker{p, {"core", col * lines + row}, body, rows[row].cons(), column.cons(), sums, tiles, depth}.at(
+            {col, 2 + row});
+      }
+    }
+    return Runtime{p, [&](In<Matrix> x, In<Matrix> y, Out<Array<Sum, dynamic, dynamic>> z) {
+                     tiles.set(blocks * blocks), depth.set(steps);
+                     for (int down = 0; down < blocks; ++down) {
+                       for (int i = 0; i < lines; ++i) {
+                         const int top = down * lines * Side * size;
+                         if (down % 2 == 0) {
+                           c[i].drain(z, {top + i * Side,
+                                          {blocks > 1 ? 2 : 1, blocks, lines * Side, Side},
+                                          {lines * Side * size, lines * Side, size, 1}});
+                         }
+                         a[i].fill(x, {top + i * Side * size, {blocks, steps, Side, Side}, {0, Side, size, 1}});
+                         b[i].fill(y, {i * Side, {blocks, steps, Side, Side}, {lines * Side, Side * size, size, 1}});
+                       }
+                     }
+                   }};
+  });
+  const Device memory = Device::simulator();
+  run(memory.tensor<T>({size, size}), memory.tensor<T>({size, size}), memory.tensor<Sum>({size, size}));
+  return run.timeline().seconds();
+}
+
+/// Every row of blocks takes the same time after the first. So it runs one and two, and adds the rest.
+template <ops::GemmTiling Tiling>
+double tuned_gemm(const Measurement& row) {
+  const LoadedDesign run =
+      load(row.computer, ops::detail::GemmDesign<std::int8_t, ops::Precision::full, Tiling>::record);
+  const Device memory = Device::simulator();
+  const int block = Target::core_rows * Tiling.m, depth = row.sizes[1], columns = row.sizes[2];
+  const auto seconds = [&](int rows) {
+    run(memory.tensor<std::int8_t>({rows, depth}), memory.tensor<std::int8_t>({columns / Tiling.n, depth, Tiling.n}),
+        memory.tensor<std::int32_t>({rows, columns}), rows, depth, columns);
+    return run.timeline().seconds();
+  };
+  const double first = seconds(block);
+  return first + (seconds(2 * block) - first) * (static_cast<double>(row.sizes[0]) / block - 1);
+}
+
+}  // namespace steel::test
