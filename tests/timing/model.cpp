@@ -1,5 +1,6 @@
 #include "support/running.hpp"
 
+#include <steel/expr/tiling.hpp>
 #include <steel/host/timeline.hpp>
 #include <steel/ops/gemm_tiling.hpp>
 
@@ -45,6 +46,16 @@ constexpr Kernel<const Chunk, Chunk, int> toil{"toil", source_text(R"(
       aie::store_v(y + i, v);
     }
     event1();
+  })")};
+
+/// A core has one input stream, so the terms of a sum lie side by side.
+constexpr Kernel<const Array<std::int32_t, 2, 1024>, Array<std::int32_t, 1024>> add_pairs{"add_pairs", source_text(R"(
+  #include <aie_api/aie.hpp>
+  extern "C" void add_pairs(const int* x, int* y) {
+    for (int i = 0; i < 1024; i += 16) {
+      const auto both = aie::load_v<32>(x + 2 * i);
+      aie::store_v(y + i, aie::add(aie::filter_even(both, 1), aie::filter_odd(both, 1)));
+    }
   })")};
 
 constexpr const char* odd_name = "a\"b\\c\n</\xff";
@@ -166,6 +177,42 @@ TEST_CASE("a core's ports take time, and deliver before an object would be full"
   CHECK(timeline.workers.at(0).busy * timeline.cycles == doctest::Approx(2 * 1024).epsilon(0.01));
 }
 
+TEST_CASE("of two vector additions, that on streams delivers its first sum much earlier than that on buffers") {
+  using Vector = Array<std::int32_t, 1024>;
+  using Pair = Array<std::int32_t, 2, Vector::size>;
+  const auto latency = [](bool streams) {
+    const LoadedDesign run = Device::timed(npu1).load(compile(npu1, [&](Program& p) {
+      const ObjectFifo<Pair> terms{p, "terms"};
+      const ObjectFifo<Vector> sums{p, "sums"};
+      const auto on_streams = [](Core&, auto from, auto to) {
+        const auto first = from.get();
+        to.put(first + from.get());
+      };
+      const auto on_buffers = [](Core&, auto from, auto to) {
+        const auto both = from.acquire();
+        add_pairs(both, to.acquire());
+        from.release();
+        to.release();
+      };
+      if (streams) Worker{p, "add", on_streams, terms.cons().stream(), sums.prod().stream()};
+      if (!streams) Worker{p, "add", on_buffers, terms.cons(), sums.prod()};
+      return Runtime{p, [&](In<Pair> x, Out<Vector> y) {
+                       sums.drain(y);
+                       terms.fill(x);
+                     }};
+    }));
+    const Words x = numbers(Pair::size);
+    Words y(Vector::size);
+    run(x, y);
+    CHECK(y.back() == x.back() + x[Pair::size - 2]);
+    return run.timeline().first_output - run.timeline().first_input;
+  };
+  const double on_streams = latency(true), on_buffers = latency(false);
+  MESSAGE("the first sum arrives after ", on_streams, " cycles on streams, and ", on_buffers, " on buffers");
+  CHECK(on_buffers > Pair::size);
+  CHECK(on_streams < on_buffers / 20);
+}
+
 TEST_CASE("only a timed device has a timeline, and only a real machine is timed") {
   const Image image = compile(npu1, [](Program& p) {
     const ObjectFifo<Chunk> in{p, "in"};
@@ -186,6 +233,15 @@ TEST_CASE("gemm's tiles grow where DRAM is slow, and deepen where it is fast") {
   // The tile that Taka et al. ran at 4.42 TOPS.
   CHECK(2e-3 * ops::gemm_rate({80, 88, 96, 80, 352}, int8, npu1, {1, 15, true, true}) ==
         doctest::Approx(4.42).epsilon(0.15));
+}
+
+TEST_CASE("an expression gives up cores for double buffering only if it has little to compute") {
+  // Its three streams are joined, so four cores leave room for just one row at each.
+  expr::Demand demand{.rows = ir::dynamic_extent, .streams = 3, .widest = 1536, .in_bytes = 9216, .out_bytes = 3072};
+  demand.operations = 400;
+  CHECK(expr::choose_tiling(demand, npu2).cores == 4);
+  demand.operations = 1;
+  CHECK(expr::choose_tiling(demand, npu2).depth == 2);
 }
 
 }  // namespace steel::test

@@ -46,6 +46,7 @@ struct Plan {
     if (demand.channels() > 2 * target.columns)
       return failure("the function needs ", demand.channels(), " channels from the host, but ", target, " has ",
                      2 * target.columns);
+    demand.operations = code.ops.size();
     tiling = choose_tiling(demand, target);
     if (tiling.rows == 0)
       return failure("the function does not fit a core's 64 KiB: a row takes ", demand.in_bytes + demand.out_bytes,
