@@ -235,12 +235,12 @@ TEST_CASE("gemm's tiles grow where DRAM is slow, and deepen where it is fast") {
         doctest::Approx(4.42).epsilon(0.15));
 }
 
-TEST_CASE("an expression gives up cores for double buffering only if it has little to compute") {
+TEST_CASE("an expression gives up cores for double buffering unless it has much to compute") {
   // Its three streams are joined, so four cores leave room for just one row at each.
   expr::Demand demand{.rows = ir::dynamic_extent, .streams = 3, .widest = 1536, .in_bytes = 9216, .out_bytes = 3072};
   demand.operations = 400;
   CHECK(expr::choose_tiling(demand, npu2).cores == 4);
-  demand.operations = 1;
+  demand.operations = 20;
   CHECK(expr::choose_tiling(demand, npu2).depth == 2);
 }
 

@@ -48,7 +48,8 @@ constexpr double cycles_per_row(const Demand& demand, const Tiling& tiling, Targ
   round.stream_bytes = of_block(base::larger(demand.in_bytes, demand.out_bytes));
   round.dram_read_bytes = of_block(demand.in_bytes * tiling.groups);
   round.dram_written_bytes = of_block(demand.out_bytes * tiling.groups);
-  round.exposed_bytes = tiling.depth == 1 ? static_cast<double>(of_tile(demand.in_bytes + demand.out_bytes)) : 0;
+  const std::int64_t seen_bytes = demand.in_bytes * (demand.joined() ? tiling.cores : 1);
+  round.exposed_bytes = tiling.depth == 1 ? static_cast<double>(of_tile(seen_bytes + demand.out_bytes)) : 0;
   return cost::cycles(round, target.generation, typical_machine(target.generation)) / of_block(tiling.groups);
 }
 
