@@ -36,6 +36,7 @@
 #include "mistakes/m33_full_queue.hpp"
 #include "mistakes/m34_freed_early.hpp"
 #include "mistakes/m35_narrow_transpose.hpp"
+#include "mistakes/runtime_of_auto.hpp"
 #include "mistakes/state_in_a_loop.hpp"
 #include "support/running.hpp"
 
@@ -115,6 +116,7 @@ TEST_CASE("each mistake is refused with its text and a line, and its twin runs")
   check<StateInALoop>("state_in_a_loop");
   check<BreakFromALoop>("break_from_a_loop");
   check<IfOnAValue>("if_on_a_value");
+  check<RuntimeOfAuto>("runtime_of_auto");
 }
 
 }  // namespace

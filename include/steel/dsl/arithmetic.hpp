@@ -99,6 +99,29 @@ constexpr auto operator~(const A& a) {
   return a ^ ~detail::Promoted<A>{};
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operators
+#define STEEL_STEP(symbol, sign)                                         \
+  template <class A>                                                     \
+    requires Traced<std::remove_cvref_t<A>>                              \
+  constexpr auto operator symbol(A&& a) {                                \
+    const Value<typename std::remove_cvref_t<A>::Type> after = a sign 1; \
+    static_cast<A&&>(a) = after;                                         \
+    return after;                                                        \
+  }                                                                      \
+  template <class A>                                                     \
+    requires Traced<std::remove_cvref_t<A>>                              \
+  constexpr auto operator symbol(A&& a, int) {                           \
+    const Value<typename std::remove_cvref_t<A>::Type> before{a.ref()};  \
+    static_cast<A&&>(a) = before sign 1;                                 \
+    return before;                                                       \
+  }
+// NOLINTEND(bugprone-macro-parentheses)
+
+STEEL_STEP(++, +)
+STEEL_STEP(--, -)
+
+#undef STEEL_STEP
+
 template <Traced A>
 constexpr Value<bool> operator!(const A& a) {
   return a == 0;

@@ -24,13 +24,13 @@ class Buffer {
     return *this;
   }
 
-  template <RangeOf<typename A::Element> Range>
+  template <RangeOf<typename A::Element> Range = std::initializer_list<typename A::Element>>
   constexpr Buffer initial(const Range& values) const {
     recorder_->graph.buffers[index_].initial = detail::bytes_of<typename A::Element>(values);
     return *this;
   }
 
-  [[nodiscard]] constexpr ir::SlotUse slot_use() const { return {ir::SlotKind::buffer, index_}; }
+  [[nodiscard]] constexpr ir::SlotUse slot_use() const { return {ir::SlotKind::buffer, recorder_.vouch(index_)}; }
   [[nodiscard]] constexpr Object<A> in_body() const {
     const int slot = recorder_->slot(slot_use(), {});
     return Object<A>{
@@ -38,7 +38,7 @@ class Buffer {
   }
 
  private:
-  detail::Recorder* recorder_ = nullptr;
+  detail::Assigned<detail::Recorder> recorder_;
   int index_ = 0;
 };
 
@@ -73,7 +73,7 @@ class Parameter {
   }
 
  private:
-  detail::Recorder* recorder_ = nullptr;
+  detail::Assigned<detail::Recorder> recorder_;
   int subject_ = 0;
 };
 

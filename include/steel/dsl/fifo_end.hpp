@@ -5,9 +5,18 @@
 
 #include <array>
 #include <cstddef>
+#include <string>
 
 namespace steel {
 namespace detail {
+
+/// Up to here a count is recorded, and the checker names the depth that it needs.
+inline constexpr int max_listed = 1 << 12;
+
+[[noreturn]] inline void the_design_acquires_more_objects_than_any_fifo_holds(int count) {
+  throw Error{
+      std::string{base::text("the design acquires ", count, " objects at once; no fifo holds more than 63").view()}};
+}
 
 /// A handle on one end of a fifo.
 class EndHandle {
@@ -17,7 +26,7 @@ class EndHandle {
 
   [[nodiscard]] constexpr Recorder& recorder() const { return *recorder_; }
   [[nodiscard]] constexpr int index() const { return end_; }
-  [[nodiscard]] constexpr ir::SlotUse slot_use() const { return {ir::SlotKind::end, end_}; }
+  [[nodiscard]] constexpr ir::SlotUse slot_use() const { return {ir::SlotKind::end, recorder_.vouch(end_)}; }
   [[nodiscard]] constexpr ir::End& end() const { return recorder_->graph.ends[end_]; }
 
   [[nodiscard]] constexpr int host_use(bool fills, ir::Where where) const {
@@ -40,7 +49,7 @@ class EndHandle {
   }
 
  private:
-  Recorder* recorder_ = nullptr;
+  Assigned<Recorder> recorder_;
   int end_ = 0;
 };
 
@@ -68,6 +77,7 @@ class FifoEnd  // NOLINT(bugprone-crtp-constructor-accessibility): `Self` inheri
     return objects;
   }
   constexpr base::Vec<Object<A>> acquire(int count, Location location = Location::current()) const {
+    if (count > max_listed) the_design_acquires_more_objects_than_any_fifo_holds(count);
     base::Vec<Object<A>> objects(count > 0 ? count : 1);
     hold(count, objects.data(), location);
     return objects;

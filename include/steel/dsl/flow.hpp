@@ -22,10 +22,10 @@ class Lock {
     recorder_->emit_on(slot_use(), {.code = ir::Opcode::give, .imm = count}, location);
   }
 
-  [[nodiscard]] constexpr ir::SlotUse slot_use() const { return {ir::SlotKind::lock, index_}; }
+  [[nodiscard]] constexpr ir::SlotUse slot_use() const { return {ir::SlotKind::lock, recorder_.vouch(index_)}; }
 
  private:
-  detail::Recorder* recorder_ = nullptr;
+  detail::Assigned<detail::Recorder> recorder_;
   int index_ = 0;
 };
 
@@ -53,7 +53,7 @@ class Descriptor {
  private:
   friend class Flow;
   ir::UserBd bd_;
-  const char* problem_ = nullptr;
+  const char* problem_ = "it is over no buffer";
 };
 
 struct DmaChannel {
@@ -119,7 +119,7 @@ class Flow : public detail::HostSide<Flow, void> {
     return *this;
   }
 
-  detail::Recorder* recorder_ = nullptr;
+  detail::Assigned<detail::Recorder> recorder_;
   int from_ = 0;
   int to_ = 0;
 };

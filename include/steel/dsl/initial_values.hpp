@@ -3,14 +3,15 @@
 #include <steel/base/vec.hpp>
 #include <steel/ir/types.hpp>
 
+#include <array>  // for std::begin
 #include <bit>
 #include <cstdint>
 
 namespace steel {
 
-/// An array, span or vector of elements that convert to `T`.
+/// A list in braces, an array, a span or a vector of elements that convert to `T`.
 template <class Range, class T>
-concept RangeOf = requires(const Range& range) { static_cast<T>(range[0]); };
+concept RangeOf = requires(const Range& range) { static_cast<T>(*std::begin(range)); };
 
 namespace detail {
 

@@ -61,7 +61,7 @@ constexpr ir::KernelArgument kernel_argument() {
 template <class Given>
 constexpr Tracer* tracer_in([[maybe_unused]] const Given& given) {
   if constexpr (Traced<Given>) return &given.tracer();
-  if constexpr (HeldObject<Given>) return given.ref().tracer;
+  if constexpr (HeldObject<Given>) return &*Assigned{given.ref().tracer};
   return nullptr;
 }
 
@@ -71,7 +71,7 @@ constexpr Tracer* tracer_in([[maybe_unused]] const Given& given) {
 template <KernelParameter... Parameters>
 class Kernel {
  public:
-  constexpr Kernel(std::string_view symbol, const KernelSource& source)
+  constexpr Kernel(KeptText symbol, const KernelSource& source)
       : symbol_(symbol), source_(source), key_(detail::mix(source.key(), symbol)) {
     for (const base::Vec<ir::KernelArgument> all = arguments(); const ir::KernelArgument& argument : all) {
       const auto type = static_cast<int>(argument.element.scalar) << 1 | static_cast<int>(argument.read_only);
@@ -135,6 +135,8 @@ class Kernel {
     if (source_.overflowed())
       recorder.failure("kernel '", symbol_, "' has more than ", KernelSource::max_options,
                        " defines and include folders");
+    if ((stack_bytes_ | static_bytes_ | cascade_reads_ | cascade_writes_) < 0)
+      recorder.failure("kernel '", symbol_, "' has a negative number in its needs() or cascades()");
     int source = recorder.source_keys.find(source_.key());
     if (source < 0) {
       source = recorder.source_keys.push(source_.key());

@@ -18,11 +18,21 @@ constexpr std::uint64_t mix(std::uint64_t hash, std::string_view more) {
 
 }  // namespace detail
 
+/// Text that a kernel only views, so it must last until the design is compiled.
+struct KeptText : std::string_view {
+  constexpr KeptText() = default;
+  template <std::convertible_to<std::string_view> S>
+  constexpr KeptText(const S& text) : std::string_view(text) {}
+  template <std::convertible_to<std::string_view> S>
+    requires(!std::is_trivially_destructible_v<S>)
+  KeptText(const S&&) = delete;  // a temporary string would be gone too soon: keep it in a variable
+};
+
 /// Object files or archives, for `prebuilt`. One is needed for each device that the design is loaded on.
 struct PrebuiltFiles {
-  std::string_view host = {};  ///< for the simulator: built with the flags of `pkg-config --cflags steel-aie`
-  std::string_view npu1 = {};
-  std::string_view npu2 = {};
+  KeptText host = {};  ///< for the simulator: built with the flags of `pkg-config --cflags steel-aie`
+  KeptText npu1 = {};
+  KeptText npu2 = {};
 };
 
 /// Where a kernel's code comes from. It only views its strings, so they must last until the design is compiled.
@@ -33,18 +43,18 @@ class KernelSource {
   constexpr KernelSource(ir::SourceKind kind, std::string_view content, PrebuiltFiles files, detail::Location location)
       : kind_(kind), content_(content), files_(files), location_(location), key_(static_cast<std::uint64_t>(kind)) {
     for (const std::string_view part :
-         {content, files.host, files.npu1, files.npu2, std::string_view{location.file_name()}})
+         std::initializer_list<std::string_view>{content, files.host, files.npu1, files.npu2, location.file_name()})
       key_ = detail::mix(key_, part);
   }
 
-  [[nodiscard]] constexpr KernelSource define(std::string_view name) const { return with({Option::flag, name}); }
-  [[nodiscard]] constexpr KernelSource define(std::string_view name, std::string_view value) const {
+  [[nodiscard]] constexpr KernelSource define(KeptText name) const { return with({Option::flag, name}); }
+  [[nodiscard]] constexpr KernelSource define(KeptText name, KeptText value) const {
     return with({Option::text, name, value});
   }
-  [[nodiscard]] constexpr KernelSource define(std::string_view name, std::int64_t value) const {
+  [[nodiscard]] constexpr KernelSource define(KeptText name, std::int64_t value) const {
     return with({Option::number, name, {}, value});
   }
-  [[nodiscard]] constexpr KernelSource include(std::string_view folder) const { return with({Option::folder, folder}); }
+  [[nodiscard]] constexpr KernelSource include(KeptText folder) const { return with({Option::folder, folder}); }
 
   [[nodiscard]] constexpr std::uint64_t key() const { return key_; }
   [[nodiscard]] constexpr bool overflowed() const { return option_count_ > max_options; }
@@ -97,12 +107,12 @@ class KernelSource {
   int option_count_ = 0;
 };
 
-constexpr KernelSource source_text(std::string_view code, detail::Location location = detail::Location::current()) {
+constexpr KernelSource source_text(KeptText code, detail::Location location = detail::Location::current()) {
   return {ir::SourceKind::text, code, {}, location};
 }
 
 /// Relative paths, here and in `prebuilt` and `include`, start at the folder of the file that names them.
-constexpr KernelSource source_file(std::string_view path, detail::Location location = detail::Location::current()) {
+constexpr KernelSource source_file(KeptText path, detail::Location location = detail::Location::current()) {
   return {ir::SourceKind::file, path, {}, location};
 }
 

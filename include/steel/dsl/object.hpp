@@ -74,7 +74,7 @@ class [[maybe_unused]] Object {
   constexpr auto operator[](const detail::Subscript& index) const
     requires ScalarType<Element>
   {
-    detail::Tracer& tracer = *ref_.tracer;
+    detail::Tracer& tracer = *detail::Assigned{ref_.tracer};
     const ir::Where where = tracer.where(index.location);
     const detail::Ref at = index.traced.tracer != nullptr
                                ? index.traced

@@ -101,6 +101,9 @@ class ObjectFifo : public detail::HostSide<ObjectFifo<A>, A> {
   /// A new consumer, with each call. `cons<Smaller>()` receives each object as several.
   template <SameElement<A> As = A>
   [[nodiscard]] constexpr Consumer<As> cons(detail::Location location = detail::Location::current()) const {
+    if (recorder_->worker >= 0)
+      recorder_->fail(recorder_->where(location), "calls cons() of ", recorder_->graph.names(fifo().subject),
+                      " inside its body; pass that end to the Worker");
     const Consumer<As> made{*recorder_, recorder_->graph.add_end(fifo_, false, recorder_->where(location))};
     made.end().size = As::size;
     return made;
@@ -114,8 +117,11 @@ class ObjectFifo : public detail::HostSide<ObjectFifo<A>, A> {
   [[nodiscard]] constexpr Several<Producer<A>> merge(int count,
                                                      detail::Location location = detail::Location::current()) const {
     Several<Producer<A>> all{prod()};
-    while (all.size() < count)
+    if (count < 1 || count > detail::max_listed)
+      refuse("merges ", count, " producers; the limit is 8, and the least is 1");
+    while (all.size() < count && all.size() < detail::max_listed)
       all.push({*recorder_, recorder_->graph.add_end(fifo_, true, recorder_->where(location))});
+    share_layout();
     return all;
   }
 
@@ -133,13 +139,14 @@ class ObjectFifo : public detail::HostSide<ObjectFifo<A>, A> {
       dims[axis].pad_before = pad.before;
       dims[axis++].pad_after = pad.after;
     }
+    share_layout();
     return *this;
   }
   constexpr ObjectFifo depth(int objects) const { return set(fifo().depth, objects); }
   /// Sends each object `times` times before the next.
   constexpr ObjectFifo repeat(int times) const { return set(fifo().repeat, times); }
   /// Starts with these whole objects in it. Without a producer, it sends them round and round.
-  template <RangeOf<typename A::Element> Range>
+  template <RangeOf<typename A::Element> Range = std::initializer_list<typename A::Element>>
   constexpr ObjectFifo initial(const Range& values) const {
     return set(fifo().initial, detail::bytes_of<typename A::Element>(values));
   }
@@ -168,6 +175,15 @@ class ObjectFifo : public detail::HostSide<ObjectFifo<A>, A> {
     return *this;
   }
 
+  /// A fifo's layout is that of each of its producers.
+  constexpr void share_layout() const {
+    const ir::End& first = prod().end();
+    for (const int producer : fifo().producers) {
+      recorder_->graph.ends[producer].layout = first.layout;
+      recorder_->graph.ends[producer].laid_over = first.laid_over;
+    }
+  }
+
   constexpr ObjectFifo refuse(const auto&... parts) const {
     const ir::Names& names = recorder_->graph.names;
     recorder_->failure(names(fifo().subject), " ", parts..., names.at(fifo().subject));
@@ -181,7 +197,7 @@ class ObjectFifo : public detail::HostSide<ObjectFifo<A>, A> {
     return handle;
   }
 
-  detail::Recorder* recorder_ = nullptr;
+  detail::Assigned<detail::Recorder> recorder_;
   int fifo_ = 0;
 };
 

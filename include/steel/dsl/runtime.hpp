@@ -48,8 +48,23 @@ template <class Class, class Result, class... Arguments>
 struct Signature<Result (Class::*)(Sequence&, Arguments...) const> : Signature<Result (Class::*)(Arguments...) const> {
 };
 
+template <class Class, class Result, class... Arguments>
+struct Signature<Result (Class::*)(Arguments...) const noexcept> : Signature<Result (Class::*)(Arguments...) const> {};
+
+/// Stands for the arguments of a body that does not state them.
+struct Unstated {};
+
 template <class Body>
-using SignatureOf = typename Signature<decltype(&Body::operator())>::Type;
+struct BodySignature {
+  using Type = void(Unstated);
+};
+
+template <class Body>
+  requires requires { typename Signature<decltype(&Body::operator())>::Type; }
+struct BodySignature<Body> : Signature<decltype(&Body::operator())> {};
+
+template <class Body>
+using SignatureOf = typename BodySignature<Body>::Type;
 
 }  // namespace detail
 
@@ -63,17 +78,8 @@ class Runtime;
 /// argument of the call. Several named ones share one configuration of the array.
 template <class... Arguments>
 class Runtime<void(Arguments...)> {
-  static_assert((RuntimeArgument<Arguments> && ...),
-                "steel: a Runtime's body takes In, Out, InOut and ScalarIn arguments");
-
- public:
   template <class Body>
-  constexpr Runtime(Program& program, const Body& body, detail::Location location = detail::Location::current())
-      : Runtime(program, Name{"main", location}, body) {}
-
-  template <class Body>
-    requires requires { typename detail::SignatureOf<Body>; }
-  constexpr Runtime(Program& program, const Name& name, const Body& body) {
+  static constexpr void record(Program& program, const Name& name, const Body& body) {
     detail::Recorder& recorder = program.recorder();
     const ir::Where where = recorder.where(name.location);
     for (const ir::Sequence& other : recorder.graph.sequences)
@@ -92,6 +98,22 @@ class Runtime<void(Arguments...)> {
       }
     });
     recorder.graph.sequences.back().code = recorder.finish();
+  }
+
+ public:
+  template <class Body>
+  constexpr Runtime(Program& program, const Body& body, detail::Location location = detail::Location::current())
+      : Runtime(program, Name{"main", location}, body) {}
+
+  template <class Body>
+  constexpr Runtime(Program& program, const Name& name, const Body& body) {
+    constexpr bool stated = (RuntimeArgument<Arguments> && ...);
+    STEEL_DEMAND("a Runtime's body takes In, Out, InOut and ScalarIn arguments, not auto, and is not mutable", stated);
+    if constexpr (stated) {
+      record(program, name, body);
+    } else {
+      program.recorder().abandon();
+    }
   }
 };
 

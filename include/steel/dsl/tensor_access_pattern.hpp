@@ -23,7 +23,8 @@ class TensorAccessPattern {
   constexpr TensorAccessPattern()
     requires StaticArray<A>
   {
-    std::int64_t stride = A::size;
+    std::int64_t stride = 1;
+    for (const int extent : A::extents) stride *= extent;
     for (const int extent : A::extents) insert(rank_, extent, stride /= extent);
   }
 
@@ -71,6 +72,7 @@ class TensorAccessPattern {
   [[nodiscard]] constexpr TensorAccessPattern split(int axis, Index inner) const {
     TensorAccessPattern result = *this;
     if (!result.has_axis(axis)) return result;
+    if (inner.known()) result.expect(inner.constant() > 0, "a tile's size is not positive");
     result.expect((size(axis) % inner).apply(ir::Opcode::equal, 0), "a tile does not divide its axis");
     result.axes_[axis].size = inner;
     result.insert(axis, size(axis) / inner, stride(axis) * inner);
@@ -113,9 +115,18 @@ class TensorAccessPattern {
   [[nodiscard]] constexpr TensorAccessPattern coalesce() const {
     TensorAccessPattern result = *this;
     if (!known()) return result;
+    for (int axis = 0; axis < rank_; ++axis)
+      if (!result.expect(size(axis).constant() >= 0, "a size is negative")) return result;
     result.rank_ = 0;
     for (const ir::Pattern joined = ir::coalesce(plain()); const ir::Dim& dim : joined.dims)
       result.insert(result.rank_, dim.size, dim.stride);
+    return result;
+  }
+
+  /// This pattern, with `problem` unless `holds`. The text must be a literal.
+  [[nodiscard]] constexpr TensorAccessPattern provided(bool holds, const char* problem) const {
+    TensorAccessPattern result = *this;
+    result.expect(holds, problem);
     return result;
   }
 

@@ -26,8 +26,8 @@ namespace detail {
 /// The first tile of each group along an axis: groups fill the gaps of one block before they move to the next.
 constexpr base::Vec<int> group_starts(int tiles, int repeats, int step) {
   base::Vec<int> starts;
-  for (int block = 0; block < tiles && repeats > 0 && step > 0; block += repeats * step)
-    for (int first = block; first < block + step && first < tiles; ++first) starts.push(first);
+  for (std::int64_t block = 0; block < tiles; block += std::int64_t{repeats} * step)
+    for (auto first = static_cast<int>(block); first < block + step && first < tiles; ++first) starts.push(first);
   return starts;
 }
 
@@ -37,10 +37,14 @@ constexpr base::Vec<int> group_starts(int tiles, int repeats, int step) {
 template <StaticMatrix A>
 constexpr base::Vec<TensorAccessPattern<A>> step_tiler(RowsAndColumns tile, RowsAndColumns repeats,
                                                        RowsAndColumns steps, TilingOrder order = {}) {
-  const auto tiles = TensorAccessPattern<A>{}.tile({tile.rows, tile.cols});
+  const bool positive =
+      repeats.rows > 0 && repeats.cols > 0 && steps.rows > 0 && steps.cols > 0 && order.pattern_repeat > 0;
+  const auto tiles = TensorAccessPattern<A>{}
+                         .tile({tile.rows, tile.cols})
+                         .provided(positive, "a tiler's count or step is not positive");
   if (tiles.problem() != nullptr) return {tiles};
   const auto along = [&](const TensorAccessPattern<A>& pattern, int axis, int first, int count, int step) {
-    const auto room = (static_cast<int>(tiles.size(axis).constant()) - first + step - 1) / step;
+    const auto room = (tiles.size(axis).constant() - first + step - 1) / step;
     return pattern.slice(axis, first, order.allow_partial && room < count ? room : count, step);
   };
   const base::Vec<int> rows = detail::group_starts(A::extents[0] / tile.rows, repeats.rows, steps.rows);

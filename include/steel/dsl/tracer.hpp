@@ -1,5 +1,6 @@
 #pragma once
 
+#include <steel/dsl/assigned.hpp>
 #include <steel/ir/evaluate.hpp>
 #include <steel/ir/names.hpp>
 
@@ -71,6 +72,7 @@ class Tracer {
   /// The operand that `value` stands for.
   constexpr int use(Ref value) {
     if (value.id >= 0 && value.id < cursor_ && stamps_[value.id] == value.stamp) return value.id;
+    if (value.tracer == nullptr) the_design_uses_a_handle_that_was_never_assigned();
     fail({}, "uses a traced value outside the loop pass, branch or body that made it; carry it in a var()");
     return -1;
   }

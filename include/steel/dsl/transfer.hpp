@@ -15,12 +15,13 @@ class [[maybe_unused]] HostTensor {
   using Shape = A;
   static constexpr ir::Access access = Mode;
 
-  constexpr HostTensor(detail::Recorder& recorder, int argument) : recorder_(&recorder), argument_(argument) {}
+  constexpr HostTensor(detail::Recorder& recorder, int argument)
+      : recorder_(&recorder), sequence_(recorder.graph.sequences.size()), argument_(argument) {}
 
   [[nodiscard]] constexpr Value<std::int64_t> extent(int axis) const {
     if (axis < 0 || axis >= A::rank) recorder_->fail({}, "asks for extent ", axis, " of a tensor of rank ", A::rank);
     return Value<std::int64_t>{
-        recorder_->emit({.code = ir::Opcode::extent, .type = ir::Scalar::i64, .slot = argument_, .imm = axis})};
+        recorder_->emit({.code = ir::Opcode::extent, .type = ir::Scalar::i64, .slot = argument(), .imm = axis})};
   }
 
   /// The number of elements.
@@ -41,10 +42,15 @@ class [[maybe_unused]] HostTensor {
     return {0, sizes, strides};
   }
 
-  [[nodiscard]] constexpr int argument() const { return argument_; }
+  [[nodiscard]] constexpr int argument() const {
+    if (recorder_->worker >= 0 || sequence_ != recorder_->graph.sequences.size())
+      recorder_->fail({}, "uses a tensor outside the Runtime that it is an argument of");
+    return argument_;
+  }
 
  private:
   detail::Recorder* recorder_;
+  int sequence_;  ///< counted from 1
   int argument_;
 };
 

@@ -138,14 +138,17 @@ struct WorkerId {
   template <class... Ts>
   constexpr WorkerId(const Worker<Ts...>& worker) : index(worker.index()) {}
 
-  int index = 0;
+  int index = -1;
 };
 
 /// The 512-bit link from one core to its neighbour to the south or east. Kernels move the data.
 struct CascadeFlow {
   constexpr CascadeFlow(Program& program, WorkerId from, WorkerId to,
                         detail::Location location = detail::Location::current()) {
-    program.recorder().graph.cascades.push({from.index, to.index, program.recorder().where(location)});
+    detail::Recorder& recorder = program.recorder();
+    const ir::Where where = recorder.where(location);
+    if (from.index < 0 || to.index < 0) recorder.fail(where, "has a cascade with a WorkerId that was never assigned");
+    recorder.graph.cascades.push({from.index, to.index, where});
   }
 };
 

@@ -16,7 +16,8 @@ constexpr bool alike(const ir::Graph& graph, const ir::Worker& a, const ir::Work
     if (x.kind != ir::SlotKind::end) continue;
     const ir::End &p = graph.ends[x.index], &q = graph.ends[y.index];
     if (p.produces != q.produces || p.size != q.size || p.stream_port != q.stream_port ||
-        graph.depth_of(x.index) != graph.depth_of(y.index))
+        graph.depth_of(x.index) != graph.depth_of(y.index) ||
+        graph.fifos[p.fifo].initial.empty() != graph.fifos[q.fifo].initial.empty())
       return false;
   }
   return true;

@@ -3,6 +3,7 @@
 #include <steel/passes/build_model.hpp>
 #include <steel/passes/explain.hpp>
 #include <steel/passes/overlap.hpp>
+#include <steel/passes/unfinished.hpp>
 
 #include <cstdint>
 
@@ -143,14 +144,17 @@ class CallCheck {
 
   /// When a parameter is set again, its workers must have done with the old value.
   constexpr bool check_settings(const Rehearsal& play) {
+    Vec<bool> behind;
     for (const Setting& setting : call.phases[play.phase + 1].settings) {
       for (int copy = 0; copy < design_.parameters.size(); ++copy) {
         const ir::ParameterCopy& kept = design_.parameters[copy];
         if (kept.subject != setting.parameter || play.machine.cells[model_.parameter_cell(copy) + 1] == 0) continue;
-        const int place = model_.place_of(model_.actors.size() - design_.cores.size() + kept.core);
+        if (behind.empty()) behind = unfinished(model_, play);
+        const int actor = model_.actors.size() - design_.cores.size() + kept.core, place = model_.place_of(actor);
         const int lock = design_.cores[kept.core].slots[kept.slot].acquire;
-        if (lock >= 0 ? play.machine.cells[lock] == 0 : play.machine.cells[place] == checker_.at_rest.cells[place])
-          continue;
+        const bool waits =
+            lock >= 0 ? play.machine.cells[lock] == 0 : play.machine.cells[place] == checker_.at_rest.cells[place];
+        if (waits && !behind[actor]) continue;
         return failure_("the runtime sets ", names_(setting.parameter), " again while ",
                         names_(design_.cores[kept.core].subject),
                         " may still need its old value; drain what that worker makes first", names_.at(setting.where));

@@ -2,6 +2,7 @@
 
 #include <steel/ir/graph.hpp>
 #include <steel/passes/lower_pattern.hpp>
+#include <steel/passes/netlist.hpp>
 #include <steel/passes/simplify.hpp>
 
 #include <cstdint>
@@ -20,6 +21,7 @@ class GraphCheck {
     for (const ir::Link& link : graph_.links) check_link(link);
     for (int buffer = 0; buffer < graph_.buffers.size(); ++buffer) check_buffer(buffer);
     for (const ir::UserLock& lock : graph_.locks) {
+      if (lock.tile == ir::unpinned) fail(lock.subject, "needs a real tile");
       check_pin(lock.subject, lock.tile, has_memory, "a compute or memory tile");
       if (lock.initial < 0 || lock.initial > hw::max_lock_value)
         fail(lock.subject, "starts at ", lock.initial, "; a lock holds 0 to 63");
@@ -49,6 +51,7 @@ class GraphCheck {
            " workers, and ", target, " has ", target.cores(), " cores");
     int owners[Target::max_columns][Target::rows] = {};
     for (const ir::Worker& worker : graph_.workers) {
+      if (worker.stack_bytes < 0) fail(worker.subject, "asks for a stack of ", worker.stack_bytes, " bytes");
       if (!check_pin(worker.subject, worker.tile, has_core, "a compute tile") || worker.tile == ir::unpinned) continue;
       int& owner = owners[worker.tile.col][worker.tile.row];
       if (owner > 0)
@@ -78,6 +81,8 @@ class GraphCheck {
     check_pin(fifo.subject, fifo.storage, has_core, "a compute tile");
     for (const int end : fifo.producers) check_end(fifo, end);
     for (const int end : fifo.consumers) check_end(fifo, end);
+    if (fifo.storage != ir::unpinned && !shareable(graph_, fifo))
+      return fail(fifo.subject, "has stored_at, which needs one worker at each end and no layout, repeat or via_dma");
     return fifo.initial.empty() || check_initial(fifo);
   }
 
@@ -156,6 +161,12 @@ class GraphCheck {
                                                        : "forward of ",
                       graph_.name_of(link.whole), " ", parts..., graph_.names.at(link.where));
     };
+    Coord pin = graph_.ends[link.whole].tile;
+    for (const int part : link.parts) {
+      const Coord tile = graph_.ends[part].tile;
+      if (pin == ir::unpinned) pin = tile;
+      if (tile != ir::unpinned && tile != pin) return fail_link("is pinned to both ", pin, " and ", tile);
+    }
     const std::int64_t size = graph_.whole_bytes(link) / bytes;
     if (!link.tiles) {
       const std::int64_t other = graph_.stored_bytes(link.parts[0]) / bytes;

@@ -17,11 +17,14 @@ class HoldCheck {
         ops_(worker.code.ops),
         failure_(failure),
         now_(worker.slots.size()),
-        born_(ops_.size()) {}
+        born_(ops_.size()),
+        sound_(ops_.size()) {}
 
   constexpr bool run() {
     if (!check_slots()) return false;
     walk(0, ops_.size(), true);
+    for (const Suspect& suspect : suspects_)
+      if (!sound_[suspect.id]) fail(ops_[suspect.id].where, suspect.fault);
     return !failure_;
   }
 
@@ -31,6 +34,12 @@ class HoldCheck {
     std::int64_t released = 0;  ///< so far, on every path
     std::int64_t perhaps = 0;   ///< so far, on some path
   };
+  /// An operation that would be wrong in some pass, if its branch is taken then. It is refuted if no pass suits it.
+  struct Suspect {
+    int id = 0;
+    Text fault = {};
+  };
+
   /// More passes than this change nothing: no fifo is as deep.
   static constexpr std::int64_t many = hw::max_lock_value + 2;
 
@@ -72,27 +81,35 @@ class HoldCheck {
     return waits || fail(declared, "never waits for anything: its body acquires no fifo");
   }
 
-  constexpr void use(int value, const ir::Op& user, bool certain) {
-    const ir::Op& object = ops_[value];
-    if (object.code != ir::Opcode::object) return;
-    const Holding &now = now_[object.slot], &born = born_[value];
-    if (certain && now.released - born.released > object.imm) {
-      fail(user.where, "uses an object of ", name_of(object.slot), " after releasing it");
-    } else if (now.perhaps - born.perhaps > object.imm) {
-      const Text doubt = base::text("that ", graph_.names(worker_.subject), " uses no object of ", name_of(object.slot),
-                                    " after releasing it");
-      if (graph_.unproved.find(doubt) < 0) graph_.unproved.push(doubt);
-    }
+  /// Always false.
+  constexpr bool wrong(int id, bool certain, const Text& fault) {
+    if (certain) return fail(ops_[id].where, fault);
+    if (!sound_[id]) suspects_.push({id, fault});
+    return false;
   }
 
-  constexpr void release(const ir::Op& op, bool certain) {
+  constexpr bool use(int value, int user, bool certain) {
+    const ir::Op& object = ops_[value];
+    if (object.code != ir::Opcode::object) return true;
+    const Holding &now = now_[object.slot], &born = born_[value];
+    if (now.perhaps - born.perhaps <= object.imm) return true;
+    const Text doubt = base::text("that ", graph_.names(worker_.subject), " uses no object of ", name_of(object.slot),
+                                  " after releasing it");
+    if (graph_.unproved.find(doubt) < 0) graph_.unproved.push(doubt);
+    if (now.released - born.released <= object.imm) return true;
+    return wrong(user, certain, base::text("uses an object of ", name_of(object.slot), " after releasing it"));
+  }
+
+  /// What this leaves open, the model of the whole design decides.
+  constexpr bool release(int id, bool certain) {
+    const ir::Op& op = ops_[id];
     Holding& holding = now_[op.slot];
-    if (certain && holding.held < op.imm) {
-      fail(op.where, "releases ", base::counted(op.imm, "object"), " of ", name_of(op.slot), " while it holds ",
-           holding.held, "; acquire first");
-    }
-    holding = {base::larger<std::int64_t>(holding.held - op.imm, 0), holding.released + op.imm,
-               holding.perhaps + op.imm};
+    const std::int64_t held = holding.held;
+    holding = {base::larger<std::int64_t>(held - op.imm, 0), holding.released + op.imm, holding.perhaps + op.imm};
+    if (held >= op.imm) return true;
+    return wrong(id, certain,
+                 base::text("releases ", base::counted(op.imm, "object"), " of ", name_of(op.slot), " while it holds ",
+                            held, "; acquire first"));
   }
 
   constexpr void walk(int begin, int end, bool certain) {
@@ -101,36 +118,38 @@ class HoldCheck {
       if (op.code == ir::Opcode::acquire) {
         now_[op.slot].held = base::larger(now_[op.slot].held, op.imm);
       } else if (op.code == ir::Opcode::release) {
-        release(op, certain);
+        sound_[id] = release(id, certain) || sound_[id];
       } else if (op.code == ir::Opcode::object) {
         born_[id] = now_[op.slot];
       } else if (ir::is(op.code, ir::opens_scope)) {
         scope(id, certain);
         id = static_cast<int>(op.imm);
       } else if (!ir::is(op.code, ir::pure)) {
-        ir::for_each_operand(worker_.code, op, [&](int operand) { use(operand, op, certain); });
+        bool sound = true;
+        ir::for_each_operand(worker_.code, op, [&](int operand) { sound = use(operand, id, certain) && sound; });
+        sound_[id] = sound || sound_[id];
       }
     }
   }
 
   constexpr void scope(int opener, bool certain) {
     const ir::Op& op = ops_[opener];
-    if (op.code == ir::Opcode::forever) return repeat(opener, many, certain, certain);
-    if (ops_[op.a].code == ir::Opcode::constant) return repeat(opener, ops_[op.a].imm, certain, certain);
+    if (op.code == ir::Opcode::forever) return repeat(opener, many, certain);
+    if (ops_[op.a].code == ir::Opcode::constant) return repeat(opener, ops_[op.a].imm, certain);
 
     const Vec<Holding> before = now_;
-    repeat(opener, op.code == ir::Opcode::loop ? many : 1, certain, false);
+    repeat(opener, op.code == ir::Opcode::loop ? many : 1, false);
     for (int slot = 0; slot < now_.size(); ++slot) {
       now_[slot].held = base::larger(now_[slot].held, before[slot].held);
       now_[slot].released = before[slot].released;
     }
   }
 
-  constexpr void repeat(int opener, std::int64_t passes, bool first_certain, bool later_certain) {
+  constexpr void repeat(int opener, std::int64_t passes, bool certain) {
     passes = base::smaller(passes, many);
     for (std::int64_t pass = 0; pass < passes; ++pass) {
       const Vec<Holding> before = now_;
-      walk(opener + 1, static_cast<int>(ops_[opener].imm), pass == 0 ? first_certain : later_certain);
+      walk(opener + 1, static_cast<int>(ops_[opener].imm), certain);
       bool steady = true, idle = true;
       for (int slot = 0; slot < now_.size(); ++slot) {
         steady = steady && now_[slot].held == before[slot].held;
@@ -152,6 +171,8 @@ class HoldCheck {
   Failure& failure_;
   Vec<Holding> now_;   ///< by slot
   Vec<Holding> born_;  ///< by operation: its slot when the object was named
+  Vec<bool> sound_;    ///< by operation: it is right in some pass
+  Vec<Suspect> suspects_;
 };
 
 }  // namespace steel::passes

@@ -94,6 +94,8 @@ class IndexCheck {
 
   /// Inside a branch, what its condition compares has narrower bounds.
   constexpr void branch(int opener, int depth) {
+    if (const ir::Op& condition = ops_[ops_[opener].a]; condition.code == ir::Opcode::constant && condition.imm == 0)
+      return;
     const Vec<Range> outside = ranges_;
     assume(ops_[opener].a, true);
     walk(opener + 1, static_cast<int>(ops_[opener].imm), depth, false);
@@ -114,7 +116,8 @@ class IndexCheck {
       const bool differ = holds == (op.code == ir::Opcode::not_equal), a_fixed = a.low == a.high;
       Range &fixed = a_fixed ? a : b, &other = a_fixed ? b : a;
       if (fixed.low != fixed.high) return;
-      if (other.low == 0 && other.high == 1) assume(a_fixed ? op.b : op.a, differ == (fixed.low == 0));
+      if (other.low == 0 && other.high == 1 && (fixed.low == 0 || fixed.low == 1))
+        assume(a_fixed ? op.b : op.a, differ == (fixed.low == 0));
       if (!differ) other = fixed;
       if (differ && other.low == fixed.low) ++other.low;
       if (differ && other.high == fixed.low) --other.high;

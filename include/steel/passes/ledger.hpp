@@ -131,7 +131,8 @@ struct Allocation {
   constexpr bool no_descriptors(int subject, Coord tile) {
     return failure(graph.names(subject), " has a layout or a repeat that the descriptors of a ",
                    hw::resources(tile).name, " cannot express: they have ", hw::resources(tile).dimensions,
-                   " dimensions, and only a memory tile's pad, by at most 63 words, 31 rows and 15 planes",
+                   " dimensions, each repeat takes one of the ", hw::resources(tile).descriptors,
+                   ", and only a memory tile's pad, by at most 63 words, 31 rows and 15 planes",
                    graph.names.at(subject));
   }
 

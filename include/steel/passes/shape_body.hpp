@@ -39,14 +39,23 @@ constexpr void flatten_main_loop(ir::Code& code) {
   }
 }
 
-/// The first acquire of an input that every pass makes, or -1.
-constexpr int first_input(const ir::Graph& graph, const ir::Worker& worker) {
+/// The last operation before `need` at which each pass is sure to have acquired an input, or -1: that acquire, or the
+/// end of the loop around it. A fifo's initial objects do not count, as they are there before any call.
+constexpr int last_input(const ir::Graph& graph, const ir::Worker& worker, int need) {
   const Vec<ir::Op>& ops = worker.code.ops;
-  for (int id = main_loop(worker.code) + 1; id < ops.size(); ++id) {
-    if (ir::is(ops[id].code, ir::opens_scope)) id = static_cast<int>(ops[id].imm);
-    if (ops[id].code == ir::Opcode::acquire && !graph.ends[worker.slots[ops[id].slot].index].produces) return id;
+  int last = -1;
+  for (int id = main_loop(worker.code) + 1; id < need; ++id) {
+    const ir::Op& op = ops[id];
+    if (op.code == ir::Opcode::acquire) {
+      const int end = worker.slots[op.slot].index;
+      if (!graph.ends[end].produces && graph.fifo_of(end).initial.empty()) last = id;
+    } else if (op.code == ir::Opcode::end) {
+      if (op.a < last) last = id;
+    } else if (ir::is(op.code, ir::opens_scope) && (ops[op.a].code != ir::Opcode::constant || ops[op.a].imm < 1)) {
+      id = static_cast<int>(op.imm);
+    }
   }
-  return -1;
+  return last;
 }
 
 /// The host writes parameters before it sends data. So they are safe to read once an input has arrived; a worker that
@@ -68,8 +77,8 @@ constexpr bool order_parameters(const ir::Graph& graph, ir::Worker& worker, Fail
                    graph.names.at(code.ops[first_need].where));
   }
 
-  const int input = first_input(graph, worker);
-  worker.takes_parameters = input < 0 || input > first_need;
+  const int input = last_input(graph, worker, first_need);
+  worker.takes_parameters = input < 0;
   const int gate = worker.takes_parameters ? main : input;
   Vec<int> order;
   for (int id = 0; id <= gate; ++id)
@@ -78,8 +87,13 @@ constexpr bool order_parameters(const ir::Graph& graph, ir::Worker& worker, Fail
     const int slot = worker.slots.find({ir::SlotKind::parameters, 0});
     order.push(code.ops.push({.code = ir::Opcode::take, .slot = slot, .imm = 1, .where = code.ops[first_need].where}));
   }
-  for (int id = 0; id < count; ++id)
+  for (int id = 0; id < count; ++id) {
     if (id > gate || derived[id]) order.push(id);
+    const ir::Op& op = code.ops[id];
+    if (id <= gate || op.code != ir::Opcode::end || op.a >= gate || op.a == main) continue;
+    for (int earlier = 0; earlier < op.a; ++earlier)  // what was read in a loop is read again behind it
+      if (derived[earlier]) order.push(earlier);
+  }
   code = rearranged(code, order);
   return true;
 }
@@ -91,8 +105,14 @@ constexpr bool shape_body(const ir::Graph& graph, ir::Worker& worker, Failure& f
     return failure(graph.names(worker.subject), " has code after its forever(), which would never run",
                    graph.names.at(code.ops.back().where));
   }
+  if (worker.parameters.empty()) return flatten_main_loop(code), true;
+  const ir::Code whole = code;
   flatten_main_loop(code);
-  return worker.parameters.empty() || order_parameters(graph, worker, failure);
+  const bool flattened = code.ops.size() < whole.ops.size();
+  if (!order_parameters(graph, worker, failure)) return false;
+  if (!flattened || !worker.takes_parameters) return true;
+  code = whole;  // each set starts one pass of the body as it was written
+  return order_parameters(graph, worker, failure);
 }
 
 }  // namespace steel::passes

@@ -88,12 +88,20 @@ constexpr void fold_constants(ir::Code& code) {
 
 /// The live operations, in an order that does not depend on the order in which a C++ compiler evaluated the operands
 /// of an expression: each value stays between the same two effects, where values line up in the order of first use.
+/// Acquires and variables, which an expression may hold, do not stop arithmetic or a load from sinking to its use.
 constexpr Vec<int> canonical_order(const ir::Code& code) {
   const int count = code.ops.size();
   const ir::Op* const ops = code.ops.data();
   Vec<int> effect_after(count), previous(count), last_before(count + 1), pending, order;
-  for (int id = count - 1, effect = count; id >= 0; --id)
-    effect_after[id] = effect = floats(ops[id].code) ? effect : id;
+  for (int id = count - 1, effect = count, barrier = count; id >= 0; --id) {
+    const ir::Opcode kind = ops[id].code;
+    if (floats(kind)) {
+      effect_after[id] = ir::is(kind, ir::pure) || kind == ir::Opcode::load ? barrier : effect;
+      continue;
+    }
+    effect_after[id] = effect = id;
+    if (kind != ir::Opcode::acquire && kind != ir::Opcode::variable && kind != ir::Opcode::write) barrier = id;
+  }
 
   // Each effect collects a backward chain of the values that stand right before it. Links are indices plus one.
   Vec<bool> seen(count);
@@ -113,8 +121,9 @@ constexpr Vec<int> canonical_order(const ir::Code& code) {
       }
       pending.pop();
       if (id >= 0) continue;
-      previous[~id] = last_before[effect_after[~id]];
-      last_before[effect_after[~id]] = ~id + 1;
+      int& chain = last_before[effect_after[~id] < effect ? effect_after[~id] : effect];
+      previous[~id] = chain;
+      chain = ~id + 1;
     }
   }
 
