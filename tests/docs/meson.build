@@ -1,0 +1,1 @@
+test('errors_are_documented', find_program('errors'), suite: 'unit')
