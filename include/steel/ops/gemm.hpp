@@ -31,15 +31,18 @@ class Gemm : public Operator<Gemm<T, Sum, P>> {
   }
 
   /// A right factor in the device's memory, in the order in which the array reads it.
-  struct Weights {
-    Tensor<T> panels;
+  template <class Element>
+  struct Packed {
+    Tensor<Element> panels;
     std::int64_t rows, columns;
   };
+  using Weights = Packed<const T>;
 
   template <host::CallArgument B>
   [[nodiscard]] Weights keep(const B& b) const {
-    return detail::with_arguments([&](const host::Argument& given) { return pack(detail::input<T>(name, "b", given)); },
-                                  b);
+    const Packed<T> packed = detail::with_arguments(
+        [&](const host::Argument& given) { return pack(detail::input<T>(name, "b", given)); }, b);
+    return {this->device().template constant<T>(packed.panels), packed.rows, packed.columns};
   }
 
   template <host::CallArgument A, host::CallArgument B, host::CallArgument C>
@@ -78,7 +81,7 @@ class Gemm : public Operator<Gemm<T, Sum, P>> {
     multiply(a, pack(b), c);
   }
 
-  [[nodiscard]] Weights pack(const detail::Matrix& b) const {
+  [[nodiscard]] Packed<T> pack(const detail::Matrix& b) const {
     const std::int64_t n = tiling().n, depth = padded_depth(b.rows()), whole = b.columns() / n;
     const std::int64_t count = detail::round_up(base::divide_up(b.columns(), n), this->loaded().target().columns);
     Tensor<T> panels = this->device().template tensor<T>({count, depth, n});
@@ -93,7 +96,8 @@ class Gemm : public Operator<Gemm<T, Sum, P>> {
     return {panels, b.rows(), b.columns()};
   }
 
-  void multiply(const detail::Matrix& a, const Weights& b, const detail::Matrix& c) const {
+  template <class Element>
+  void multiply(const detail::Matrix& a, const Packed<Element>& b, const detail::Matrix& c) const {
     if (c.shape().count() == 0) return;
     const std::int64_t rows = detail::round_up(a.rows(), Target::core_rows * tiling().m);
     const auto left = detail::Padded<T>::input(this->device(), a, {rows, padded_depth(b.rows)});

@@ -33,7 +33,7 @@ class Gemv : public Operator<Gemv<Weight, Result>> {
 
   /// A matrix in the device's memory, with its padding.
   struct Weights {
-    Tensor<Weight> padded;
+    Tensor<const Weight> padded;
     std::int64_t rows, columns;
   };
 
@@ -43,7 +43,8 @@ class Gemv : public Operator<Gemv<Weight, Result>> {
     return detail::with_arguments(
         [&](const host::Argument& given) {
           const detail::Matrix matrix = rows_of(given, columns);
-          return Weights{detail::padded_copy<Weight>(this->device(), matrix, padded_shape(matrix)), matrix.rows(),
+          const auto padded = detail::padded_copy<Weight>(this->device(), matrix, padded_shape(matrix));
+          return Weights{this->device().template constant<Weight>(padded), matrix.rows(),
                          matrix.columns() * Design::weights};
         },
         w);

@@ -32,14 +32,10 @@ class Operator {
   [[nodiscard]] const LoadedDesign& loaded() const { return loaded_; }
 
  protected:
-  /// A row-major copy in the device's memory, which no call copies again: for constant weights.
+  /// A row-major copy in the device's memory, which no call copies or flushes again: for constant weights.
   template <ElementType T, host::CallArgument Values>
-  [[nodiscard]] Tensor<T> keep(const Values& values) const {
-    host::Adapter<const Values> adapter{values};
-    const host::Argument from = adapter.argument();
-    Tensor<T> kept = device_.tensor<T>(from.shape);
-    host::copy(from, host::row_major(kept.data(), from.shape));
-    return kept;
+  [[nodiscard]] Tensor<const T> keep(const Values& values) const {
+    return device_.constant<T>(values);
   }
 
  private:

@@ -95,7 +95,7 @@ class Norm : public RowOperator<Norm<Count>, Count> {
 
   /// In the device's memory, in the order in which the array reads them.
   struct Weights {
-    Tensor<bfloat16> tiles;
+    Tensor<const bfloat16> tiles;
     std::int64_t columns;
   };
 
@@ -130,7 +130,7 @@ class Norm : public RowOperator<Norm<Count>, Count> {
                    host::row_major(&tiles[first * Count + which * row_tile], count));
       }
     }
-    return {tiles, columns};
+    return {this->device().template constant<bfloat16>(tiles), columns};
   }
 };
 
