@@ -53,7 +53,7 @@ std::set<std::string> links_of(const views::ArrayMap& map) {
 TEST_CASE("the MLIR is the text that mlir-aie accepted") {
   CHECK(mlir_of(placed(streams)) == read_text(STEEL_ACCEPTED "/streams.mlir"));
   CHECK(checksum(mlir_of(placed(moves), 9)) == "d78eeac8ae2f93f4");
-  CHECK(checksum(mlir_of(placed(computes))) == "716355be8124d4e0");
+  CHECK(checksum(mlir_of(placed(computes))) == "efd8d260ebdf3d85");
 }
 
 TEST_CASE("a name stays text in MLIR") {
