@@ -22,7 +22,7 @@ class Clock {
  public:
   static constexpr double never = std::numeric_limits<double>::infinity();
 
-  Clock(Array& array, const Machine& machine);
+  Clock(Array& array, const Machine& given);
 
   const Machine machine;
   std::unique_ptr<Journal> journal;  ///< between runs, it takes notes that nobody reads

@@ -82,8 +82,9 @@ constexpr GemmTiling gemm_tiling(Target target, steel_kernels::Factors factors, 
       best_rate = rate;
     }
   };
-  for (int m = 32; m <= 192; m += 16)
-    for (int n = 32; n <= 128; n += 32)
+  // Smaller tiles gain at most a few percent, and then only while DRAM keeps up.
+  for (int m = 64; m <= 192; m += 16)
+    for (int n = 64; n <= 128; n += 32)
       for (const int strip : {16, 32, m})
         for (int choice = 0; choice < 4 && m % strip == 0; ++choice)
           consider(detail::filled(m, n, strip, 1 + choice / 2, bytes_of(factors), choice % 2 == 0));
