@@ -54,6 +54,12 @@ TEST_CASE_FIXTURE(Packed, "a package runs with no compiler and no cache") {
   CHECK_ERROR(load_package(*this / "next.steel"), "this is not a package");
 }
 
+TEST_CASE_FIXTURE(Packed, "--trace reports on a package's workers") {
+  succeed({"build", "next.steel", "--package", "next.pkg", "--for", "simulator"});
+  CHECK_CONTAINS(succeed({"run", "next.pkg", "in:a.bin", "out:1:8", "--trace", "t.json"}), "% busy");
+  CHECK(read_text(*this / "out1.bin") == "IBMsteel");
+}
+
 TEST_CASE_FIXTURE(Packed, "build refuses a package that cannot be made as asked") {
   CHECK_CONTAINS(fail(2, {"build", "next.steel", "--package", "p", "--for", "gpu"}), "npu or simulator");
   CHECK_CONTAINS(fail(2, {"build", "next.steel", "--package", "p", "--cpu", "native"}), "not 'native'");
