@@ -180,15 +180,19 @@ TEST_CASE("four joins and eight forwards fill the memory tiles of npu1") {
   });
 }
 
-TEST_CASE("a split and a join wider than a memory tile become trees") {
-  const auto design = [](Program& p) {
-    const ObjectFifo<Ints<16 * 256>> in{p, "in"}, out{p, "out"};
-    auto parts = in.cons().split<Chunk>();
-    auto results = out.prod().join<Chunk>();
-    for (int i = 0; i < 16; ++i) Worker{p, {"copy", i}, copy_body, parts[i].cons(), results[i].prod()};
-    fill_and_drain<8192>(p, in, out);
-  };
-  check_calls(compile(npu2, design), 8192, unchanged);
+template <int Pieces>
+void wide(Program& p) {
+  const ObjectFifo<Ints<Pieces * 256>> in{p, "in"}, out{p, "out"};
+  auto parts = in.cons().template split<Chunk>();
+  auto results = out.prod().template join<Chunk>();
+  for (int i = 0; i < Pieces; ++i) Worker{p, {"copy", i}, copy_body, parts[i].cons(), results[i].prod()};
+  fill_and_drain<3 * Pieces * 256>(p, in, out);
+}
+
+TEST_CASE("a split and a join wider than a memory tile become chains, up to one piece for each core") {
+  check_calls(compile(npu1, wide<7>), 3 * 7 * 256, unchanged);
+  check_calls(compile(npu1, wide<16>), 3 * 16 * 256, unchanged);
+  check_calls(compile(npu2, wide<32>), 3 * 32 * 256, unchanged);
 }
 
 TEST_CASE("neighbours share memory, and a core keeps all the rest unless its kernels say what they need") {

@@ -37,30 +37,27 @@ constexpr void stage_whole_layout(ir::Graph& graph, int link) {
   graph.add_part(forward, joins ? whole : producer, 0);
 }
 
-/// A link with more parts than a memory tile has channels becomes a tree.
+/// A link with more parts than a memory tile has channels keeps as many as a column has cores, and hands the rest to
+/// a new link. Only that many wires come down from the cores, so such a chain fits where a tree would not.
 constexpr void stage_wide_link(ir::Graph& graph, int link) {
-  const int channels = hw::resources(hw::TileKind::memory).channels;
-  if (graph.links[link].parts.size() <= channels) return;
+  if (graph.links[link].parts.size() <= hw::resources(hw::TileKind::memory).channels) return;
   const ir::Link wide = graph.links[link];
   const bool joins = graph.ends[wide.whole].produces;
   const int bytes = graph.fifo_of(wide.whole).element.bytes;
-  const int group = base::larger(Target::core_rows, base::divide_up(wide.parts.size(), channels));
   Vec<std::int64_t> keys;
   for (const std::int64_t offset : wide.offsets) keys.push(-offset);
   const Vec<int> order = base::descending(keys);
+  const std::int64_t start = wide.offsets[order[Target::core_rows]];
+  const int producer = add_stage_fifo(graph, wide.whole, graph.whole_bytes(wide) - start * bytes);
+  const int rest = graph.add_link(joins ? producer : producer + 1, wide.where, true);
 
   graph.links[link].parts.clear();
   graph.links[link].offsets.clear();
-  for (int first = 0; first < order.size(); first += group) {
-    const int last = base::smaller(first + group, order.size()) - 1;
-    const std::int64_t start = wide.offsets[order[first]];
-    const int producer = add_stage_fifo(
-        graph, wide.whole, (wide.offsets[order[last]] - start) * bytes + graph.stored_bytes(wide.parts[order[last]]));
-    graph.add_part(link, joins ? producer + 1 : producer, start);
-    const int branch = graph.add_link(joins ? producer : producer + 1, wide.where, true);
-    for (int i = first; i <= last; ++i)
-      graph.add_part(branch, wide.parts[order[i]], (wide.offsets[order[i]] - start) * bytes);
+  for (const int part : order) {
+    const std::int64_t offset = wide.offsets[part];
+    graph.add_part(offset < start ? link : rest, wide.parts[part], offset < start ? offset : (offset - start) * bytes);
   }
+  graph.add_part(link, joins ? producer + 1 : producer, start);
 }
 
 /// When there are more fills, or drains, than shim channels, some share one: a memory tile splits or joins its
