@@ -49,7 +49,7 @@ void rows(benchmark::State& state) {
 }
 
 void options(benchmark::internal::Benchmark* each) {
-  each->ArgName("npu")->Arg(1)->Arg(2)->Iterations(40)->UseManualTime()->Unit(benchmark::kMillisecond);
+  each->ArgName("npu")->Arg(1)->Arg(2)->Iterations(15)->UseManualTime()->Unit(benchmark::kMillisecond);
 }
 
 BENCHMARK_TEMPLATE(rows, 512, false)->Name("softmax_512")->Apply(options);

@@ -5,7 +5,8 @@
 
 namespace steel::expr {
 
-/// Writes a plan's kernel, in the functions of <steel/kernels/fused.hpp>.
+/// Writes a plan's kernel, in the functions of <steel/kernels/fused.hpp>. Its values are not `const`: GCC would keep
+/// those in memory.
 class KernelWriter {
   // Clang evaluates a member template only below its definition.
   constexpr void line(int depth, const auto&... parts) {
@@ -26,10 +27,12 @@ class KernelWriter {
     const Loops::Loop* next = plan.loops.all.begin();
     for (int id = 0; id < ops_.size(); ++id) {
       if (plan.loops.kept[id]) line(2, "fused::Kept<", type(id), ", ", columns(id), "> k", id, ";");
+      if (ops_[id].code == ir::Opcode::divide && columns(ops_[id].b) == 1)
+        line(2, "auto inverse", id, " = fused::inverse(v", ops_[id].b, ");");
       if (Loops::takes_row(ops_[id])) {
         write_loop(*next++);
       } else if (columns(id) == 1 && plan.weights[id] < 0) {
-        line(2, "const auto v", id, " = ", value(id, "0"), ";");
+        line(2, "auto v", id, " = ", value(id, "0"), ";");
       }
     }
     out_ << "  }\n}\n";
@@ -66,8 +69,8 @@ class KernelWriter {
     line(0, "#pragma GCC unroll 1");
     line(2, "for (int i = 0; i < ", columns(op.a), "; i += ", Loops::lanes, ") {");
     for (const auto [step, reloads] : loop.steps) {
-      if (reloads) line(3, "const auto v", step, " = k", step, ".get(i);");
-      if (!reloads) line(3, "const auto v", step, " = ", value(step, "i"), ";");
+      if (reloads) line(3, "auto v", step, " = k", step, ".get(i);");
+      if (!reloads) line(3, "auto v", step, " = ", value(step, "i"), ";");
       if (!reloads && plan_.loops.kept[step]) line(3, "k", step, ".put(i, v", step, ");");
     }
     line(3, "s", id, ".put(i, v", op.a, ");");
@@ -75,9 +78,9 @@ class KernelWriter {
 
     if (op.code == ir::Opcode::matmul) {
       line(2, "fused::matmul(s", id, ", a", plan_.weights[op.b], ", k", id, ");");
-      if (columns(id) == 1) line(2, "const auto v", id, " = k", id, ".get(0);");
+      if (columns(id) == 1) line(2, "auto v", id, " = k", id, ".get(0);");
     } else if (op.code != ir::Opcode::result) {
-      line(2, "const auto v", id, " = s", id, op.code == ir::Opcode::row_mean ? ".mean();" : ".total();");
+      line(2, "auto v", id, " = s", id, op.code == ir::Opcode::row_mean ? ".mean();" : ".total();");
     }
   }
 
@@ -98,6 +101,7 @@ class KernelWriter {
     if (op.code == argument) return base::text("a", op.slot, ".get(", position, ")");
     if (op.code == cast) return base::text("fused::cast<", type(id), ">(v", op.a, ")");
     if (op.code == multiply) return base::text(product, op.a, ", v", op.b, ")");
+    if (op.code == divide && columns(op.b) == 1) return base::text(product, op.a, ", inverse", id, ")");
     if (op.code == divide) return base::text(product, op.a, ", fused::inverse(v", op.b, "))");
     if (op.code == rsqrt && columns(id) == 1) return base::text("fused::uniform_rsqrt(v", op.a, ")");
     Text out = base::text("fused::", op.code == bit_and || op.code == bit_or ? "bit_" : "",

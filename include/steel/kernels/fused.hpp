@@ -1,5 +1,5 @@
 // What the kernels of array expressions are written in. Every value is sixteen lanes; a truth value is the word 0 or 1.
-// Nothing here forces inlining: a long expression would compile slowly, and outgrow a core's program memory.
+// Most long functions are not forced inline: an expression would compile slowly, and outgrow a core's program memory.
 #pragma once
 
 #include <steel/kernels/formulas.hpp>
@@ -9,7 +9,7 @@ namespace steel_kernels::fused {
 template <class T>
 using Lanes = aie::vector<T, lanes>;
 
-inline Floats exp(const Floats& x) { return formula::exp(x); }
+STEEL_KERNEL_INLINE Floats exp(const Floats& x) { return formula::exp(x); }
 inline Floats tanh(const Floats& x) { return formula::tanh(x); }
 inline Floats relu(const Floats& x) { return formula::relu(x); }
 inline Floats sigmoid(const Floats& x) { return formula::sigmoid(x); }
@@ -19,7 +19,7 @@ inline Floats gelu(const Floats& x) { return formula::gelu(x); }
 inline constexpr int32 infinity_bits = 0x7f800000;
 
 template <class T>
-Lanes<T> constant(uint32 pattern) {
+STEEL_KERNEL_INLINE Lanes<T> constant(uint32 pattern) {
   return words(static_cast<int32>(pattern)).cast_to<T>();
 }
 
@@ -37,7 +37,7 @@ Lanes<To> lane_by_lane(const Lanes<From>& x, Function function) {
 }
 
 template <class To, class From>
-Lanes<To> cast(const Lanes<From>& x) {
+STEEL_KERNEL_INLINE Lanes<To> cast(const Lanes<From>& x) {
   if constexpr (is_real<To> == is_real<From>) {
     return as<To>(x);
   } else if constexpr (is_real<To>) {
@@ -54,18 +54,18 @@ Lanes<To> cast(const Lanes<From>& x) {
 // Arithmetic.
 
 template <class T>
-Lanes<T> add(const Lanes<T>& a, const Lanes<T>& b) {
+STEEL_KERNEL_INLINE Lanes<T> add(const Lanes<T>& a, const Lanes<T>& b) {
   return aie::add(a, b);
 }
 template <class T>
-Lanes<T> subtract(const Lanes<T>& a, const Lanes<T>& b) {
+STEEL_KERNEL_INLINE Lanes<T> subtract(const Lanes<T>& a, const Lanes<T>& b) {
   return aie::sub(a, b);
 }
 /// Inlined into a loop, it crashes GCC 12.
 __attribute__((noinline)) inline Words multiply(const Words& a, const Words& b) {
   return aie::mul(a, b).to_vector<int32>();
 }
-inline Floats multiply(const Floats& a, const Floats& b) { return times(a, b); }
+STEEL_KERNEL_INLINE Floats multiply(const Floats& a, const Floats& b) { return times(a, b); }
 
 /// An infinite factor gives infinity, unless the other is zero or NaN.
 inline Floats careful_multiply(const Floats& a, const Floats& b) {
@@ -152,7 +152,7 @@ struct Row {
   template <class Byte>
   Row(Byte* matrix, int row) : data(reinterpret_cast<Element*>(matrix) + row * Columns) {}
 
-  [[nodiscard]] Lanes<T> get(int i) const {
+  [[nodiscard]] STEEL_KERNEL_INLINE Lanes<T> get(int i) const {
     if constexpr (Columns % lanes == 0) {
       return aie::load_v<lanes>(data + i);
     } else if constexpr (Columns == 1) {
@@ -165,7 +165,7 @@ struct Row {
     }
   }
 
-  void put(int i, const Lanes<T>& x) const {
+  STEEL_KERNEL_INLINE void put(int i, const Lanes<T>& x) const {
     if constexpr (Columns % lanes == 0) {
       aie::store_v(data + i, x);
     } else {
@@ -181,26 +181,26 @@ struct Row {
 /// A row on the stack.
 template <class T, int Columns>
 struct Kept {
-  [[nodiscard]] Lanes<T> get(int i) const { return aie::load_v<lanes>(data + i); }
-  void put(int i, const Lanes<T>& x) { aie::store_v(data + i, x); }
+  [[nodiscard]] STEEL_KERNEL_INLINE Lanes<T> get(int i) const { return aie::load_v<lanes>(data + i); }
+  STEEL_KERNEL_INLINE void put(int i, const Lanes<T>& x) { aie::store_v(data + i, x); }
 
   alignas(aie::vector_decl_align) T data[(Columns + lanes - 1) / lanes * lanes];
 };
 
 /// `x`, with `filler` past the row's end.
 template <int Columns>
-Words within(int i, const Words& x, int32 filler) {
+STEEL_KERNEL_INLINE Words within(int i, const Words& x, int32 filler) {
   if (Columns % lanes == 0 || i + lanes <= Columns) return x;
   return aie::select(words(filler), x, aie::mask<lanes>::from_uint32((1U << Columns % lanes) - 1));
 }
 
 template <class T, int Columns>
 struct Sum {
-  void put(int i, const Lanes<T>& x) {
+  STEEL_KERNEL_INLINE void put(int i, const Lanes<T>& x) {
     sums = aie::add(sums, within<Columns>(i, x.template cast_to<int32>(), 0).template cast_to<T>());
   }
-  [[nodiscard]] Lanes<T> total() const { return aie::broadcast<T, lanes>(aie::reduce_add(sums)); }
-  [[nodiscard]] Floats mean() const { return careful_multiply(total(), floats(1.0F / Columns)); }
+  [[nodiscard]] STEEL_KERNEL_INLINE Lanes<T> total() const { return aie::broadcast<T, lanes>(aie::reduce_add(sums)); }
+  [[nodiscard]] STEEL_KERNEL_INLINE Floats mean() const { return floats(aie::reduce_add(sums) / Columns); }
 
   Lanes<T> sums = aie::zeros<T, lanes>();
 };
@@ -210,11 +210,11 @@ template <class T, int Columns>
 struct Max {
   static constexpr int32 top = 0x7fffffff, bottom = -top - 1;
 
-  void put(int i, const Lanes<T>& x) {
+  STEEL_KERNEL_INLINE void put(int i, const Lanes<T>& x) {
     highest = aie::max(highest, within<Columns>(i, x.template cast_to<int32>(), bottom));
     lowest = aie::min(lowest, within<Columns>(i, x.template cast_to<int32>(), top));
   }
-  [[nodiscard]] Lanes<T> total() const {
+  [[nodiscard]] STEEL_KERNEL_INLINE Lanes<T> total() const {
     const int32 high = aie::reduce_max(highest);
     return words(is_real<T> && high < 0 ? aie::reduce_min(lowest) : high).template cast_to<T>();
   }
