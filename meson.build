@@ -32,6 +32,8 @@ endif
 subdir('src')
 subdir('packaging')
 if get_option('tests') and not meson.is_subproject()
+  # Tests and examples spend their time in the library, so optimising them further only makes the build longer.
+  lightly = get_option('optimization') in ['2', '3'] ? ['optimization=1'] : []
   subdir('tests')
   subdir('examples')
   subdir('tests/packages')  # these use the examples

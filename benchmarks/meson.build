@@ -23,7 +23,6 @@ benchmark('compile_time', find_program('compile_time'), env: test_env, timeout: 
 benchmark('operators', executable('bench_operators', 'operators.cpp', cpp_args: ['-O3', '-march=native'],
                                   dependencies: [steel_dep, benchmark_dep], build_by_default: false),
           env: test_env, timeout: 600)
-# Eigen's threads would otherwise spin after its product, on the processors that the simulator needs.
 native = ['-O3', '-march=native']
 gemm_kernel = static_library('gemm_kernel', 'gemm_kernel.cpp', build_by_default: false,
                              include_directories: [public_includes, include_directories('../include/steel/aie')],

@@ -15,7 +15,7 @@ examples += {'edge_detect': {'dependencies': dependency('libpng', required: fals
 example_programs = {}
 built_examples = []
 foreach name, example : examples
-  program = executable(name, name + '.cpp', cpp_args: example.get('cpp_args', []),
+  program = executable(name, name + '.cpp', cpp_args: example.get('cpp_args', []), override_options: lightly,
                        dependencies: [steel_dep, example.get('dependencies', [])])
   test(name, program, suite: 'examples', env: test_env, depends: example.get('depends', []), timeout: 300)
   example_programs += {name: program}

@@ -42,6 +42,7 @@ endif
 test_executables = {}
 foreach name, program : test_programs
   exe = executable('test_' + name, program['sources'], cpp_args: program.get('cpp_args', []),
+                   override_options: lightly,
                    dependencies: [test_dep, program.get('dependencies', [])])
   common = {'env': test_env, 'depends': [program.get('depends', []), stock_start], 'timeout': 600}
   test_executables += {name: exe}
