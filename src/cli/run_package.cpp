@@ -32,7 +32,7 @@ host::Argument number_in(const std::int64_t& word, ir::Element declared) {
 }
 
 Device choose_device(const backend::Contents& contents, const Arguments& options) {
-  const Device device = Device::open();
+  Device device = Device::open();
   const bool npu2_runs = std::ranges::any_of(
       contents.designs, [](const ir::Design& design) { return design.target.generation == Generation::npu2; });
   const Target target = device.is_simulator() && !npu2_runs ? npu1 : device.target();
