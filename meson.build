@@ -25,6 +25,11 @@ foreach folder : ['bindir', 'libdir']
   to_prefix += {folder: '/'.join(steps)}
 endforeach
 
+# GCC 12 wrongly warns about `"text" + string` at -O3 (its bug 105329).
+if cpp.get_id() == 'gcc' and cpp.version().version_compare('<13')
+  add_project_arguments('-Wno-restrict', language: 'cpp')
+endif
+
 if get_option('fuzz')
   add_project_arguments('-fsanitize=fuzzer-no-link', language: 'cpp')
 endif

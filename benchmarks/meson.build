@@ -28,8 +28,9 @@ gemm_kernel = static_library('gemm_kernel', 'gemm_kernel.cpp', build_by_default:
                              include_directories: [public_includes, include_directories('../include/steel/aie')],
                              cpp_args: [native, '-ffp-contract=off', '-D__AIE_ARCH__=21', '-Wno-psabi'])
 # Eigen's threads would otherwise spin after its product, on the processors that the simulator needs.
-benchmark('gemm', executable('bench_gemm', 'gemm.cpp', cpp_args: native, link_with: gemm_kernel, build_by_default: false,
-                             dependencies: [steel_dep, benchmark_dep, dependency('openmp', required: false, disabler: true)]),
+benchmark('gemm', executable('bench_gemm', 'gemm.cpp', cpp_args: [native, '-fopenmp'], link_args: '-fopenmp',
+                             link_with: gemm_kernel, build_by_default: false,
+                             dependencies: [steel_dep, benchmark_dep]),
           env: test_env + {'OMP_WAIT_POLICY': 'passive'}, timeout: 600)
 bench_device = executable('bench_device', 'device.cpp', dependencies: [steel_dep, benchmark_dep], build_by_default: false)
 benchmark('device', bench_device, env: test_env, timeout: 600)

@@ -89,7 +89,8 @@ class Vec {
     if (count <= capacity_ || count <= 0) return;  // GCC does not know that no capacity is negative.
     capacity_ = count > 2 * capacity_ ? count : 2 * capacity_;
     T* const grown = new T[static_cast<unsigned>(capacity_)];
-    for (int i = 0; i < size_; ++i) grown[i] = static_cast<T&&>(items_[i]);
+    // `size_` is below `count`, but GCC cannot see that and warns of an overflow at -O3.
+    for (int i = 0, kept = size_ < count ? size_ : count; i < kept; ++i) grown[i] = static_cast<T&&>(items_[i]);
     delete[] items_;
     items_ = grown;
   }
