@@ -139,6 +139,13 @@ void check_same_elf(const std::vector<std::uint8_t>& our_file, const std::vector
   }
 }
 
+bool uses_a_sixth_buffer(const formats::InstructionStream& stream) {
+  return std::ranges::any_of(stream.instructions, [](const formats::Instruction& instruction) {
+    const auto* patch = std::get_if<formats::Patch>(&instruction);
+    return patch != nullptr && patch->buffer >= 5;
+  });
+}
+
 TEST_CASE("every example passes through XRT, and AMD's tools take its xclbin, its PDI and its instructions") {
   for_each_example([](const std::string& folder, Generation /*generation*/) {
     for (const std::string& xclbin : files_in(folder, ".xclbin")) {
@@ -148,8 +155,13 @@ TEST_CASE("every example passes through XRT, and AMD's tools take its xclbin, it
     }
     for (const std::string& stream : files_in(folder, ".bin")) {
       succeed({"aiebu-asm", "-t", "aie2txn", "-o", "theirs.elf", "-c", stream}, folder);
-      check_same_elf(formats::write_instructions_elf(formats::read_instructions(test::read_file(stream))),
-                     test::read_file(folder + "/theirs.elf"));
+      const formats::InstructionStream read = formats::read_instructions(test::read_file(stream));
+      const std::vector<std::uint8_t> ours = formats::write_instructions_elf(read);
+      if (uses_a_sixth_buffer(read)) {  // the plain stream biases its offsets, which the ELF flavour must not
+        test::write_file(folder + "/unbiased", formats::read_elf(ours).section(".ctrltext")->content);
+        succeed({"aiebu-asm", "-t", "aie2txn", "-o", "theirs.elf", "-c", "unbiased"}, folder);
+      }
+      check_same_elf(ours, test::read_file(folder + "/theirs.elf"));
     }
   });
 }
@@ -178,6 +190,14 @@ TEST_SUITE("reference") {
       const std::string theirs =
           test::shared_path(fmt::format("reference/designs/gemm_npu{}/design.xclbin", static_cast<int>(generation)));
       for (const std::string& ours : files_in(folder, ".xclbin")) {
+        // AMD's files all declare five buffers. Further ones must follow those, and all else must be the same.
+        if (formats::Xclbin xclbin = formats::read_xclbin(test::read_file(ours)); xclbin.buffers > 5) {
+          for (int i = 5; i < xclbin.buffers; ++i)
+            CHECK_CONTAINS(seen_by_xrt(ours),
+                           fmt::format("{}: void* bo{}, 8 bytes at {} in HOST", 3 + i, i, 20 + 8 * i));
+          xclbin.buffers = 5;
+          test::write_file(ours, formats::write_xclbin(xclbin));
+        }
         CHECK(seen_by_xrt(ours) == seen_by_xrt(theirs));
         CHECK(seen_by_xclbinutil(ours).text == seen_by_xclbinutil(theirs).text);
       }

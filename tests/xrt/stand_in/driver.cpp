@@ -202,7 +202,9 @@ class Driver {
 
   unsigned execute(HardwareContext& on, const ert_packet& command, std::span<const std::uint32_t> pinned) {
     ++controls().commands;
-    if (controls().commands_before_failure >= 0 && controls().commands_before_failure-- == 0) return controls().failure;
+    if (controls().commands_before_failure >= 0) {
+      if (controls().commands_before_failure-- == 0) return controls().failure;
+    }
     const auto* words = reinterpret_cast<const std::uint8_t*>(&command) + sizeof command.header;
     require(command.opcode == ERT_START_CU && command.data[0] == 1, "a command starts the first compute unit");
     Arguments arguments{};
