@@ -2,7 +2,7 @@
 // used to fit a constant.
 #include "timing_designs.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
@@ -49,9 +49,11 @@ void score(bool which) {
     if (row.fitted != which) continue;
     const double predicted = predict(row), error = 100 * (predicted / row.value - 1);
     errors.push_back(std::abs(error));
+    std::string sizes;
+    for (const auto size : row.sizes)
+      if (size != 0) sizes.append(std::to_string(size)).append(" ");
     fmt::print("{:11} {:8} {:16} npu{} {:4} GHz  measured {:<9.4g} predicted {:<9.4g} {:+6.1f}%  {}\n",
-               subjects[static_cast<int>(row.subject)], types[static_cast<int>(row.types)],
-               fmt::format("{}", fmt::join(std::begin(row.sizes), std::ranges::find(row.sizes, 0), " ")),
+               subjects[static_cast<int>(row.subject)], types[static_cast<int>(row.types)], sizes,
                static_cast<int>(row.computer.target.generation), row.computer.machine.clock_ghz, row.value, predicted,
                error, row.source);
   }
