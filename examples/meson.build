@@ -24,6 +24,12 @@ foreach name, example : examples
   endif
 endforeach
 
+# valgrind hides the newer instructions of the processor, which the compiler of the cores would use.
+if get_option('b_sanitize') == 'none'
+  test('under_valgrind', find_program('valgrind'), suite: 'unit', env: test_env, timeout: 300,
+       args: ['--quiet', '--tool=none', example_programs['relu']])
+endif
+
 test('examples_mlir', find_program('../tests/views/examples'), suite: 'unit', env: test_env, depends: built_examples,
      args: [steel_tool, meson.current_build_dir()], timeout: 300)
 

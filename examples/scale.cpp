@@ -13,8 +13,10 @@ using Chunk = Array<bfloat16, 256>;
 using Factor = Array<std::int32_t, 1>;
 
 // The build gives the archive's path. For an NPU, name one that Peano built too, as .npu1 or .npu2.
-constexpr Kernel<const Chunk, Chunk, const Factor, std::int32_t> times_integer{"times_integer",
-                                                                               prebuilt({.host = HOST_ARCHIVE})};
+// A prebuilt kernel starts in floor, as under IRON, unless it names a mode.
+constexpr auto times_integer =
+    Kernel<const Chunk, Chunk, const Factor, std::int32_t>{"times_integer", prebuilt({.host = HOST_ARCHIVE})}.rounding(
+        Rounding::conv_even);
 
 constexpr auto design(Program& p) {
   ObjectFifo<Chunk> source{p, "source"}, sink{p, "sink"};

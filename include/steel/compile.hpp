@@ -20,17 +20,16 @@ inline constexpr int max_static_image_bytes = 1 << 20;
 
 namespace detail {
 
-template <DesignFunction Design>
-constexpr ir::Graph record(Target target, const Design& design, base::Failure& failure) {
-  ir::Graph graph;
-  graph.target = target;
-  if (!target.valid()) {
-    failure("a partition of ", target.columns, " columns does not exist: npu1 has 1 to 4, and npu2 1 to 8");
-    return graph;
+constexpr bool check_targets(std::initializer_list<Target> targets, base::Failure& failure) {
+  if (targets.size() == 0) return failure("compile needs a target: npu1, npu2 or both");
+  for (const Target* target = targets.begin(); target != targets.end(); ++target) {
+    if (!target->valid())
+      return failure("a partition of ", target->columns, " columns does not exist: npu1 has 1 to 4, and npu2 1 to 8");
+    for (const Target* earlier = targets.begin(); earlier != target; ++earlier)
+      if (earlier->generation == target->generation)
+        return failure("an image holds one design for each generation of NPU, but ", *target, " is a second");
   }
-  Program program{graph, failure};
-  design(program);
-  return graph;
+  return true;
 }
 
 /// From the graph of each target to the image.
@@ -48,21 +47,30 @@ constexpr base::Vec<std::uint8_t> build_image(base::Vec<ir::Graph>& graphs, base
   return writer.finish();
 }
 
-/// `build_image` as the library has it, so that no program has to generate code for the passes. Throws the failure.
-Image build_image_or_throw(base::Vec<ir::Graph>& graphs, base::Failure& failure);
+/// Refers to a design function of any type, so that the library can run it.
+struct AnyDesign {
+  template <DesignFunction Design>
+  explicit AnyDesign(const Design& design)
+      : object(&design),
+        call([](const void* self, Program& program) { (*static_cast<const Design*>(self))(program); }),
+        is_noexcept(std::is_nothrow_invocable_v<const Design&, Program&>) {}
 
-template <DesignFunction Design>
-constexpr base::Vec<ir::Graph> record_all(std::initializer_list<Target> targets, const Design& design,
-                                          base::Failure& failure) {
-  base::Vec<ir::Graph> graphs;
-  for (const Target target : targets) {
-    for (const ir::Graph& earlier : graphs)
-      if (earlier.target.generation == target.generation)
-        failure("an image holds one design for each generation of NPU, but ", target, " is a second");
-    if (!failure) graphs.push(record(target, design, failure));
-  }
-  if (targets.size() == 0) failure("compile needs a target: npu1, npu2 or both");
-  return graphs;
+  const void* object;
+  void (*call)(const void* object, Program& program);
+  bool is_noexcept;
+};
+
+/// The graph for each target, once every `Probe` has agreed with it. Throws `Error` otherwise.
+base::Vec<ir::Graph> record_and_probe(std::initializer_list<Target> targets, const AnyDesign& design);
+
+/// `build_image` as the library has it, so that no program has to generate code for the passes. Throws the failure.
+Image build_image_or_throw(base::Vec<ir::Graph> graphs);
+
+/// What `compile<>` leaves to the first use of its image.
+template <auto Design, Target... Targets>
+static void probe_once() {
+  static constexpr auto design = Design;
+  [[maybe_unused]] static const int graphs = record_and_probe({Targets...}, AnyDesign{design}).size();
 }
 
 /// The result of one constant evaluation, which is too large to keep: the image, or the sentence that refuses it.
@@ -75,7 +83,15 @@ struct Evaluation {
 template <auto Design, Target... Targets>
 constexpr Evaluation evaluate() {
   base::Failure failure;
-  base::Vec<ir::Graph> graphs = record_all({Targets...}, Design, failure);
+  base::Vec<ir::Graph> graphs;
+  check_targets({Targets...}, failure);
+  for (const Target target : std::initializer_list<Target>{Targets...}) {
+    if (failure) break;
+    graphs.push({});
+    graphs.back().target = target;
+    Program program{graphs.back(), failure};
+    Design(program);
+  }
   const base::Vec<std::uint8_t> image = build_image(graphs, failure);
   if (image.size() > max_static_image_bytes)
     failure("the image has ", image.size(), " bytes, and one made at compile time may have ", max_static_image_bytes,
@@ -105,11 +121,35 @@ template <auto Design, Target... Targets>
 concept Evaluates = requires { typename std::bool_constant<evaluate<Design, Targets...>().refused>; };
 #endif
 
+/// The sentence that refuses frozen C++ state, if the second pass of a loop or of a worker's body shows some.
+struct Finding {
+  int size = 0;
+  char text[1024] = {};
+};
+
+template <auto Design, Target First, Target...>
+constexpr Finding probe_briefly() {
+  base::Failure failure;
+  ir::Graph graph;
+  graph.target = First;
+  Program program{graph, failure, {.passes = 2, .repeated_worker = Probe::every_worker, .repeats = 2}};
+  Design(program);
+  Finding finding;
+  if (!program.recorder().failed_in_replay()) return finding;
+  for (const char c : failure.message.view().substr(0, sizeof finding.text)) finding.text[finding.size++] = c;
+  return finding;
+}
+
+/// Repeated bodies may lead a design function astray, so a probe that is no constant expression finds nothing.
+template <auto Design, Target... Targets>
+concept FreezesState = requires { requires std::bool_constant<(probe_briefly<Design, Targets...>().size > 0)>::value; };
+
 template <auto Design, Target... Targets>
 consteval auto shrunk() {
   constexpr const Evaluation& result = evaluation<Design, Targets...>;
   StaticImage<result.size> image{};
   for (int i = 0; i < result.size; ++i) image.storage[i] = result.bytes[i];
+  if constexpr (sizeof...(Targets) > 0) image.finish_checks = probe_once<Design, Targets...>;
   return image;
 }
 
@@ -121,7 +161,10 @@ static constexpr auto static_image = shrunk<Design, Targets...>();
 /// Empty if the design is accepted.
 template <auto Design, Target... Targets>
 consteval auto refusal() {
-  if constexpr (Evaluates<Design, Targets...>) {
+  if constexpr (FreezesState<Design, Targets...>) {
+    constexpr Finding finding = probe_briefly<Design, Targets...>();
+    return base::Says<finding.size>{finding.text};
+  } else if constexpr (Evaluates<Design, Targets...>) {
     constexpr const Evaluation& result = evaluation<Design, Targets...>;
     return base::Says<(result.refused ? result.size : 0)>{result.bytes};
   } else {
@@ -153,9 +196,9 @@ consteval decltype(auto) compile() {
 /// The same compiler, at run time: it gives the same bytes, and a mistake is an `Error`.
 template <DesignFunction Design>
 Image compile(std::initializer_list<Target> targets, const Design& design) {
-  base::Failure failure;
-  base::Vec<ir::Graph> graphs = detail::record_all(targets, design, failure);
-  return detail::build_image_or_throw(graphs, failure);
+  // A function has no address that a `void*` could hold, but a pointer to it has.
+  const std::conditional_t<std::is_function_v<Design>, Design*, const Design&> object = design;
+  return detail::build_image_or_throw(detail::record_and_probe(targets, detail::AnyDesign{object}));
 }
 
 template <DesignFunction Design>

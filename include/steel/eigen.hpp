@@ -35,9 +35,41 @@ Argument eigen_argument(T& object) {
   return argument;
 }
 
+/// Eigen 3.4's `IndexedView` has the flag, but no `data`.
+template <class T>
+concept EigenStored = (T::Flags & Eigen::DirectAccessBit) != 0 && requires(T& object) { object.data(); };
+
+template <EigenDense T>
+inline constexpr bool is_read_at_once<T> = !EigenStored<T>;
+
+/// Whether some matrix in an expression shares memory with `tensor`.
+template <class T>
+bool reads(const T& expression, const Argument& tensor) {
+  const auto any = [&](const auto&... operands) { return (host::reads(operands, tensor) || ...); };
+  if constexpr (EigenDense<T> && requires { requires EigenStored<T>; }) {
+    constexpr int bytes = sizeof(typename T::Scalar);
+    const Argument stored{expression.data(),
+                          {ir::Scalar::record, bytes},
+                          false,
+                          {expression.rows(), expression.cols()},
+                          {expression.rowStride(), expression.colStride()}};
+    return overlap(stored, tensor);
+  } else if constexpr (requires { expression.lhs(); }) {
+    return any(expression.lhs(), expression.rhs());
+  } else if constexpr (requires { expression.arg3(); }) {
+    return any(expression.arg1(), expression.arg2(), expression.arg3());
+  } else if constexpr (requires { expression.conditionMatrix(); }) {
+    return any(expression.conditionMatrix(), expression.thenMatrix(), expression.elseMatrix());
+  } else if constexpr (requires { expression.nestedExpression(); }) {
+    return any(expression.nestedExpression());
+  } else {
+    return false;
+  }
+}
+
 /// An object whose elements lie in memory, at any strides.
 template <class T>
-  requires EigenDense<T> && ElementType<typename T::Scalar> && ((T::Flags & Eigen::DirectAccessBit) != 0)
+  requires EigenDense<T> && ElementType<typename T::Scalar> && EigenStored<T>
 struct Adapter<T> {
   T& object;
 
@@ -46,7 +78,7 @@ struct Adapter<T> {
 
 /// An expression, which is evaluated. One that can be assigned to, such as `c.reverse()`, can be an output.
 template <class T>
-  requires EigenDense<T> && ElementType<typename T::Scalar> && ((T::Flags & Eigen::DirectAccessBit) == 0)
+  requires EigenDense<T> && ElementType<typename T::Scalar> && (!EigenStored<T>)
 struct Adapter<T> {
   static constexpr bool writable = !std::is_const_v<T> && (T::Flags & Eigen::LvalueBit) != 0;
 
@@ -57,12 +89,13 @@ struct Adapter<T> {
 
   [[nodiscard]] Argument argument() {
     Argument argument = eigen_argument(copy);
+    argument.adapter = this;
+    argument.depends_on = [](void* self, const Argument& tensor) {
+      return host::reads(static_cast<Adapter*>(self)->object, tensor);
+    };
     if constexpr (writable) {
-      argument.adapter = this;
-      argument.write_back = [](const void* self) {
-        const auto& adapter = *static_cast<const Adapter*>(self);
-        adapter.object = adapter.copy;
-      };
+      argument.write_back = [](void* self) { static_cast<Adapter*>(self)->object = static_cast<Adapter*>(self)->copy; };
+      argument.read_again = [](void* self) { static_cast<Adapter*>(self)->copy = static_cast<Adapter*>(self)->object; };
     }
     return argument;
   }

@@ -66,6 +66,11 @@ class Builder {
     steel::Runtime{program, body};
     graph.sequences.back().arguments[0].shape[0] = words_in;
     graph.sequences.back().arguments[1].shape[0] = words_out;
+    // A graph's kernels set their own modes, and are written for Versal, whose libraries and memories are larger.
+    for (steel::ir::Kernel& kernel : graph.kernels) {
+      kernel.rounding = steel::Rounding::inherited;
+      kernel.must_fit_npu = false;
+    }
     for (steel::ir::Source& source : graph.sources)
       if (const auto unit = std::ranges::find(sources.units, source.content.view(), &Unit::text);
           unit != sources.units.end())

@@ -142,7 +142,7 @@ class Opener {
       return fmt::format("cannot find the macros that kernel '{}' has in '{}'", node_.name, like.name.native());
     };
     const steel::backend::Toolchain host = steel::backend::host_toolchain(steel::Generation::npu1, "");
-    return read_output(steel::backend::run_jobs(host, {job}).at(0), source_);
+    return read_output(steel::backend::run_jobs(host, {job}).at(0).bytes, source_);
   }
 
   /// Or another file includes it, and may define macros first. That which also creates the kernel counts.

@@ -86,7 +86,8 @@ std::string define_directive(const std::string& whole) {
   const std::string option = whole.substr(0, whole.find_first_of("\r\n"));
   const std::size_t equals = option.find('=');
   const std::string name = option.substr(0, equals);
-  const std::string line = fmt::format("#define {} {}\n\n", name, name == option ? "1" : option.substr(equals + 1));
+  const std::string line = fmt::format("#undef {}\n#define {} {}\n\n", name.substr(0, name.find('(')), name,
+                                       name == option ? "1" : option.substr(equals + 1));
   // The cores are compiled for their device.
   return name == "__AIE_ARCH__" ? fmt::format("#ifndef {}\n{}#endif\n", name, line) : line;
 }

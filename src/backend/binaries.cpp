@@ -25,15 +25,6 @@ using formats::fail;
 using formats::Part;
 using formats::PartKind;
 
-bool processor_has(std::string_view level) {
-#ifdef __x86_64__
-  if (level == "x86-64-v2") return __builtin_cpu_supports("x86-64-v2");
-  if (level == "x86-64-v3") return __builtin_cpu_supports("x86-64-v3");
-  if (level == "x86-64-v4") return __builtin_cpu_supports("x86-64-v4");
-#endif
-  return level.empty();
-}
-
 std::string machine_name(unsigned machine) {
   if (machine == EM_X86_64) return "x86-64";
   return machine == EM_AARCH64 ? "AArch64" : fmt::format("ELF machine {}", machine);
@@ -49,19 +40,35 @@ void check_runs_here(const Part& core) {
 
 }  // namespace
 
+bool processor_has(std::string_view level) {
+#ifdef __x86_64__
+  if (level == "x86-64-v2") return __builtin_cpu_supports("x86-64-v2");
+  if (level == "x86-64-v3") return __builtin_cpu_supports("x86-64-v3");
+  if (level == "x86-64-v4") return __builtin_cpu_supports("x86-64-v4");
+#endif
+  return level.empty();
+}
+
 Binaries::Binaries(const ir::Design& design, std::span<const Part> package, std::size_t index)
     : design_(design), parts_(std::in_place) {
   for (const Part& part : package)
     if (part.design == index) parts_->push_back(part);
 }
 
-std::vector<std::uint8_t> Binaries::xclbin() const {
-  if (design_.cores.empty()) return formats::write_xclbin(make_xclbin(design_));
-  if (!parts_) return formats::write_xclbin(make_xclbin(design_, build_machine_code(design_)));
+bool Binaries::package_keeps_state() const {
+  return std::ranges::count(*parts_, PartKind::kernel_state, &Part::kind) > 0;
+}
+
+WholeXclbin Binaries::xclbin() const {
+  if (design_.cores.empty()) return {formats::write_xclbin(make_xclbin(design_))};
+  if (!parts_) {
+    const CoreBinaries cores = build_machine_code(design_);
+    return {formats::write_xclbin(make_xclbin(design_, cores.files)), cores.keep_state};
+  }
   const auto part = std::ranges::find(*parts_, PartKind::xclbin, &Part::kind);
   if (part == parts_->end()) fail("the package has no cores for the NPU; make it without `--for simulator`");
   check_cores_are_real(formats::read_xclbin(part->content));
-  return {part->content.begin(), part->content.end()};
+  return {{part->content.begin(), part->content.end()}, package_keeps_state()};
 }
 
 Binaries Binaries::counting() const {
@@ -70,7 +77,7 @@ Binaries Binaries::counting() const {
   return built;
 }
 
-std::vector<std::string> Binaries::stand_ins() const {
+CoreBinaries Binaries::stand_ins() const {
   if (!parts_ || design_.programs.empty()) return build_stand_ins(design_, "native", counting_);
   for (const std::string_view level : cpu_levels | std::views::reverse | std::views::filter(processor_has)) {
     std::vector<std::string> programs;
@@ -79,7 +86,7 @@ std::vector<std::string> Binaries::stand_ins() const {
       check_runs_here(part);
       programs.emplace_back(as_text(part.content));
     }
-    if (std::ssize(programs) == design_.programs.size()) return programs;
+    if (std::ssize(programs) == design_.programs.size()) return {programs, package_keeps_state()};
     if (!programs.empty())
       fail("the package is corrupt: it has {} of the design's {} programs", programs.size(), design_.programs.size());
   }

@@ -12,6 +12,17 @@
 
 namespace steel::backend {
 
+/// Executables or shared objects.
+struct CoreBinaries {
+  std::vector<std::string> files;
+  bool keep_state = false;  ///< a kernel has static data that it can change
+};
+
+struct WholeXclbin {
+  std::vector<std::uint8_t> bytes;
+  bool keeps_state = false;  ///< as for `CoreBinaries`
+};
+
 /// The machine code of one design: taken from its package, or else built when it is asked for. It views its arguments.
 class Binaries {
  public:
@@ -20,14 +31,16 @@ class Binaries {
   Binaries(const ir::Design& design, std::span<const formats::Part> package, std::size_t index);
 
   /// The whole xclbin, with the cores loaded. It has passed `check_cores_are_real`.
-  [[nodiscard]] std::vector<std::uint8_t> xclbin() const;
+  [[nodiscard]] WholeXclbin xclbin() const;
 
   /// For each program, the shared object that stands in for it in the simulator on this processor.
-  [[nodiscard]] std::vector<std::string> stand_ins() const;
+  [[nodiscard]] CoreBinaries stand_ins() const;
   /// The same for a timed simulator. No package holds these.
   [[nodiscard]] Binaries counting() const;
 
  private:
+  [[nodiscard]] bool package_keeps_state() const;
+
   const ir::Design& design_;
   std::optional<std::vector<formats::Part>> parts_;
   bool counting_ = false;
@@ -47,6 +60,9 @@ struct Contents {
 
 /// The levels of the instruction set that a package's simulator cores may ask for, from the lowest up.
 inline constexpr std::string_view cpu_levels[] = {"", "x86-64-v2", "x86-64-v3", "x86-64-v4"};
+
+/// Whether the processor that this process sees has one of those levels.
+bool processor_has(std::string_view level);
 
 /// Names a file that describes another toolchain than Peano. It is for tests.
 inline constexpr const char* toolchain_setting = "STEEL_TEST_TOOLCHAIN";

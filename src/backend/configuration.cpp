@@ -87,6 +87,15 @@ hw::Descriptor describe_link(const ir::Design& design, const ir::Channel& channe
   return out;
 }
 
+formats::Write start_of(const ir::Channel& channel) {
+  return write_start(channel.tile, channel.direction, channel.number, channel.chain[0].id, 1, false);
+}
+
+formats::Write start_of(const ir::Core& core) {
+  const std::uint32_t enable = hw::core_control::enable.mask();
+  return write_word(core.tile, hw::core_control::at, enable, enable);
+}
+
 void start_dmas(const ir::Design& design, hw::TileKind kind, Configuration& out) {
   std::map<std::pair<int, int>, std::vector<const ir::Channel*>> dmas;
   for (const ir::Channel& channel : design.channels)
@@ -99,7 +108,7 @@ void start_dmas(const ir::Design& design, hw::TileKind kind, Configuration& out)
         out.push_back(
             write_descriptor(channel->tile, channel->chain[index].id, describe_link(design, *channel, index)));
     for (const ir::Channel* channel : dma.second) {
-      out.push_back(write_start(channel->tile, channel->direction, channel->number, channel->chain[0].id, 1, false));
+      out.push_back(start_of(*channel));
       // Its mask is empty, so this changes nothing; but it is what silicon is known to run.
       out.push_back(
           write_word(channel->tile, hw::channel_control::at(kind, channel->direction, channel->number), 1, 0));
@@ -146,9 +155,17 @@ Configuration make_configuration(const ir::Design& design) {
   configure_switches(design, out);
   connect_shims(design, out);
   connect_cascades(design, out);
-  const std::uint32_t enable = hw::core_control::enable.mask();
-  for (const ir::Core& core : design.cores) out.push_back(write_word(core.tile, hw::core_control::at, enable, enable));
+  for (const ir::Core& core : design.cores) out.push_back(start_of(core));
   return out;
+}
+
+Configuration withhold_starts(const ir::Design& design, Configuration& configuration) {
+  Configuration starts;
+  for (const ir::Channel& channel : design.channels)
+    if (!channel.chain.empty()) starts.push_back(start_of(channel));
+  for (const ir::Core& core : design.cores) starts.push_back(start_of(core));
+  std::erase_if(configuration, [&](const formats::Write& write) { return std::ranges::count(starts, write) > 0; });
+  return starts;
 }
 
 formats::Xclbin make_xclbin(const ir::Design& design) {

@@ -6,7 +6,8 @@
 
 namespace steel {
 
-Image detail::build_image_or_throw(base::Vec<ir::Graph>& graphs, base::Failure& failure) {
+Image detail::build_image_or_throw(base::Vec<ir::Graph> graphs) {
+  base::Failure failure;
   Image image{build_image(graphs, failure)};
   if (failure) throw Error(std::string{failure.message.view()});
   return image;

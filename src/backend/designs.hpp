@@ -1,5 +1,6 @@
 #pragma once
 
+#include <steel/base/numbers.hpp>
 #include <steel/image/image.hpp>
 #include <steel/ir/design.hpp>
 #include <steel/ir/step.hpp>
@@ -14,6 +15,19 @@ namespace steel::backend {
 /// image; so every index and number in the result is in range.
 std::vector<ir::Design> read_image(Bytes image);
 
+/// How a call is made, for given shapes.
+struct CallPlan {
+  ir::Vec<ir::Step> steps;
+  /// A bit for each tensor whose buffer must hold, from `snapshot_offset` on, a copy of the tensor that nothing writes.
+  std::uint64_t snapshots = 0;
+  ir::Vec<ir::Text> unproved;
+  bool may_end_unclean = false;      ///< nothing proves that it leaves the array as it found it
+  bool parameters_may_race = false;  ///< a worker may still need them when the next call sets them
+};
+
+/// In bytes, for a tensor of `bytes`.
+constexpr std::int64_t snapshot_offset(std::int64_t bytes) { return base::round_up(bytes, hw::buffer_alignment); }
+
 /// Checks and schedules the calls of one design, which it views. It keeps what one call's proof can lend to the next,
 /// so one thread at a time may use it.
 class Planner {
@@ -25,7 +39,7 @@ class Planner {
 
   /// The steps of a call of `design.sequences[sequence]`, which do not depend on earlier calls. Throws `Error` if the
   /// shapes do not fit the arguments, or the call would hang or lose data.
-  ir::Vec<ir::Step> plan(int sequence, const ir::Shapes& shapes);
+  CallPlan plan(int sequence, const ir::Shapes& shapes);
 
  private:
   class Prover;
@@ -34,7 +48,7 @@ class Planner {
   std::unique_ptr<Prover> prover_;
 };
 
-/// `Planner::plan`, for a single call.
+/// The steps of a single call, on its tensors as they are. Throws `Error` if it needs a snapshot, too.
 ir::Vec<ir::Step> plan_call(const ir::Design& design, int sequence, const ir::Shapes& shapes);
 
 }  // namespace steel::backend

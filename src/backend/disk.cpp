@@ -41,9 +41,15 @@ int read_into(const std::string& path, std::string& content) {
   return EFBIG;
 }
 
-/// Returns the `errno` of a failure, or 0.
-int write_out(const std::string& path, std::string_view content, Durability durability) {
+/// Returns the `errno` of a failure, or 0. The file gets the owner and the mode of `like` before any content.
+int write_out(const std::string& path, std::string_view content, Durability durability,
+              const struct stat* like = nullptr) {
   const File file(std::fopen(path.c_str(), "wbe"));
+  if (file && like != nullptr) {
+    // Only root may give a file away, and some file systems have no modes.
+    [[maybe_unused]] const int ignored = fchown(fileno(file.get()), like->st_uid, like->st_gid);
+    (void)fchmod(fileno(file.get()), like->st_mode & ALLPERMS);
+  }
   const bool done =
       file && (content.empty() || std::fwrite(content.data(), 1, content.size(), file.get()) == content.size()) &&
       std::fflush(file.get()) == 0 && (durability == Durability::process || fsync(fileno(file.get())) == 0);
@@ -81,7 +87,8 @@ void replace_file(const std::string& path, std::string_view content, Durability 
 
   static std::atomic<unsigned> serial;
   const std::string draft = fmt::format("{}.{}-{}.part", real, getpid(), serial++);
-  int code = write_out(draft, content, durability);
+  struct stat replaced{};
+  int code = write_out(draft, content, durability, stat(real.c_str(), &replaced) == 0 ? &replaced : nullptr);
   if (code == 0 && std::rename(draft.c_str(), real.c_str()) != 0) code = errno;
   if (code == 0) return;
   unlink(draft.c_str());

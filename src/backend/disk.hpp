@@ -19,7 +19,7 @@ std::optional<std::string> try_read_file(const std::string& path);
 /// Whether a replacement must also outlast a power cut, which costs a wait for the disk.
 enum class Durability : std::uint8_t { process, power };
 
-/// Readers see the old content or the new, never a part.
+/// Readers see the old content or the new, never a part. A file that is replaced keeps its mode.
 void replace_file(const std::string& path, std::string_view content, Durability durability);
 
 /// An environment variable; empty if it is not set.

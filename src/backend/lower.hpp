@@ -12,6 +12,10 @@ namespace steel::backend {
 /// Everything but the cores' machine code, whose loading goes before it.
 formats::Configuration make_configuration(const ir::Design& design);
 
+/// Takes the writes that start the design's DMA channels and cores out of its configuration, and returns them. An array
+/// that is configured with the rest stands still until it gets these.
+formats::Configuration withhold_starts(const ir::Design& design, formats::Configuration& configuration);
+
 /// With `make_configuration(design)` inside.
 formats::Xclbin make_xclbin(const ir::Design& design);
 

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <numeric>
 #include <optional>
+#include <set>
 #include <string>
 
 namespace steel::backend {
@@ -24,8 +25,21 @@ using Covered = ir::Vec<bool>;
 
 constexpr std::size_t max_families = 256;
 
-bool has_merge(const passes::Model& model) {
-  return std::ranges::any_of(model.streams, [](const passes::Stream& stream) { return stream.holder >= 0; });
+/// Moves the fills to the snapshots of their tensors, and returns a bit for each such tensor.
+std::uint64_t read_from_snapshots(const ir::Sequence& sequence, const ir::Shapes& shapes, const ir::Vec<int>& fills,
+                                  Call& call) {
+  std::uint64_t snapshots = 0;
+  for (const int fill : std::set(fills.begin(), fills.end())) {
+    passes::Transfer& transfer = call.transfers[fill];
+    const ir::Argument* const argument = &sequence.arguments[transfer.argument];
+    std::int64_t bytes = argument->element.bytes;
+    for (const std::int64_t extent : shapes[transfer.argument]) bytes *= extent;
+    transfer.words.offset += snapshot_offset(bytes) / hw::word_bytes;
+    snapshots |= std::uint64_t{1} << std::count_if(
+                     sequence.arguments.begin(), argument,
+                     [](const ir::Argument& earlier) { return earlier.access != ir::Access::scalar; });
+  }
+  return snapshots;
 }
 
 /// The check of a call's waits on one model, which also finds the fills that are `Covered`.
@@ -47,7 +61,7 @@ struct Trial {
       held.limits[port] = layout.totals[port] - 1;
     }
     // Where order cannot matter, holding the last words back is one way to start the call.
-    if (call.phases.size() == 1 && checker.outcome == Outcome::rests && !has_merge(model)) {
+    if (call.phases.size() == 1 && checker.outcome == Outcome::rests && !model.has_merge()) {
       held.finish();
       waits.play = held;
       for (const int port : fills) waits.play.limits[port] = INT64_MAX;
@@ -104,7 +118,7 @@ class Planner::Prover {
  private:
   /// A worker that waits for its parameters makes one pass, however much work there is.
   [[nodiscard]] bool may_have_families() const {
-    return !whole.model.opaque && whole.outcome == Outcome::rests && !has_merge(whole.model) &&
+    return whole.model.opaque.empty() && whole.outcome == Outcome::rests && !whole.model.has_merge() &&
            std::ranges::count(design_.locks, ir::LockRole::parameters, &ir::Lock::role) == 0;
   }
 
@@ -162,23 +176,35 @@ class Planner::Prover {
 Planner::Planner(const ir::Design& design) : design_(design), prover_(std::make_unique<Prover>(design)) {}
 Planner::~Planner() = default;
 
-ir::Vec<ir::Step> Planner::plan(int sequence, const ir::Shapes& shapes) {
+CallPlan Planner::plan(int sequence, const ir::Shapes& shapes) {
   const ir::Sequence& called = design_.sequences[sequence];
   base::Failure failure;
   passes::CallCheck check{prover_->whole, called, shapes, failure};
   passes::Scheduler scheduler{design_, called, check.call, failure};
   Covered covered;
   if (check.check_transfers()) covered = prover_->check_waits(called, check, failure);
-  if (failure || !check.check_races() || !scheduler.lower()) throw Error(std::string{failure.message.view()});
-
+  CallPlan plan;
+  if (!failure && check.check_races())
+    plan.snapshots = read_from_snapshots(called, shapes, check.snapshot_fills, check.call);
+  if (failure || !scheduler.lower()) throw Error(std::string{failure.message.view()});
   if (!check.doubts.empty()) covered = Covered(covered.size());
-  if (!check.modelled || !scheduler.crowded()) return scheduler.run(nullptr, covered);
-  passes::Guide guide{prover_->symmetry.folded_for(check.call, check.layout)};
-  return scheduler.run(&guide, covered);
+  std::optional<passes::Guide> guide;
+  if (check.modelled && scheduler.crowded()) guide.emplace(prover_->symmetry.folded_for(check.call, check.layout));
+  plan.steps = scheduler.run(guide ? &*guide : nullptr, covered);
+  plan.unproved = std::move(check.doubts);
+  plan.may_end_unclean = check.may_end_unclean;
+  plan.parameters_may_race = check.parameters_may_race;
+  return plan;
 }
 
 ir::Vec<ir::Step> plan_call(const ir::Design& design, int sequence, const ir::Shapes& shapes) {
-  return Planner{design}.plan(sequence, shapes);
+  CallPlan plan = Planner{design}.plan(sequence, shapes);
+  if (plan.snapshots != 0)
+    throw Error{
+        "the call updates a tensor in place in a way that is safe only with a copy, which bare instructions cannot "
+        "make; "
+        "drain into a second tensor, or use a package"};
+  return std::move(plan.steps);
 }
 
 }  // namespace steel::backend

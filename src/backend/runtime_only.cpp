@@ -4,12 +4,12 @@
 
 namespace steel {
 
-std::vector<std::string> backend::build_stand_ins(const ir::Design& /*design*/, std::string_view /*cpu*/,
-                                                  bool /*counting*/) {
+backend::CoreBinaries backend::build_stand_ins(const ir::Design& /*design*/, std::string_view /*cpu*/,
+                                               bool /*counting*/) {
   throw Error{"steel-runtime has no simulator; link steel for that"};
 }
 
-std::vector<std::string> backend::build_machine_code(const ir::Design& /*design*/) {
+backend::CoreBinaries backend::build_machine_code(const ir::Design& /*design*/) {
   throw Error{"steel-runtime compiles no cores; load a package that `steel build` made of the image"};
 }
 

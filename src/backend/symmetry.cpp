@@ -111,7 +111,7 @@ ir::Design quotient(const ir::Design& whole, std::span<const std::uint64_t> acto
 
 Symmetry::Symmetry(const passes::Checker& whole)
     : whole_(whole), model_(whole.model), design_(*model_.design), steers_(design_.names.subjects.size()) {
-  if (model_.opaque || whole.outcome != passes::Outcome::rests) return;
+  if (!model_.opaque.empty() || whole.outcome != passes::Outcome::rests) return;
   find_steering();
   if (!is_determinate()) return;
   colours_ = refined(first_colours()).actors;

@@ -90,7 +90,9 @@ struct Soundness {
   bool operator()(const ir::Source& source) const { return source.kind <= ir::SourceKind::prebuilt; }
 
   bool operator()(const ir::Kernel& kernel) const {
-    return design.sources.has(kernel.source) && within(kernel.cascade_reads, 0, 1 << 29) &&
+    const auto mode = static_cast<int>(kernel.rounding);
+    const bool known_mode = within(mode, 0, 3) || within(mode, 8, 13) || within(mode, 16, 17);
+    return known_mode && design.sources.has(kernel.source) && within(kernel.cascade_reads, 0, 1 << 29) &&
            within(kernel.cascade_writes, 0, 1 << 29) &&
            std::ranges::all_of(kernel.arguments, [](const ir::KernelArgument& argument) {
              return sound(argument.element) &&

@@ -29,7 +29,7 @@ bool sound_operands(const ir::Code& code, const ir::Op& op, const std::vector<bo
     }
     if (!usable(operands[i])) return false;
     const Opcode made_by = code.ops[operands[i]].code;
-    if (i == 0 && (op.code == Opcode::load || op.code == Opcode::store)) {
+    if (i == 0 && (op.code == Opcode::load || op.code == Opcode::store || op.code == Opcode::axis_index)) {
       if (made_by != Opcode::object) return false;
     } else if (i == 0 && (op.code == Opcode::read || op.code == Opcode::write)) {
       if (made_by != Opcode::variable) return false;
@@ -46,7 +46,7 @@ const char* check_code(const ir::Code& code, const std::function<bool(const ir::
   std::vector<int> open;
   for (int id = 0; id < code.ops.size(); ++id) {
     const ir::Op& op = code.ops[id];
-    if (op.code > Opcode::set || op.type > ir::Scalar::record) return "an operation is of no known kind";
+    if (op.code > Opcode::axis_index || op.type > ir::Scalar::record) return "an operation is of no known kind";
     if (op.code == Opcode::end) {
       if (open.empty() || op.a != open.back() || code.ops[op.a].imm != id || op.b != -1 || op.c != -1 ||
           op.list.count != 0)
@@ -109,6 +109,7 @@ const char* find_inconsistency(const ir::Design& design, const ir::Core& core) {
   const ir::Code& code = design.programs[core.program];
   const char* const fault = check_code(code, [&](const ir::Op& op) {
     if (op.code == Opcode::call) return sound_call(design, code, op);
+    if (op.code == Opcode::axis_index) return op.list.count == 0 && ir::is_integer(op.type);
     if (op.list.count != 0 || op.code >= Opcode::extent) return false;
     if (op.code == Opcode::forever) return op.imm == code.ops.size() - 1;
     return op.code < Opcode::acquire || op.code == Opcode::load || op.code == Opcode::store ||
@@ -150,6 +151,7 @@ const char* find_inconsistency(const ir::Design& design, const ir::Sequence& seq
       case Opcode::set:
         return below(design.names.subjects.size());
       case Opcode::forever:
+      case Opcode::axis_index:
         return false;
       default:
         if (ir::is(op.code, ir::pure) && op.a >= 0) return ir::evaluable(sequence.code, op);

@@ -18,12 +18,13 @@ namespace {
 
 constexpr const char* output_option = "-o,--output";
 
-void write(const std::filesystem::path& file, std::string_view content) {
+void write(Files& files, const std::filesystem::path& file, std::string_view content) {
+  files.writes(file);
   backend::replace_file(file, content, backend::Durability::power);
 }
 
-void write_folder(const std::vector<ir::Design>& designs, const Arguments& arguments) {
-  const ir::Design& design = choose_design(designs, arguments.at("--target"));
+void write_folder(const std::vector<ir::Design>& designs, const Arguments& arguments, Files& files) {
+  const ir::Design design = backend::with_rounding_decided(choose_design(designs, arguments.at("--target")));
   const int sequence = choose_sequence(design, arguments.at("--sequence"));
   const auto steps =
       backend::plan_call(design, sequence, fill_shapes(design.sequences[sequence], arguments.at("--extents")));
@@ -37,14 +38,16 @@ void write_folder(const std::vector<ir::Design>& designs, const Arguments& argum
     return folder / fmt::format("core_{}_{}.{}", core.tile.col, core.tile.row, ending);
   };
   // The sources come first: they are of use even if they cannot be compiled.
-  for (const ir::Core& core : design.cores) write(core_file(core, "cpp"), backend::generate_core(design, core.program));
-  const std::vector<std::string> executables = backend::build_machine_code(design);
+  for (const ir::Core& core : design.cores)
+    write(files, core_file(core, "cpp"), backend::generate_core(design, core.program));
+  const std::vector<std::string> executables = backend::build_machine_code(design).files;
   for (int index = 0; index < design.cores.size(); ++index)
-    write(core_file(design.cores[index], "elf"), executables[index]);
+    write(files, core_file(design.cores[index], "elf"), executables[index]);
 
-  write(folder / "design.xclbin", backend::as_text(formats::write_xclbin(backend::make_xclbin(design, executables))));
-  write(folder / "insts.bin", backend::as_text(instructions));
-  write(folder / "insts.elf", backend::as_text(formats::write_instructions_elf(stream)));
+  write(files, folder / "design.xclbin",
+        backend::as_text(formats::write_xclbin(backend::make_xclbin(design, executables))));
+  write(files, folder / "insts.bin", backend::as_text(instructions));
+  write(files, folder / "insts.elf", backend::as_text(formats::write_instructions_elf(stream)));
   fmt::print("wrote design.xclbin, insts.bin and insts.elf for {} to '{}'\n", spell(design.target), folder.string());
 }
 
@@ -99,11 +102,13 @@ void build(const Arguments& arguments) {
     image.assign(bytes.begin(), bytes.end());
     return backend::read_image(bytes);
   });
-  if (loose) write_folder(designs, arguments);
+  Files files;
+  files.reads(arguments.at("IMAGE")[0]);
+  if (loose) write_folder(designs, arguments, files);
   if (!packing) return;
   const std::vector<std::uint8_t> package = backend::build_package(image, options);
-  if (!file.empty()) write(file[0], backend::as_text(package));
-  if (!header.empty()) write(header[0], header_for(variable, package));
+  if (!file.empty()) write(files, file[0], backend::as_text(package));
+  if (!header.empty()) write(files, header[0], header_for(variable, package));
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include <charconv>
 #include <concepts>
+#include <filesystem>
 #include <map>
 #include <optional>
 #include <string>
@@ -54,6 +55,32 @@ std::optional<Number> parse_number(std::string_view digits) {
   const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value);
   return error == std::errc{} && end == digits.end() ? std::optional(value) : std::nullopt;
 }
+
+/// The files that a command reads and writes. No output may be an input or another output, under whatever name.
+class Files {
+ public:
+  void reads(const std::string& path) { inputs_.push_back(path); }
+
+  /// Throws `UsageError` on a clash with the files so far.
+  void writes(const std::string& path) {
+    for (const std::string& input : inputs_)
+      if (same(path, input)) throw UsageError("'" + path + "' would be written over the input '" + input + "'");
+    for (const std::string& output : outputs_)
+      if (same(path, output)) throw UsageError("two outputs would be written to " + path);
+    outputs_.push_back(path);
+  }
+
+ private:
+  static bool same(const std::filesystem::path& a, const std::filesystem::path& b) {
+    namespace fs = std::filesystem;
+    std::error_code ignored;
+    if (fs::exists(a, ignored)) return fs::is_regular_file(a, ignored) && fs::equivalent(a, b, ignored);
+    return fs::weakly_canonical(fs::absolute(a, ignored), ignored) ==
+           fs::weakly_canonical(fs::absolute(b, ignored), ignored);
+  }
+
+  std::vector<std::string> inputs_, outputs_;
+};
 
 /// Calls `read` on the file's bytes. Its `Error` then starts with the path.
 template <class Read>

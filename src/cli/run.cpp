@@ -13,50 +13,71 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <iterator>
+#include <map>
+#include <set>
 
 namespace steel::cli {
 namespace {
 
-struct Buffer {
-  std::string path;
-  std::optional<std::size_t> output_bytes;  ///< none for an input
-  std::string content = {};
-};
-
 Buffer parse_buffer(std::string_view argument) {
-  if (argument.starts_with("in:") && argument.size() > 3) return {std::string(argument.substr(3)), std::nullopt};
+  if (argument.starts_with("in:") && argument.size() > 3) return {std::string(argument.substr(3)), {}};
+  if (const std::size_t colon = argument.find(':', 6); argument.starts_with("inout:") && colon != std::string::npos) {
+    if (const auto index = parse_number<std::size_t>(argument.substr(6, colon - 6)))
+      return {std::string(argument.substr(colon + 1)), fmt::format("out{}.bin", *index)};
+  }
   if (const std::size_t colon = argument.find(':', 4); argument.starts_with("out:") && colon != std::string::npos) {
     const auto index = parse_number<std::size_t>(argument.substr(4, colon - 4));
     const auto bytes = parse_number<std::size_t>(argument.substr(colon + 1));
     if (bytes > backend::max_file_bytes)
       throw UsageError(fmt::format("'{}' is over the limit of {} bytes", argument, backend::max_file_bytes));
-    if (index && bytes) return {fmt::format("out{}.bin", *index), bytes};
+    if (index && bytes) return {{}, fmt::format("out{}.bin", *index), *bytes};
   }
-  throw UsageError(fmt::format("'{}' is neither in:FILE nor out:INDEX:BYTES", argument));
+  throw UsageError(fmt::format("'{}' is neither in:FILE nor out:INDEX:BYTES nor inout:INDEX:FILE", argument));
 }
 
-std::filesystem::path resolved(const std::string& path) {
-  return std::filesystem::weakly_canonical(std::filesystem::absolute(path));
-}
-
-std::vector<Buffer> parse_buffers(const std::vector<std::string>& arguments, const Arguments& options) {
+/// `files` knows the design's own.
+std::vector<Buffer> parse_buffers(const std::vector<std::string>& arguments, const Arguments& options, Files files) {
   std::vector<Buffer> buffers;
-  for (const std::string& argument : arguments) {
-    const Buffer buffer = parse_buffer(argument);
-    for (const Buffer& earlier : buffers)
-      if (buffer.output_bytes && earlier.output_bytes && buffer.path == earlier.path)
-        throw UsageError(fmt::format("two outputs would be written to {}", buffer.path));
-    for (const std::string& trace : options.at("--trace"))
-      if (!trace.empty() && resolved(trace) == resolved(buffer.path))
-        throw UsageError(fmt::format("the trace would be written over {}", buffer.path));
-    buffers.push_back(buffer);
-  }
+  std::ranges::transform(arguments, std::back_inserter(buffers), parse_buffer);
+  for (const Buffer& buffer : buffers)
+    if (!buffer.from.empty()) files.reads(buffer.from);
+  for (const Buffer& buffer : buffers)
+    if (!buffer.to.empty()) files.writes(buffer.to);
+  for (const std::string& trace : options.at("--trace")) files.writes(trace);
   return buffers;
 }
 
+/// Bare instructions declare no roles, but show them: each descriptor that is given a buffer is then queued on a
+/// channel.
+void check_roles(const std::vector<Buffer>& buffers, const formats::InstructionStream& stream) {
+  constexpr hw::TileKind shim = hw::TileKind::shim;
+  std::map<std::pair<int, int>, std::size_t> buffer_of;  // by column and descriptor
+  std::set<std::size_t> read, written;
+  for (const formats::Instruction& instruction : stream.instructions) {
+    if (const auto* patch = std::get_if<formats::Patch>(&instruction))
+      buffer_of[{hw::address::tile(patch->address).col,
+                 hw::registers(shim).descriptors.find(hw::address::offset.get(patch->address))}] = patch->buffer;
+    const auto* write = std::get_if<formats::Write>(&instruction);
+    if (write == nullptr || hw::kind_of(hw::address::tile(write->address)) != shim) continue;
+    for (const hw::Direction direction : {hw::Direction::mm2s, hw::Direction::s2mm}) {
+      for (int channel = 0; channel < hw::resources(shim).channels; ++channel) {
+        if (hw::address::offset.get(write->address) != hw::start_queue::at(shim, direction, channel)) continue;
+        const auto descriptor = static_cast<int>(hw::start_queue::first_descriptor(shim).get(write->words[0]));
+        if (const auto found = buffer_of.find({hw::address::tile(write->address).col, descriptor});
+            found != buffer_of.end())
+          (direction == hw::Direction::mm2s ? read : written).insert(found->second);
+      }
+    }
+  }
+  for (std::size_t index = 0; index < buffers.size(); ++index)
+    if (read.contains(index) || written.contains(index))
+      check_role(index, buffers[index], read.contains(index) && !written.contains(index), written.contains(index));
+}
+
 void fill(std::vector<Buffer>& buffers) {
-  for (auto& [path, output_bytes, content] : buffers)
-    content = output_bytes ? std::string(*output_bytes, '\0') : backend::read_file(path);
+  for (Buffer& buffer : buffers)
+    buffer.content = buffer.from.empty() ? std::string(buffer.zeros, '\0') : backend::read_file(buffer.from);
 }
 
 void check_buffer_count(std::size_t given, const formats::Xclbin& xclbin, const formats::InstructionStream& stream) {
@@ -99,7 +120,7 @@ std::optional<Timeline> simulate(formats::Xclbin xclbin, const formats::Instruct
 void write_results(const std::vector<Buffer>& buffers, const std::optional<Timeline>& timeline,
                    const Arguments& arguments) {
   for (const Buffer& buffer : buffers)
-    if (buffer.output_bytes) backend::replace_file(buffer.path, buffer.content, backend::Durability::power);
+    if (!buffer.to.empty()) backend::replace_file(buffer.to, buffer.content, backend::Durability::power);
   if (!timeline) return;
   backend::replace_file(arguments.at("--trace")[0], timeline->json(), backend::Durability::power);
   fmt::print("{}", timeline->report());
@@ -125,7 +146,10 @@ void run_on_npu(Bytes xclbin, const formats::InstructionStream& stream, std::vec
 }
 
 void run(const Arguments& arguments) {
-  std::vector<Buffer> buffers = parse_buffers(arguments.at("ARG"), arguments);
+  Files files;
+  files.reads(arguments.at("XCLBIN")[0]);
+  files.reads(arguments.at("INSTS")[0]);
+  std::vector<Buffer> buffers = parse_buffers(arguments.at("ARG"), arguments, files);
   std::vector<std::uint8_t> file;
   formats::Xclbin xclbin = read_as(arguments.at("XCLBIN")[0], [&](Bytes bytes) {
     file.assign(bytes.begin(), bytes.end());
@@ -140,6 +164,7 @@ void run(const Arguments& arguments) {
   const bool simulated = machine || Device::open().is_simulator();
   simulated ? refuse_cores(xclbin.configuration) : backend::check_cores_are_real(xclbin);
   check_buffer_count(buffers.size(), xclbin, stream);
+  check_roles(buffers, stream);
 
   fill(buffers);
   std::optional<Timeline> timeline;
@@ -162,28 +187,28 @@ void run_either(const Arguments& arguments) {
     return run(arguments);
   }
   rest.insert(rest.end(), arguments.at("ARG").begin(), arguments.at("ARG").end());
-  std::vector<Buffer> buffers = parse_buffers(rest, arguments);
+  Files files;
+  files.reads(first);
+  std::vector<Buffer> buffers = parse_buffers(rest, arguments, files);
   fill(buffers);
-  std::vector<std::string*> contents(buffers.size());
-  std::ranges::transform(buffers, contents.begin(), [](Buffer& buffer) { return &buffer.content; });
-  write_results(buffers, run_package(first, arguments, contents), arguments);
+  write_results(buffers, run_package(first, arguments, buffers), arguments);
 }
 
 }  // namespace
 
 Command run_command() {
-  return {
-      "run",
-      "Run a design on the NPU, or one without cores on the simulator",
-      {{"XCLBIN", "The array's configuration"},
-       {"INSTS", "The instruction stream; a package, given in place of the xclbin, needs none", Arity::optional},
-       {"ARG", "Each buffer, in order: in:FILE, or out:INDEX:BYTES, which is written to out<INDEX>.bin", Arity::many},
-       {"--sequence", "Of a package: the name of a Runtime; by default the first", Arity::optional},
-       {"--extents", "Of a package: the value of each dynamic extent and scalar argument, in order", Arity::many},
-       {"--trace", "Print where the time goes, and write the timeline to this file, for Perfetto", Arity::optional},
-       {"--clock", "With --trace: the array's clock in GHz", Arity::optional},
-       {"--dram", "With --trace: the bandwidth of DRAM in GB/s, each way", Arity::optional}},
-      run_either};
+  return {"run",
+          "Run a design on the NPU, or one without cores on the simulator",
+          {{"XCLBIN", "The array's configuration"},
+           {"INSTS", "The instruction stream; a package, given in place of the xclbin, needs none", Arity::optional},
+           {"ARG", "Each buffer, in order: in:FILE, or out:INDEX:BYTES or inout:INDEX:FILE, which go to out<INDEX>.bin",
+            Arity::many},
+           {"--sequence", "Of a package: the name of a Runtime; by default the first", Arity::optional},
+           {"--extents", "Of a package: the value of each dynamic extent and scalar argument, in order", Arity::many},
+           {"--trace", "Print where the time goes, and write the timeline to this file, for Perfetto", Arity::optional},
+           {"--clock", "With --trace: the array's clock in GHz", Arity::optional},
+           {"--dram", "With --trace: the bandwidth of DRAM in GB/s, each way", Arity::optional}},
+          run_either};
 }
 
 }  // namespace steel::cli

@@ -43,8 +43,15 @@ Device choose_device(const backend::Contents& contents, const Arguments& options
 
 }  // namespace
 
-std::optional<Timeline> run_package(const std::string& path, const Arguments& options,
-                                    std::span<std::string* const> buffers) {
+void check_role(std::size_t index, const Buffer& buffer, bool needs_content, bool is_written) {
+  if ((!needs_content || !buffer.from.empty()) && is_written == !buffer.to.empty()) return;
+  const char* const role = !is_written     ? "is only read, so give it as in:FILE"
+                           : needs_content ? "is read and written, so give it as inout:INDEX:FILE"
+                                           : "is written, so give it as out:INDEX:BYTES or inout:INDEX:FILE";
+  throw UsageError(spell("buffer ", index, " ", role));
+}
+
+std::optional<Timeline> run_package(const std::string& path, const Arguments& options, std::span<Buffer> buffers) {
   const Package package = load_package(path);
   const backend::Contents contents(package.bytes());
   const LoadedDesign loaded = choose_device(contents, options).load(package);
@@ -65,7 +72,8 @@ std::optional<Timeline> run_package(const std::string& path, const Arguments& op
     if (declared.access == ir::Access::scalar) {
       arguments.push_back(number_in(shapes[index][0], declared.element));
     } else {
-      arguments.push_back(tensor_in(*buffers[next], next, declared.element, shaped ? &shapes[index] : nullptr));
+      check_role(next, buffers[next], declared.access != ir::Access::out, declared.access != ir::Access::in);
+      arguments.push_back(tensor_in(buffers[next].content, next, declared.element, shaped ? &shapes[index] : nullptr));
       ++next;
     }
   }

@@ -24,6 +24,9 @@ void mlir(const Arguments& arguments) {
 
 void show(const Arguments& arguments) {
   const std::vector<std::string>& target = arguments.at(target_option.name);
+  Files files;
+  files.reads(arguments.at("FILE")[0]);
+  files.writes(arguments.at(picture_option.name)[0]);
   std::vector<ir::Design> designs;
   const auto xclbin = read_as(arguments.at("FILE")[0], [&](Bytes bytes) -> std::optional<formats::Xclbin> {
     if (formats::looks_like_xclbin(bytes)) return formats::read_xclbin(bytes);

@@ -68,7 +68,7 @@ Values on_reals(const ir::Op& op, const Reals& a, const Reals& b) {
     case Opcode::row_sum:
       return {a.rowwise().sum()};
     case Opcode::row_max:
-      return {a.rowwise().maxCoeff()};
+      return {a.isNaN().rowwise().any().select(NAN, a.rowwise().maxCoeff())};
     case Opcode::row_mean:
       return {a.rowwise().mean()};
     case Opcode::matmul:

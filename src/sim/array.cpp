@@ -33,7 +33,10 @@ Channel* Tile::channel_at(hw::Port master) const {
   return nullptr;
 }
 
-Array::Array(const Setup& setup) : memories(setup.target, junk_word(setup.options.seed)), setup_(setup) {
+Array::Array(const Setup& setup)
+    : memories(setup.target, junk_word(setup.options.seed)),
+      guarded(setup, junk_word(setup.options.seed)),
+      setup_(setup) {
   for (int col = 0; col < target().columns; ++col)
     for (int row = 0; row < Target::rows; ++row) tiles_.push_back(std::make_unique<Tile>(*this, Coord{col, row}));
   add_cores();

@@ -2,6 +2,7 @@
 
 #include "sim/agenda.hpp"
 #include "sim/dma.hpp"
+#include "sim/guarded_objects.hpp"
 #include "sim/memory.hpp"
 #include "sim/simulator.hpp"
 #include "sim/stream.hpp"
@@ -57,7 +58,14 @@ class Array {
   explicit Array(const Setup& setup);
 
   Agenda agenda;
+  /// Where a range of a tile's data memory lies. In a memory tile, it may go on into the tiles to its east.
+  Byte* reach(Coord at, std::size_t offset, std::size_t bytes) {
+    Byte* const object = hw::kind_of(at) == hw::TileKind::compute ? guarded.find(at, offset, bytes) : nullptr;
+    return object != nullptr ? object : memories.reach(at, offset, bytes);
+  }
+
   Memories memories;
+  GuardedObjects guarded;
   Sink firmware_sink;
   Clock* clock = nullptr;                    ///< if it is timed
   std::span<const std::span<Byte>> buffers;  ///< the host's, during a run

@@ -173,7 +173,8 @@ Byte* Core::find(std::uint32_t address, std::uint32_t bytes) const {
   const std::uint32_t window = (address - hw::core_windows.first_address) / window_bytes;
   const std::uint32_t offset = address % window_bytes;
   if (window >= windows || memories_[window] == nullptr || bytes > window_bytes - offset) return nullptr;
-  return memories_[window] + offset;
+  Byte* const object = array_.guarded.find(hw::behind_window(tile.at, static_cast<int>(window)), offset, bytes);
+  return object != nullptr ? object : memories_[window] + offset;
 }
 
 void Core::control_changed() {
@@ -260,7 +261,7 @@ void Core::work(Runner& runner) noexcept {
   calls_left_ = array_.burst;
   shares_locks_ = array_.cores_run_together;
   if (fence_) fence_->copy_in();
-  crash_ = runner.run(*fiber_);
+  crash_ = runner.run(*fiber_, program_);
   if (fence_) fence_->copy_out();
   if (timed) typical_stretch_ = (typical_stretch_ + (Wall::now() - start)) / 2;
 }
@@ -299,7 +300,8 @@ std::string Core::explain_crash() const {
   }
   if (fiber_->in_guard(crash_.address))
     return phrase("overflowed its stack of ", Fiber::stack_bytes / 1024, " KiB in the simulator");
-  const std::string breach = fence_ ? fence_->explain(crash_.address, "reads or writes") : "";
+  const std::string breach = fence_ ? fence_->explain(crash_.address, "reads or writes")
+                                    : array_.guarded.explain(crash_.address, "reads or writes");
   return breach.empty() ? "crashed on a bad memory access (SIGSEGV)" : breach;
 }
 

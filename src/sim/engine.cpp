@@ -38,12 +38,15 @@ Engine::Engine(Array& array, int threads)
       may_spread_(threads != 1 && !array.options().check_objects &&
                   std::ranges::none_of(array.cores(), &Core::bound_to_thread)),
       threads_(threads),
-      runners_(std::clamp<std::size_t>(array.cores().size(), 1, max_threads)) {
-  if (!array.cores().empty()) watchdog_ = std::make_unique<Watchdog>(runners_, array.options().time_limit);
-}
+      runners_(std::clamp<std::size_t>(array.cores().size(), 1, max_threads)) {}
 
 Engine::Shift::Shift(Engine& engine) {
   if (engine.array_.cores().empty()) return;
+  if (!engine.watchdog_) engine.watchdog_.emplace(engine.runners_, engine.array_.options().time_limit);
+  if (engine.crew_.is_inherited()) {
+    engine.crew_.reset();
+    engine.array_.defers_copies = false;
+  }
   process_.emplace();
   thread_.emplace(engine.runners_[0]);
 }
@@ -143,7 +146,7 @@ bool Engine::threads_pay() {
   if (crew_) return true;
   const std::size_t wanted = threads_ > 0 ? static_cast<std::size_t>(threads_) : available_processors();
   may_spread_ = wanted > 1;
-  if (may_spread_) crew_ = std::make_unique<Crew>(std::span(runners_).first(std::min(wanted, runners_.size())));
+  if (may_spread_) crew_.emplace(std::span(runners_).first(std::min(wanted, runners_.size())));
   return may_spread_;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/process_local.hpp"
 #include "sim/array.hpp"
 #include "sim/crew.hpp"
 #include "sim/guard.hpp"
@@ -71,8 +72,8 @@ class Engine {
   std::uint64_t progress_at_look_ = 0;
   std::vector<Core*> running_;
   std::vector<Runner> runners_;
-  std::unique_ptr<Watchdog> watchdog_;
-  std::unique_ptr<Crew> crew_;
+  base::ProcessLocal<Watchdog> watchdog_;
+  base::ProcessLocal<Crew> crew_;
 };
 
 }  // namespace steel::sim

@@ -120,6 +120,8 @@ void Firmware::end_run() {
     if (channel->sends() && !channel->tasks().empty())
       engine_.await(*channel, Engine::Goal::idle, "the run ends with input left over in ");
   engine_.settle();
+  if (const auto overrun = array_.guarded.find_overrun())
+    fail(array_.tile(overrun->core).core->name(), " ", overrun->what);
   if (array_.unclaimed_tokens != 0) check_spare_tokens();
   if (array_.options().clean_end) check_clean_end();
 }
@@ -184,7 +186,7 @@ std::size_t Firmware::write_memory(Tile& tile, std::uint32_t offset, std::span<c
                                    std::uint32_t mask) {
   if (offset + words.size_bytes() > static_cast<std::size_t>(hw::resources(tile.kind).memory_bytes))
     fail("a write of ", words.size_bytes(), " bytes at ", hex(offset), " runs past the memory of ", tile_name(tile.at));
-  auto* memory = reinterpret_cast<std::uint32_t*>(array_.memories.reach(tile.at, offset, words.size_bytes()));
+  auto* memory = reinterpret_cast<std::uint32_t*>(array_.reach(tile.at, offset, words.size_bytes()));
   for (std::size_t i = 0; i < words.size(); ++i) memory[i] = Bits{words[i], mask}.over(memory[i]);
   return words.size();
 }

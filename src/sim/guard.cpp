@@ -2,6 +2,7 @@
 
 #include "sim/fiber.hpp"
 #include "sim/memory.hpp"
+#include "sim/shared_object.hpp"
 
 #include <ucontext.h>
 #include <unistd.h>
@@ -115,21 +116,31 @@ struct Handlers {
       pass_on(signal, info, context);
       return;
     }
-    runner->crash_ = {signal, info->si_code > 0 ? info->si_addr : nullptr};
+    runner->crash_ = {runner->program_.load()->is_revoked() ? overtime_signal : signal,
+                      info->si_code > 0 ? info->si_addr : nullptr};
     pthread_sigmask(SIG_SETMASK, &static_cast<ucontext_t*>(context)->uc_sigmask, nullptr);
     fiber->leave();
   }
 
-  static void interrupt(Runner& runner, std::uint64_t stretch) {
+  /// A core must not be stopped inside a library, whose locks would stay taken. So its own code is made to fault, and
+  /// the signal is sent only if it is `stuck` elsewhere.
+  static void interrupt(Runner& runner, std::uint64_t stretch, bool stuck) {
     const std::lock_guard lock(mutex);
     if (guards == 0 || runner.stretch_ != stretch || runner.fiber_ == nullptr) return;
+    runner.program_.load()->revoke();
+    if (!stuck) return;
     if (!std::exchange(overtime_installed, true)) install(overtime_signal);
     runner.overdue_ = stretch;
     pthread_kill(runner.thread_, overtime_signal);
   }
 };
 
-Crash Runner::run(Fiber& fiber) {
+/// A watchdog may hold the mutex at any time, and a child has no thread to give it back.
+[[maybe_unused]] const int fresh_mutex_in_child =
+    pthread_atfork(nullptr, nullptr, [] { new (&Handlers::mutex) std::mutex; });
+
+Crash Runner::run(Fiber& fiber, SharedObject& program) {
+  program_.store(&program, std::memory_order_relaxed);
   stretch_.store(stretch_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
   fiber_.store(&fiber, std::memory_order_release);
   fiber.resume();
@@ -216,7 +227,8 @@ void Watchdog::watch(std::span<Runner> runners, std::chrono::milliseconds limit)
       const std::uint64_t stretch = runners[i].stretch_;
       const bool same = stretch == sightings[i].stretch && runners[i].fiber_ != nullptr;
       sightings[i] = {stretch, same ? sightings[i].lasted + tick : 0ms};
-      if (same && sightings[i].lasted >= limit) Handlers::interrupt(runners[i], stretch);
+      if (same && sightings[i].lasted >= limit)
+        Handlers::interrupt(runners[i], stretch, sightings[i].lasted >= limit + 1s);
     }
   }
 }

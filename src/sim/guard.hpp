@@ -17,9 +17,11 @@
 namespace steel::sim {
 
 class Fiber;
+class SharedObject;
 
-/// What the watchdog sends. It is ignored by default, so a late one does no harm. ThreadSanitizer would hold it
-/// back until the kernel called a library, but passes on at once the signals of faults.
+/// What the watchdog sends to a core that is stuck in a call of the host's libraries. It is ignored by default, so a
+/// late one does no harm. ThreadSanitizer would hold it back until the kernel called a library, but passes on at once
+/// the signals of faults.
 inline constexpr int overtime_signal = STEEL_WITH_TSAN(true ? SIGSYS :) SIGURG;
 
 struct Crash {
@@ -30,8 +32,8 @@ struct Crash {
 /// A thread that runs fibers, as the signal handlers and the watchdog see it.
 class alignas(64) Runner {
  public:
-  /// Resumes the fiber until it suspends or is stopped.
-  Crash run(Fiber& fiber);
+  /// Resumes the fiber, which runs the code of `program`, until it suspends or is stopped.
+  Crash run(Fiber& fiber, SharedObject& program);
 
  private:
   friend class ThreadGuard;
@@ -39,6 +41,7 @@ class alignas(64) Runner {
   friend struct Handlers;
 
   std::atomic<Fiber*> fiber_ = nullptr;
+  std::atomic<SharedObject*> program_ = nullptr;
   std::atomic<std::uint64_t> stretch_ = 0;  ///< counts calls of `run`
   std::atomic<std::uint64_t> overdue_ = 0;  ///< the stretch that the watchdog wants ended
   std::atomic<pthread_t> thread_{};

@@ -36,6 +36,12 @@ Mapping::~Mapping() { munmap(data_, size_); }
 void open_pages(std::span<Byte> pages) { protect(pages, PROT_READ | PROT_WRITE); }
 void close_pages(std::span<Byte> pages) { protect(pages, PROT_NONE); }
 
+void open_with_junk(std::span<Byte> pages, std::uint32_t junk) {
+  open_pages(pages);
+  madvise(pages.data(), pages.size(), MADV_POPULATE_WRITE);  // Only a hint: one fault for all the pages.
+  std::fill_n(reinterpret_cast<std::uint32_t*>(pages.data()), pages.size() / hw::word_bytes, junk);
+}
+
 std::uint32_t junk_word(std::uint64_t seed) { return 0xFFC1FFC1U + 0x10001U * static_cast<std::uint32_t>(seed % 61); }
 
 Memories::Memories(Target target, std::uint32_t junk)
@@ -56,10 +62,7 @@ Byte* Memories::reach(Coord tile, std::size_t offset, std::size_t bytes) {
     const std::size_t first = next;
     while (next < end && !reached_[next]) reached_[next++] = true;
     if (next == first) continue;
-    const std::span fresh(mapping_.data() + first * page, (next - first) * page);
-    open_pages(fresh);
-    madvise(fresh.data(), fresh.size(), MADV_POPULATE_WRITE);  // Only a hint: one fault for all the pages.
-    std::fill_n(reinterpret_cast<std::uint32_t*>(fresh.data()), fresh.size() / hw::word_bytes, junk_);
+    open_with_junk({mapping_.data() + first * page, (next - first) * page}, junk_);
   }
   return mapping_.data() + start;
 }

@@ -32,6 +32,7 @@ class Mapping {
 /// Whole pages of a mapping.
 void open_pages(std::span<Byte> pages);
 void close_pages(std::span<Byte> pages);
+void open_with_junk(std::span<Byte> pages, std::uint32_t junk);
 
 /// What unwritten memory holds: no byte is zero, and it is a NaN as a float and as two bfloat16.
 std::uint32_t junk_word(std::uint64_t seed);

@@ -1,8 +1,10 @@
 #include "sim/shared_object.hpp"
 
+#include "sim/memory.hpp"
 #include "sim/words.hpp"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -25,6 +27,26 @@ std::string unique_path(int descriptor) {
   return phrase(path, descriptor);
 }
 
+/// The loaded segment that holds an address.
+std::span<std::uint8_t> pages_around(std::uintptr_t address) {
+  struct Search {
+    std::uintptr_t address, first = 0, end = 0;
+  } search{address};
+  const auto look = [](dl_phdr_info* object, std::size_t /*size*/, void* state) {
+    auto& [wanted, first, end] = *static_cast<Search*>(state);
+    for (const auto& segment : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+      first = object->dlpi_addr + segment.p_vaddr;
+      end = first + segment.p_memsz;
+      if (segment.p_type == PT_LOAD && first <= wanted && wanted < end) return 1;
+    }
+    return 0;
+  };
+  dl_iterate_phdr(look, &search);
+  search.first -= search.first % page_bytes();
+  return {reinterpret_cast<std::uint8_t*>(search.first),
+          search.end - search.first};  // NOLINT(performance-no-int-to-ptr)
+}
+
 }  // namespace
 
 SharedObject::SharedObject(std::span<const std::uint8_t> bytes, const std::string& owner)
@@ -38,6 +60,15 @@ SharedObject::SharedObject(std::span<const std::uint8_t> bytes, const std::strin
     fail("cannot load the program of ", owner, reason.substr(std::min(reason.find(": "), reason.size())));
   }
   if (file_.descriptor >= kept_descriptors) file_.close();
+  code_ = pages_around(reinterpret_cast<std::uintptr_t>(entry_));
+}
+
+SharedObject::~SharedObject() {
+  if (revoked_) mprotect(code_.data(), code_.size(), PROT_READ | PROT_EXEC);  // unloading runs some of the code
+}
+
+void SharedObject::revoke() {
+  if (!revoked_.exchange(true)) mprotect(code_.data(), code_.size(), PROT_READ);
 }
 
 bool SharedObject::has_thread_locals() const {

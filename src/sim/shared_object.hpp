@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -15,6 +16,13 @@ class SharedObject {
   using Entry = void (*)(const SteelCoreServices*, std::uint32_t);
 
   SharedObject(std::span<const std::uint8_t> bytes, const std::string& owner);
+  SharedObject(const SharedObject&) = delete;
+  SharedObject& operator=(const SharedObject&) = delete;
+  ~SharedObject();
+
+  /// From now on, any of its instructions faults. Any thread may call this.
+  void revoke();
+  [[nodiscard]] bool is_revoked() const { return revoked_; }
 
   [[nodiscard]] Entry entry() const { return entry_; }
   /// Such code would notice a change of thread.
@@ -36,6 +44,8 @@ class SharedObject {
   File file_;
   std::unique_ptr<void, Unload> handle_;
   Entry entry_ = nullptr;
+  std::span<std::uint8_t> code_;  ///< whole pages
+  std::atomic<bool> revoked_ = false;
 };
 
 }  // namespace steel::sim

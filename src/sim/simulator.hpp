@@ -38,8 +38,9 @@ struct Slot {
 struct CoreStandIn {
   Coord tile;
   std::shared_ptr<const std::vector<std::uint8_t>> shared_object;
-  std::uint32_t table = 0;    ///< as the core sees it
-  std::vector<Slot> slots{};  ///< optional: for `check_objects`, and to keep bystanders out of a deadlock's report
+  std::uint32_t table = 0;     ///< as the core sees it
+  std::vector<Slot> slots{};   ///< optional: for `check_objects`, and to keep bystanders out of a deadlock's report
+  bool calls_kernels = false;  ///< then its slots' objects are guarded against overruns
 };
 
 /// The user's names, for messages only. Each text is a phrase, such as "worker 'copy'" or "data in fifo 'in'".

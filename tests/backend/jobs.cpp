@@ -42,7 +42,9 @@ printf 'product: input \\\n %s/a\\ $$header\\ \\#1.h\n' "$here" > headers
     std::vector<Job> jobs;
     for (const std::string& input : inputs)
       jobs.push_back({{{"input", input}}, {}, true, [](std::string_view) { return "it failed"; }});
-    return run_jobs(toolchain, jobs);
+    Texts products;
+    for (const Product& product : run_jobs(toolchain, jobs)) products.push_back(product.bytes);
+    return products;
   }
   [[nodiscard]] std::size_t runs() const { return test::read_text(folder / "runs").size(); }
   [[nodiscard]] std::vector<fs::path> files() const { return {fs::directory_iterator(cache), {}}; }
@@ -94,15 +96,16 @@ TEST_CASE_FIXTURE(Bench, "a failed job gives its complaint and leaves nothing") 
 TEST_CASE_FIXTURE(Bench, "processes share a cache, and one that is killed harms no other") {
   const auto start = [&](const std::string& input) {
     const pid_t child = fork();
-    if (child == 0) _exit(run({input}) == Texts{"olda"} ? 0 : 1);
-    return child;
+    if (child != 0) return child;
+    const test::Setting victim{"VICTIM", std::to_string(getpid())};
+    _exit(run({input}) == Texts{"olda"} ? 0 : 1);
   };
   const auto finish = [](pid_t child) {
     int status = -1;
     waitpid(child, &status, 0);
     return status;
   };
-  const std::string killing_once = R"(printf a; if mkdir "$here/once" 2>/dev/null; then kill -9 $PPID; fi)";
+  const std::string killing_once = R"(printf a; if mkdir "$here/once" 2>/dev/null; then kill -9 $VICTIM; fi)";
   CHECK(finish(start(killing_once)) == SIGKILL);
   const pid_t first = start(killing_once);
   const pid_t second = start(killing_once);

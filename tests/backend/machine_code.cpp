@@ -48,7 +48,7 @@ const bool no_stock = setting("STEEL_STOCK").empty();
 
 TEST_CASE_FIXTURE(Stock, "a core is loaded in AMD's order, with its zeros, before the rest" * doctest::skip(no_stock)) {
   const ir::Design design = design_with(with_data);
-  const std::string executable = build_machine_code(design).at(0);
+  const std::string executable = build_machine_code(design).files.at(0);
   const formats::Elf elf = formats::read_elf(as_bytes(executable));
   CHECK(elf.definition("steel_table")->value == 0x70000U + design.regions[design.cores[0].table].address);
   CHECK(elf.definition("_sp_start_value_DM_stack")->value % 64 == 0);
@@ -56,7 +56,7 @@ TEST_CASE_FIXTURE(Stock, "a core is loaded in AMD's order, with its zeros, befor
   for (const char* name : {"steel_take", "steel_give"})
     CHECK(std::ranges::any_of(elf.relocations, [&](const auto& to) { return elf.symbols[to.symbol].name == name; }));
 
-  const formats::Configuration all = formats::read_xclbin(Binaries(design).xclbin()).configuration;
+  const formats::Configuration all = formats::read_xclbin(Binaries(design).xclbin().bytes).configuration;
   const formats::Configuration rest = make_configuration(design);
   REQUIRE(all.size() == 9 + elf.segments.size() + rest.size());
   CHECK(std::equal(rest.rbegin(), rest.rend(), all.rbegin()));
@@ -80,7 +80,7 @@ TEST_CASE_FIXTURE(Stock, "the stack is that of the deepest chain of calls" * doc
     template <int N> [[gnu::noinline]] static int frame(int i) { volatile char a[N]; a[i] = 1; return a[0]; }
     [[gnu::noinline]] static int outer(int i) { volatile char a[2000]; a[i] = frame<3000>(i); return a[0]; }
     extern "C" void k(int* out) { *out = outer(out[1]) + frame<4000>(out[2]); })"))
-                                     .at(0);
+                                     .files.at(0);
   const StackNeed need = measure_stack(formats::read_elf(as_bytes(executable)), {{"k", 0}});
   CHECK(need.bytes >= 5000);
   CHECK(need.bytes < 5500);
@@ -117,15 +117,15 @@ TEST_CASE_FIXTURE(Stock, "what does not fit a core is refused, with the numbers"
 
 TEST_CASE_FIXTURE(Stock, "stock cores are kept from an NPU" * doctest::skip(no_stock)) {
   const ir::Design design = design_with(with_data);
-  const std::vector<std::uint8_t> xclbin = Binaries(design).xclbin();
+  const std::vector<std::uint8_t> xclbin = Binaries(design).xclbin().bytes;
   const formats::Part parts[] = {{formats::PartKind::xclbin, xclbin}};
-  CHECK(Binaries(design, parts, 0).xclbin() == xclbin);
+  CHECK(Binaries(design, parts, 0).xclbin().bytes == xclbin);
   const test::Setting by_default{toolchain_setting, ""};
-  CHECK_ERROR(Binaries(design, parts, 0).xclbin(), "built by a toolchain for tests");
+  CHECK_ERROR(Binaries(design, parts, 0).xclbin().bytes, "built by a toolchain for tests");
 }
 
 TEST_CASE_FIXTURE(Stock, "a damaged executable is read or refused" * doctest::skip(no_stock)) {
-  const std::string executable = build_machine_code(design_with(with_data)).at(0);
+  const std::string executable = build_machine_code(design_with(with_data)).files.at(0);
   const auto use = [](Bytes bytes) {
     return test::error_of([&] {
       measure_stack(formats::read_elf(bytes), {});
@@ -174,12 +174,12 @@ TEST_CASE("the real Peano builds a vector kernel for each NPU" * doctest::skip(!
     const ir::Design design = design_with(R"(#include <aie_api/aie.hpp>
       extern "C" void k(int32_t* out) { aie::store_v(out, aie::add(aie::load_v<16>(out), 1)); })",
                                           0, target);
-    const std::string executable = build_machine_code(design).at(0);
+    const std::string executable = build_machine_code(design).files.at(0);
     const formats::Elf elf = formats::read_elf(as_bytes(executable));
     CHECK(elf.machine == aie_machine);
     CHECK(elf.section(".stack_sizes") != nullptr);
     CHECK(std::ranges::any_of(elf.relocations, [&](const auto& to) { return elf.symbols[to.symbol].name == "k"; }));
-    CHECK_NOTHROW(check_cores_are_real(formats::read_xclbin(Binaries(design).xclbin())));
+    CHECK_NOTHROW(check_cores_are_real(formats::read_xclbin(Binaries(design).xclbin().bytes)));
   }
 }
 

@@ -1,4 +1,4 @@
 test_programs += {
-  'backend': {'sources': files('generate.cpp', 'identity.cpp', 'jobs.cpp', 'kernels.cpp', 'lower.cpp',
+  'backend': {'sources': files('generate.cpp', 'identity.cpp', 'jobs.cpp', 'kernel_code.cpp', 'kernels.cpp', 'lower.cpp',
                                'machine_code.cpp'), 'reference': true},
 }

@@ -58,7 +58,7 @@ class OneCore {
 
   void run() {
     const TemporaryFolder folder;
-    write_text(folder / "core.so", backend::build_stand_ins(design).at(0));
+    write_text(folder / "core.so", backend::build_stand_ins(design).files.at(0));
     void* library = dlopen((folder / "core.so").c_str(), RTLD_NOW);
     REQUIRE(library != nullptr);
     SteelCoreServices services{};

@@ -4,6 +4,7 @@
 #include <steel/steel.hpp>
 
 #include <cstdlib>
+#include <filesystem>
 
 using namespace steel;
 using namespace steel::test;
@@ -38,6 +39,30 @@ struct Packed : Workplace {
 };
 
 const std::string stock = std::getenv("STEEL_STOCK") != nullptr ? std::getenv("STEEL_STOCK") : "";
+
+TEST_CASE_FIXTURE(Packed, "a buffer in the wrong role is refused, and no command writes over its input") {
+  succeed({"build", "next.steel", "--package", "next.pkg", "--for", "simulator"});
+  CHECK_CONTAINS(fail(2, {"run", "next.pkg", "out:0:8", "in:a.bin"}), "buffer 0 is only read");
+  CHECK_CONTAINS(fail(2, {"run", "next.pkg", "in:a.bin", "in:a.bin"}), "buffer 1 is written");
+  succeed({"run", "next.pkg", "in:a.bin", "inout:1:a.bin"});
+  CHECK(read_text(*this / "out1.bin") == "IBMsteel");
+
+  const std::string image = read_text(*this / "next.steel"), package = read_text(*this / "next.pkg");
+  std::filesystem::create_hard_link(*this / "next.steel", *this / "link.steel");
+  for (const std::vector<std::string>& command :
+       std::vector<std::vector<std::string>>{{"run", "next.pkg", "in:./out1.bin", "out:1:8"},
+                                             {"run", "next.pkg", "in:a.bin", "out:1:8", "--trace", "next.pkg"},
+                                             {"show", "next.steel", "-o", "link.steel"},
+                                             {"build", "next.steel", "--package", "next.steel", "--for", "simulator"}})
+    CHECK_CONTAINS(fail(2, command), "would be written over the input");
+  CHECK(read_text(*this / "out1.bin") == "IBMsteel");
+  CHECK(read_text(*this / "next.steel") == image);
+  CHECK(read_text(*this / "next.pkg") == package);
+
+  write_copy_design();
+  write_text(*this / "b.bin", std::string(copy_bytes, 'b'));
+  CHECK_CONTAINS(fail(2, {"run", "design.xclbin", "insts.bin", "out:0:64", "in:b.bin"}), "buffer 0 is only read");
+}
 
 }  // namespace
 

@@ -47,7 +47,7 @@ TEST_CASE(
   CHECK_ERROR(compiled(indexing(-1, false)), "uses index -1 of fifo 'in'");
 
   const Image image = compiled(indexing(0, true));
-  CHECK_CONTAINS(unproved(image), "that worker 'A' indexes fifo 'in' in bounds");
+  CHECK(unproved(image) == "");
   const LoadedDesign run = Device::simulator().load(image);
   Words x(1024, 255), y(1024);
   run(x, y);

@@ -99,7 +99,8 @@ TEST_CASE("coalescing and cutting keep the visits, and overlap is exact") {
 
     const std::set<std::int64_t> set(all.begin(), all.end());
     const bool meet = std::ranges::any_of(enumerate(b), [&](std::int64_t at) { return set.contains(at); });
-    CHECK((passes::overlap(a, b) == (meet ? passes::Answer::yes : passes::Answer::no)));
+    std::int64_t budget = 20'000;
+    CHECK((passes::overlap(a, b, budget) == (meet ? passes::Answer::yes : passes::Answer::no)));
   }
 }
 

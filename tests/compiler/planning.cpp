@@ -78,7 +78,7 @@ TEST_CASE("a planner's verdict is that of the whole model, and its steps do not 
       passes::CallCheck check{whole, design.sequences[0], shapes, failure};
       check.run();
       ir::Vec<ir::Step> steps;
-      CHECK(error_of([&] { steps = planner.plan(0, shapes); }) == failure.message.view());
+      CHECK(error_of([&] { steps = planner.plan(0, shapes).steps; }) == failure.message.view());
       if (failure) continue;
       ++proved;
       CHECK(same_steps(steps, backend::plan_call(design, 0, shapes)));
@@ -117,7 +117,8 @@ TEST_CASE("a drain that overtakes its fill at any one object is refused") {
   for (const int hasty : {0, 1, 7, 1'234'567, 3'999'999})
     CHECK_ERROR(in_place(4'000'000, hasty), "the drain of fifo 'out' may overwrite elements");
   CHECK(unproved(in_place(4'000'000, 4'000'000)) == "");
-  CHECK_CONTAINS(unproved(in_place(4, 4, 2)), "that the drain of fifo 'out' does not overwrite");
+  const ir::Design twice_over = design_of(in_place(4, 4, 2));
+  CHECK(backend::Planner{twice_over}.plan(0, {{1 << 30}}).snapshots == 1);
 }
 
 /// Each call of "add" adds `k` times the first element of each object to a total, which "read" drains.

@@ -82,7 +82,87 @@ TEST_CASE("C++ state that shows only in a late pass is refused, if there is such
   CHECK_ERROR(adding(from_pass_100(101)), in_a_loop);
   CHECK(unproved(adding(from_pass_100(100))) == "");
   int objects = 0;
-  CHECK_ERROR(adding([&](Core&, auto) { return objects++ / 100; }), in_a_loop);
+  CHECK_ERROR(adding([&](Core&, auto) { return objects++ / 4000; }), in_a_loop);
+}
+
+TEST_CASE("constant loops are played in full, nested ones and every worker's too") {
+  const auto nested = [](int limit) {
+    return [limit](Core& core, auto x) {
+      int n = 0;
+      for (auto plane : core.loop(40))
+        for (auto row : core.loop(16))
+          for (auto column : core.loop(16)) x[row * 16 + column] = n++ < limit ? 1 : 0;
+      return 0;
+    };
+  };
+  CHECK_ERROR(adding(nested(40 * 256 - 1)), in_a_loop);
+  CHECK(unproved(adding(nested(40 * 256))) == "");
+
+  const auto only_the_last_is_wrong = [](Program& p) {
+    const auto links = object_fifos<Chunk>(p, "link", 5);
+    for (int worker = 0; worker < 4; ++worker) {
+      const auto body = [worker](Core& core, auto from, auto to) {
+        auto x = from.acquire();
+        int n = 0;
+        for (auto i : core.loop(256)) x[i] += n++ < 258 - worker ? 0 : 1;
+        copy_body(core, from, to);
+      };
+      Worker{p, {"w", worker}, body, links[worker].cons(), links[worker + 1].prod()};
+    }
+    fill_and_drain<256>(p, links[0], links[4]);
+  };
+  CHECK_ERROR(compile(npu2, only_the_last_is_wrong), "worker 'w3' changes C++ state");
+}
+
+TEST_CASE("a loop with a symbolic or a huge count makes thousands of passes") {
+  const auto late = [](auto count) {
+    return [count](Core& core, auto x) {
+      int n = 0;
+      for ([[maybe_unused]] auto i : core.loop(count(x))) x[0] += n++ / 4000;
+      return 0;
+    };
+  };
+  CHECK_ERROR(adding(late([](auto x) { return x[1]; })), in_a_loop);
+  CHECK_ERROR(adding(late([](auto) { return INT32_MAX; })), in_a_loop);
+}
+
+constexpr void masks_late(Program& p) {
+  one_worker(p, [](Core& core, auto from, auto to) {
+    auto x = from.acquire();
+    int n = 0;
+    for (auto i : core.loop(256)) x[i] *= n++ < 200 ? 1 : 0;
+    copy_body(core, from, to);
+  });
+}
+
+TEST_CASE("what constant evaluation cannot afford to find is refused when the image is first used") {
+  static constexpr auto image = compile<masks_late, npu2>();
+  const std::string native = error_of([] { (void)compile(npu2, masks_late); });
+  CHECK_CONTAINS(native, in_a_loop);
+  const TemporaryFolder folder;
+  CHECK(error_of([] { (void)Device::simulator().load(image); }) == native);
+  CHECK(error_of([&] { save(image, folder / "frozen.steel"); }) == native);
+}
+
+TEST_CASE("C++ state that a loop or a branch changes is refused where only a later body or a setting uses it") {
+  const auto design = [](bool in_a_depth) {
+    return [in_a_depth](Program& p) {
+      const ObjectFifo<Chunk> in{p, "in"}, out{p, "out"};
+      int offset = 0;
+      const auto body = [&](Core& core, auto from, auto to) {
+        core.when(from.acquire()[0] > 0, [&] { offset = 1; });
+        copy_body(core, from, to);
+      };
+      Worker{p, "A", body, in.cons(), out.prod()};
+      if (in_a_depth) in.depth(2 + offset);
+      Runtime{p, [&](In<Ints<512>> a, Out<Chunk> c) {
+                in.fill(a, a.pattern().slice(0, in_a_depth ? 0 : offset, 256));
+                out.drain(c);
+              }};
+    };
+  };
+  CHECK_ERROR(compile(npu2, design(false)), std::string("the runtime ") + in_a_branch);
+  CHECK_ERROR(compile(npu2, design(true)), std::string("the design ") + in_a_branch);
 }
 
 TEST_CASE("C++ state that shows only behind its loop is refused, in a Runtime and in a prologue too") {
@@ -102,7 +182,7 @@ TEST_CASE("C++ state that shows only behind its loop is refused, in a Runtime an
   const auto with_prologue = [&](bool wrong) {
     return compile(npu2, [&](Program& p) {
       one_worker(p, [&](Core& core, auto from, auto to) {
-        const int phase = toggled(core, 3);
+        const int phase = toggled(core, 2);
         for (auto _ : core.forever()) {
           from.acquire()[0] += wrong ? phase : 0;
           copy_body(core, from, to);
@@ -114,18 +194,74 @@ TEST_CASE("C++ state that shows only behind its loop is refused, in a Runtime an
   check_calls(with_prologue(false), 1024, unchanged);
 }
 
-TEST_CASE("a Runtime with no loop or branch runs once, so it may change anything") {
-  int runs = 0;
-  (void)filling_from([&](Sequence&, auto) { return 4 * runs++; });
-  CHECK(runs == 1);
-  const auto looping = [&](Sequence& host, auto) {
-    for ([[maybe_unused]] auto pass : host.loop(2)) continue;
-    return 4 * runs++;
+TEST_CASE("what a body does to the design's variables happens once") {
+  const auto design = [](Program& p) {
+    const auto links = object_fifos<Chunk>(p, "link", 3);
+    std::vector<int> built;
+    for (int worker = 0; worker < 2; ++worker) {
+      const auto body = [&](Core& core, auto from, auto to) {
+        copy_body(core, from, to);
+        built.push_back(worker);
+      };
+      Worker{p, {"w", worker}, body, links[worker].cons(), links[worker + 1].prod()};
+    }
+    int offset = 0;
+    Runtime{p, "idle", [&](Sequence& host, In<Chunk> a, Out<Chunk> c) {
+              host.when(a.size() > 0, [&] { links[0].fill(a), links[2].drain(c); });
+              offset += 4;
+            }};
+    const ObjectFifo<Chunk> last = links[static_cast<int>(built.size())];
+    Runtime{p, [&](In<Ints<512>> a, Out<Chunk> c) {
+              links[0].fill(a, a.pattern().slice(0, offset, 256));
+              last.drain(c);
+            }};
   };
-  CHECK_ERROR(filling_from(looping), "or a variable that outlasts its body");
+  check_calls(compile(npu2, design), 512, [](const Words& x) { return Words(x.begin() + 4, x.begin() + 260); });
 }
 
-TEST_CASE("a Runtime that runs several times makes each of its ends once") {
+TEST_CASE("a design function that records something else each time is refused as such") {
+  int runs = 0;
+  CHECK_ERROR(filling_from([&](Sequence&, auto) { return 4 * runs++; }),
+              "the runtime records something else each time the design function runs");
+}
+
+TEST_CASE("the numbers of a symbolic pattern, and the count of an invalid one, are refused") {
+  const auto asking = [](const auto& question) {
+    return compile(npu2, [&](Program& p) {
+      const Copier<Chunk> copier{p};
+      Runtime{p, [&](In<Ints<dynamic>> a) { (void)question(a.pattern()); }};
+    });
+  };
+  const char* const symbolic = "a pattern that is known only at the call";
+  CHECK_ERROR(asking([](const auto& pattern) { return pattern.count(); }), symbolic);
+  CHECK_ERROR(asking([](const auto& pattern) { return pattern.positions(); }), symbolic);
+  CHECK_ERROR(asking([](const auto& pattern) { return pattern == pattern.repeat(1); }), symbolic);
+  CHECK_ERROR(asking([](const auto& pattern) { return pattern.size(0).constant(); }), symbolic);
+  CHECK_ERROR(TensorAccessPattern<Chunk>{}.slice(0, 200, 100).count(), "a slice leaves its axis");
+}
+
+TEST_CASE("a real constant saturates on its way to an integer, as a traced one does") {
+  const Image image = compile(npu2, [](Program& p) {
+    one_worker<256>(p, [](Core& core, auto from, auto to) {
+      auto y = to.acquire();
+      for (auto i : core.loop(256)) y[i] = 0;
+      y[0] = 1e10F;
+      y[1] = -1e300;
+      y[2] = __builtin_nanf("");
+      y[3] = -2.9;
+      y[4] = cast<std::int64_t>(from.acquire()[0] * -0x1.8p40F) >> 39;
+      from.release();
+      to.release();
+    });
+  });
+  Words expected{INT32_MAX, INT32_MIN, 0, -2, -3};
+  expected.resize(256);
+  Words got(256);
+  load_proved(image)(Words(256, 1), got);
+  CHECK((got == expected));
+}
+
+TEST_CASE("a Runtime may make ends in its loops and branches") {
   using Data = Ints<1024>;
   const auto broadcast = [](Program& p) {
     const Copier<Chunk> copier{p};

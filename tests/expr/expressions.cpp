@@ -287,5 +287,39 @@ TEST_CASE("what cannot be done is refused, with its cause") {
   CHECK_ERROR(compile(npu2, expr::design<Square>([](auto x) { return matmul(x, -x); })), "must be an argument");
 }
 
+TEST_CASE("infinities, NaNs, signed zeros and extreme finite values come out as in Eigen") {
+  using Limits = std::numeric_limits<float>;
+  const std::vector<float> sizes{0,     1e-40F, Limits::min() * 4, 1e-36F,   1e-30F, 0.125F, 1,    3, 1e18F,
+                                 1e30F, 3e37F,  Limits::max(),     infinity, nan,    1e-19F, 7e19F};
+  ArrayXXf x(32, 32);
+  for (Eigen::Index i = 0; i < x.size(); ++i) x(i) = sizes[i % 16] * (i % 32 < 16 ? 1.0F : -1.0F);
+  const ArrayXXf y = x.transpose();
+
+  const auto check = [&](const char* name, const auto& function, const ArrayXXf& eigens) {
+    const auto differ = [&](const ArrayXXf& got) {
+      int signs = 0;
+      for (Eigen::Index i = 0; i < got.size(); ++i)
+        if (!std::isnan(eigens(i)) && std::signbit(got(i)) != std::signbit(eigens(i))) ++signs;
+      return signs + misses(got, eigens, 0x1p-10F, 0x1p-120F);
+    };
+    INFO(name);
+    CHECK(differ(evaluate(function, x, y)) == 0);
+    for (const Target target : {npu1, npu2}) {
+      ArrayXXf got(eigens.rows(), eigens.cols());
+      load(target, expr::design<Floats<32, 32>, Floats<32, 32>>(function))(x, y, got);
+      CHECK(differ(got) == 0);
+    }
+  };
+  check("product", [](auto a, auto b) { return a * b; }, x * y);
+  check("quotient", [](auto a, auto b) { return a / b; }, x / y);
+  check("by a row's", [](auto a, auto b) { return b / row_max(a); }, y / x);
+  check(
+      "abs", [](auto a, auto b) { return select(b == 3, abs(a), tanh(a)); },
+      (y == 3).select(x.abs(), x.unaryExpr([](float a) { return std::tanh(a); })));
+  check(
+      "root", [](auto a, auto b) { return select(b == 3, sqrt(a), row_max(b)); },
+      (y == 3).select(x.unaryExpr([](float a) { return std::sqrt(a); }), ArrayXXf::Constant(32, 32, nan)));
+}
+
 }  // namespace
 }  // namespace steel::test

@@ -179,4 +179,45 @@ Image two_names(Target target) {
 
 Summer summer() { return {compiled(npu1, add_up), kernel_line}; }
 
+Image counter(Memory memory) {
+  using One = Array<std::int32_t, 1>;
+  static constexpr KernelSource source = source_text(R"(
+    extern "C" void add_up(const int* x, int* y) { static int sum; *y = sum += *x; }
+    extern "C" void copy(const int* x, int* y) { *y = *x; })");
+  static constexpr Kernel<const One, One> add_up{"add_up", source}, copy{"copy", source};
+  return compile(npu2, [&](Program& p) {
+    const ObjectFifo<One> in{p, "in"}, out{p, "out"};
+    const Buffer<One> buffer{p, "buffer"};
+    if (memory == Memory::buffer) buffer.initial({0});
+    Several<Consumer<One>> earlier;
+    Several<Producer<One>> later;
+    if (memory == Memory::fifo) {
+      const auto loop = ObjectFifo<One>{p, "loop"}.initial({0});
+      earlier.push(loop.cons());
+      later.push(loop.prod());
+    }
+    const auto body = [&](Core& core, auto from, auto to, auto kept, auto fed_back, auto feeding) {
+      auto sum = core.var(0);
+      for (auto _ : core.forever()) {
+        auto x = from.acquire();
+        auto y = to.acquire();
+        if (memory == Memory::variable) sum += x[0], y[0] = sum;
+        if (memory == Memory::buffer) kept[0] += x[0], y[0] = kept[0];
+        if (memory == Memory::kernel) add_up(x, y);
+        if (memory == Memory::nowhere) copy(x, kept), copy(kept, y);
+        if (memory == Memory::fifo) {
+          y[0] = x[0] + fed_back[0].acquire()[0];
+          fed_back[0].release();
+          feeding[0].acquire()[0] = y[0];
+          feeding[0].release();
+        }
+        from.release();
+        to.release();
+      }
+    };
+    Worker{p, "counter", body, in.cons(), out.prod(), buffer, earlier, later};
+    Runtime{p, [&](In<One> a, Out<One> c) { in.fill(a), out.drain(c); }};
+  });
+}
+
 }  // namespace steel::test

@@ -3,6 +3,7 @@
 #include <steel/image/image.hpp>
 #include <steel/target/target.hpp>
 
+#include <cstdint>
 #include <vector>
 
 /// Designs for the tests of calls, so that one file alone pays for the compiler. Elements are int32 unless it says.
@@ -38,5 +39,11 @@ struct Summer {
   int kernel_line;  ///< of designs.cpp, where it faults
 };
 Summer summer();
+
+/// Where `counter` keeps its count.
+enum class Memory : std::uint8_t { variable, buffer, kernel, fifo, nowhere };
+
+/// A call of (In 1, Out 1) gives the sum of the inputs so far; with `nowhere`, its own input, through a scratch buffer.
+Image counter(Memory memory);
 
 }  // namespace steel::test

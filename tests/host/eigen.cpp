@@ -106,5 +106,53 @@ TEST_CASE_FIXTURE(Matrices, "views of a tensor are its own elements") {
   CHECK(result == as_vector(narrow));
 }
 
+TEST_CASE("a slice by Eigen::seq is an input or an output") {
+  const LoadedDesign run = Device::open().load(test::movers())["both"];
+  const Eigen::MatrixXi a = Eigen::MatrixXi::Random(8, 16);
+  Eigen::MatrixXi c = Eigen::MatrixXi::Zero(8, 16), expected = c;
+  const auto rows = Eigen::seq(0, 7, 2), columns = Eigen::seq(1, 15, 2);
+  run(a(rows, columns), c(rows, columns));
+  expected(rows, columns) = a(rows, columns);
+  CHECK((c == expected));
+}
+
+TEST_CASE("an expression sees what started calls write, and is refused where a batch would leave it stale") {
+  const LoadedDesign run = Device::open().load(test::movers())["both"];
+  const Eigen::MatrixXi x = Eigen::MatrixXi::Random(512, 512);
+  Eigen::MatrixXi h = Eigen::MatrixXi::Zero(512, 512), y = h;
+  for (const bool starts : {false, true}) {
+    h.setZero();
+    const auto pending = run.start(x, h);
+    starts ? run.start(h.reverse(), y).wait() : run(h.reverse(), y);
+    CHECK((y == x.reverse()));
+  }
+
+  const char* const stale = "argument 1 is an Eigen expression, which takes its value when it is added";
+  CHECK_ERROR(CallBatch().add(run, x, h).add(run, h.reverse(), y), stale);
+  CHECK_ERROR(CallBatch().add(run, (x.array() > 0).select(x, 2 * h.transpose()), y).add(run, x, h), stale);
+  CallBatch().add(run, x, h).add(run, 2 * x, y)();
+  CHECK((y == 2 * x));
+}
+
+TEST_CASE("an expression as an output keeps what an earlier call of its batch wrote there") {
+  const LoadedDesign run = Device::open().load(test::movers());
+  const Eigen::MatrixXi first = Eigen::MatrixXi::Constant(6, 8, 1), second = 2 * first;
+  Eigen::MatrixXi c = Eigen::MatrixXi::Zero(6, 8);
+  CallBatch().add(run, first, c).add(run["half"], second, c.reverse())();
+  CHECK(c(0, 0) == 1);
+  CHECK(c(5, 7) == 2);
+}
+
+TEST_CASE("the calls of a batch before one that fails deliver their results, copied ones too") {
+  const LoadedDesign run = Device::open().load(test::summer().image);
+  Eigen::MatrixXf totals = Eigen::MatrixXf::Zero(3, 2);
+  CallBatch batch;
+  for (int row = 0; const float term : {1.0F, -1.0F, 2.0F})
+    batch.add(run, std::vector(8, bfloat16(term)), totals.row(row++).head(1));
+  CHECK(test::error_of(batch) != "");
+  CHECK(totals(0, 0) == 8);
+  CHECK(totals(2, 0) == 0);
+}
+
 }  // namespace
 }  // namespace steel

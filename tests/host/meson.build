@@ -4,3 +4,4 @@ host_designs_dep = declare_dependency(link_with: host_designs)
 test_programs += {'host': {'sources': files('calls.cpp', 'eigen.cpp', 'serving.cpp', 'threads.cpp'),
                            'dependencies': host_designs_dep}}
 test_programs += {'leaks': {'sources': files('leaks.cpp'), 'dependencies': host_designs_dep}}
+test_programs += {'neighbour': {'sources': files('neighbour.cpp'), 'dependencies': host_designs_dep}}

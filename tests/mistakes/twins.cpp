@@ -1,5 +1,7 @@
 // Each mistake at run time, and its correct twin. M36 is in tests/compiler/transfers.cpp, as it has six tensors.
 #include "mistakes/break_from_a_loop.hpp"
+#include "mistakes/column_past_its_row.hpp"
+#include "mistakes/double_in_a_body.hpp"
 #include "mistakes/if_on_a_value.hpp"
 #include "mistakes/m01_gap.hpp"
 #include "mistakes/m02_overlap.hpp"
@@ -37,6 +39,7 @@
 #include "mistakes/m34_freed_early.hpp"
 #include "mistakes/m35_narrow_transpose.hpp"
 #include "mistakes/runtime_of_auto.hpp"
+#include "mistakes/state_in_a_body.hpp"
 #include "mistakes/state_in_a_loop.hpp"
 #include "mistakes/unassigned_handle.hpp"
 #include "support/running.hpp"
@@ -115,6 +118,9 @@ TEST_CASE("each mistake is refused with its text and a line, and its twin runs")
   check<M34>("m34_freed_early");
   check<M35>("m35_narrow_transpose");
   check<StateInALoop>("state_in_a_loop");
+  check<StateInABody>("state_in_a_body");
+  check<DoubleInABody>("double_in_a_body");
+  check<ColumnPastItsRow>("column_past_its_row");
   check<BreakFromALoop>("break_from_a_loop");
   check<IfOnAValue>("if_on_a_value");
   check<RuntimeOfAuto>("runtime_of_auto");

@@ -34,8 +34,11 @@ auto stand_in(Program& p) {
 template <class... Ps>
 ir::Graph graph_of(const Kernel<Ps...>& kernel) {
   base::Failure failure;
+  ir::Graph graph;
+  Program p{graph, failure};
   const auto call = [&](Core& core, auto... arguments) { core.call(kernel, arguments...); };
-  return detail::record(npu2, [&](Program& p) { Worker{p, "caller", call, stand_in<Ps>(p)...}; }, failure);
+  Worker{p, "caller", call, stand_in<Ps>(p)...};
+  return graph;
 }
 
 /// The sources of all the kernels that the tests use, so that one run of the compiler serves a target.
@@ -60,7 +63,7 @@ void* build(Generation generation) {
   backend::Job job{{{"all.cpp", sources() + modes}}, toolchain.compile_flags, true, [](auto) { return "kernels"; }};
   job.arguments.insert(job.arguments.end(), {"-shared", "all.cpp"});
   const TemporaryFolder folder;
-  write_text(folder / "all.so", backend::run_jobs(toolchain, {job})[0]);
+  write_text(folder / "all.so", backend::run_jobs(toolchain, {job})[0].bytes);
   return dlopen((folder / "all.so").c_str(), RTLD_NOW);
 }
 

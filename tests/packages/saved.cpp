@@ -37,7 +37,8 @@ TEST_CASE("a package of format version 1 gives an NPU the xclbins that it was sa
   REQUIRE(contents.designs.size() == 2);
   constexpr std::size_t starts[] = {4784, 24880}, size = 8560;
   for (const int index : {0, 1})
-    CHECK(backend::as_text(contents.binaries(contents.designs[index]).xclbin()) == file.substr(starts[index], size));
+    CHECK(backend::as_text(contents.binaries(contents.designs[index]).xclbin().bytes) ==
+          file.substr(starts[index], size));
 }
 
 }  // namespace

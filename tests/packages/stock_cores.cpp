@@ -19,7 +19,7 @@ LoadedDesign Device::load_bytes(Bytes image) const {
         source.kind = ir::SourceKind::file;
         source.content = base::text("kernels/", kernel.symbol, ".cpp");
       }
-    const formats::Xclbin xclbin = formats::read_xclbin(backend::Binaries(design).xclbin());
+    const formats::Xclbin xclbin = formats::read_xclbin(backend::Binaries(design).xclbin().bytes);
     for (const ir::Core& core : design.cores)
       if (std::ranges::count(xclbin.configuration, hw::address::of(core.tile, hw::program_memory),
                              &formats::Write::address) != 1)

@@ -26,8 +26,13 @@ std::vector<std::int64_t> positions(const std::vector<ir::Pattern>& patterns) {
 /// Fires nodes until none can. Each consumer of a wire has its own queue.
 class Evaluation {
  public:
-  Evaluation(const RandomGraph& graph, const std::vector<std::int32_t>& input, bool least_room)
-      : graph_(graph), input_(input), least_room_(least_room), output_(graph.output_size), states_(graph.nodes.size()) {
+  Evaluation(const RandomGraph& graph, const std::vector<std::int32_t>& input, int number, bool least_room)
+      : graph_(graph),
+        input_(input),
+        number_(number),
+        least_room_(least_room),
+        output_(graph.output_size),
+        states_(graph.nodes.size()) {
     for (std::size_t i = 0; i < states_.size(); ++i) {
       const Node& node = graph.nodes[i];
       states_[i] = {std::vector<Queue>(node.inputs.size()), std::vector<Queue>(node.outputs.size()),
@@ -45,6 +50,8 @@ class Evaluation {
       if (!empty(state.arrived) || !empty(state.made) || state.done < state.positions.size()) return std::nullopt;
     return output_;
   }
+
+  [[nodiscard]] std::size_t elements_moved(std::size_t node) const { return states_[node].done; }
 
  private:
   struct State {
@@ -124,7 +131,8 @@ class Evaluation {
     for (std::size_t i = 0, number = 0; i < node.outputs.size(); ++i) {
       for (int n = 0; n < node.outputs[i].rate; ++n, ++number) {
         Object& object = state.made[i].emplace_back();
-        for (std::size_t e = 0; e < object.size(); ++e) object[e] = element(node.kind, state, taken, number, e);
+        for (std::size_t e = 0; e < object.size(); ++e)
+          object[e] = element(node.kind, state, taken, number, e) + (node.biased ? number_ : 0);
       }
     }
   }
@@ -140,6 +148,7 @@ class Evaluation {
 
   const RandomGraph& graph_;
   const std::vector<std::int32_t>& input_;
+  int number_;
   bool least_room_;
   std::vector<std::int32_t> output_;
   std::vector<State> states_;
@@ -148,8 +157,21 @@ class Evaluation {
 }  // namespace
 
 std::optional<std::vector<std::int32_t>> evaluate(const RandomGraph& graph, const std::vector<std::int32_t>& input,
-                                                  bool least_room) {
-  return Evaluation{graph, input, least_room}.run();
+                                                  int number, bool least_room) {
+  return Evaluation{graph, input, number, least_room}.run();
+}
+
+bool first_drain_overtakes(const RandomGraph& graph) {
+  const std::vector<std::int32_t> input(input_size);
+  const auto drain = std::ranges::find(graph.nodes, Kind::drain, &Node::kind) - graph.nodes.begin();
+  RandomGraph held = graph;
+  for (std::int64_t read = 0; read < graph.nodes[0].patterns[0].count(); read += object_size) {
+    held.nodes[0].patterns = {{0, {{read, 1}}}};
+    Evaluation evaluation{held, input, 0, false};
+    evaluation.run();
+    if (std::cmp_greater(evaluation.elements_moved(drain), read)) return true;
+  }
+  return false;
 }
 
 }  // namespace steel::test

@@ -11,7 +11,7 @@ using Kind = Node::Kind;
 
 class Generator {
  public:
-  explicit Generator(unsigned seed) : random_(seed) {}
+  Generator(unsigned seed, bool plain) : random_(seed), extras_(~seed), plain_(plain) {}
 
   RandomGraph run() {
     graph_.target = pick(2) == 0 ? npu1 : npu2.narrowed(4 + pick(5));
@@ -20,12 +20,42 @@ class Generator {
     for (int steps = 1 + pick(6); steps > 0; --steps) pick(5) < 3 ? add_worker() : add_link();
     for (std::size_t wire = 0; wire < graph_.wires.size(); ++wire)
       if (!consumed_[wire]) add_drain(static_cast<int>(wire));
+    if (extra(4)) merge_two_drains();
+    graph_.in_place = extra(3);
+    if (graph_.in_place && extra(2)) align_first_fill_and_drain();
     if (pick(2) == 0) mutate();
+    // After a wait, a fill would read results.
+    graph_.in_place = graph_.in_place && std::ranges::none_of(graph_.nodes, &Node::awaited);
+    graph_.dynamic = extra(2);
+    for (Node& node : graph_.nodes) node.biased = node.kind == Kind::worker && extra(4);
     return graph_;
   }
 
  private:
   int pick(std::size_t count) { return static_cast<int>(random_() % count); }
+
+  /// True for one in `count`, unless the graph is plain.
+  bool extra(unsigned count) { return !plain_ && extras_() % count == 0; }
+
+  /// Gives a fill or a drain one contiguous transfer in place of its own.
+  void straighten(Node& node, std::int64_t offset) const {
+    const int wire = (node.kind == Kind::fill ? node.outputs : node.inputs)[0].wire;
+    node.patterns = {{offset, {{objects_[wire] * object_size, 1}}}};
+  }
+
+  void merge_two_drains() {
+    Node &first = graph_.nodes.end()[-2], &second = graph_.nodes.back();
+    if (first.kind != Kind::drain) return;
+    for (Node* drain : {&first, &second}) {
+      straighten(*drain, drain->patterns[0].offset);
+      drain->merged = true;
+    }
+  }
+
+  void align_first_fill_and_drain() {
+    straighten(graph_.nodes[0], 0);
+    straighten(*std::ranges::find(graph_.nodes, Kind::drain, &Node::kind), 0);
+  }
 
   Port add_wire(int objects, int rate) {
     graph_.wires.push_back({rate + pick(3), pick(4) == 0});
@@ -148,6 +178,7 @@ class Generator {
       case 2:
         return find_node(pick(2) == 0 ? Kind::fill : Kind::drain)->patterns.back().dims[0].size /= 2, void();
       case 3: {  // the host waits for a drain too early
+        if (graph_.nodes.back().merged) return;
         graph_.nodes.back().awaited = true;
         return (void)std::rotate(graph_.nodes.begin() + pick(graph_.nodes.size()), graph_.nodes.end() - 1,
                                  graph_.nodes.end());
@@ -161,7 +192,8 @@ class Generator {
     }
   }
 
-  std::mt19937 random_;
+  std::mt19937 random_, extras_;
+  bool plain_;
   RandomGraph graph_;
   std::vector<int> objects_;  ///< by wire, in one call
   std::vector<bool> consumed_;
@@ -169,6 +201,6 @@ class Generator {
 
 }  // namespace
 
-RandomGraph random_graph(unsigned seed) { return Generator{seed}.run(); }
+RandomGraph random_graph(unsigned seed, bool plain) { return Generator{seed, plain}.run(); }
 
 }  // namespace steel::test

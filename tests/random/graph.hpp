@@ -38,6 +38,8 @@ struct Node {
   std::vector<Port> inputs = {}, outputs = {};
   std::vector<ir::Pattern> patterns = {};  ///< of a fill or a drain, one for each transfer
   bool awaited = false;                    ///< a drain that the host waits for before it goes on to the next nodes
+  bool biased = false;                     ///< a worker that also adds the call's number, which it gets as a parameter
+  bool merged = false;  ///< one of two drains whose objects reach the host through one merge, in any order
 };
 
 struct RandomGraph {
@@ -45,14 +47,20 @@ struct RandomGraph {
   std::vector<Wire> wires;
   std::vector<Node> nodes;
   int output_size = 0;
+  bool dynamic = false;   ///< the tensors' extents and the number are known only at the call
+  bool in_place = false;  ///< one tensor is both the input and the output
 };
 
 /// About half of the seeds give a graph with one mutation, which usually breaks it.
-RandomGraph random_graph(unsigned seed);
+/// A `plain` one has no parameter, merge, dynamic extent or tensor that is updated in place.
+RandomGraph random_graph(unsigned seed, bool plain = false);
 
 /// The output of one call; nothing if the call hangs or leaves data behind. With `least_room`, a wire holds only what
 /// it declares, as it does in shared memory; otherwise it holds any amount.
 std::optional<std::vector<std::int32_t>> evaluate(const RandomGraph& graph, const std::vector<std::int32_t>& input,
-                                                  bool least_room);
+                                                  int number, bool least_room);
+
+/// Whether the first drain can write more objects than the first fill has read.
+bool first_drain_overtakes(const RandomGraph& graph);
 
 }  // namespace steel::test

@@ -33,8 +33,7 @@ inline ir::Design design_of(const CompiledImage auto& image) { return backend::r
 /// Everything that the checker left unproved, as one text.
 inline std::string unproved(const Image& image) {
   std::string all;
-  for (const ir::Design design = design_of(image); const ir::Text& doubt : design.unproved)
-    all.append(doubt.view()).append("\n");
+  for (const std::string& claim : steel::unproved(image)) all += claim + "\n";
   return all;
 }
 

@@ -7,6 +7,8 @@
 #include <steel/host/device.hpp>
 
 #include <drm/amdxdna_accel.h>
+#include <sys/wait.h>
+#include <unistd.h>
 #include <xrt/detail/ert.h>
 
 #include <algorithm>
@@ -245,6 +247,54 @@ TEST_CASE("threads share the one context that other programs leave") {
       });
   }
   CHECK(right == std::array{20, 20, 20});
+}
+
+int count(const LoadedDesign& run, int more) {
+  Ints total(1);
+  run(Ints{more}, total);
+  return total[0];
+}
+
+TEST_CASE_FIXTURE(Npu, "a design that carries state goes on with it, or throws once when a suspend has lost it") {
+  using enum test::Memory;
+  for (const test::Memory memory : {variable, buffer, kernel, fifo}) {
+    const LoadedDesign counter = device.load(test::counter(memory));
+    driver.suspends = true;  // before the first call there is nothing to lose
+    CHECK(count(counter, 1) == 1);
+    driver.suspends = false;
+    CHECK(count(counter, 2) == 3);
+    driver.suspends = true;
+    CHECK_ERROR(count(counter, 3), "the state that the design carries from call to call is lost");
+    driver.suspends = false;
+    CHECK(count(counter, 4) == 4);
+    CHECK(count(counter, 5) == 9);
+  }
+  const LoadedDesign stateless = device.load(test::counter(nowhere));
+  driver.suspends = true;
+  for (const int number : {1, 2, 3}) CHECK(count(stateless, number) == number);
+}
+
+TEST_CASE_FIXTURE(Npu, "a design with state is the last to lose its context, and then says so") {
+  driver.foreign_contexts = 14;  // of 16
+  const LoadedDesign first = device.load(test::counter(test::Memory::variable));
+  CHECK(count(first, 1) == 1);
+  CHECK(copies(1));
+  const LoadedDesign second = device.load(test::counter(test::Memory::buffer));
+  CHECK(count(second, 1) == 1);
+  CHECK(count(first, 1) == 2);
+  CHECK(copies(2));
+  CHECK_ERROR(count(second, 1), "another design needed this one's context on the NPU");
+  CHECK(count(second, 5) == 5);
+}
+
+TEST_CASE_FIXTURE(Npu, "a child leaves its parent's NPU alone") {
+  CHECK(copies(1));
+  const pid_t child = fork();
+  if (child == 0) _exit(test::error_of([&] { run(a, c); }).find("opened before a fork") == std::string::npos ? 1 : 0);
+  int status = -1;
+  waitpid(child, &status, 0);
+  CHECK(status == 0);
+  CHECK(copies(2));
 }
 
 }  // namespace

@@ -27,6 +27,7 @@ constexpr Tracer& tracer_of(const A& a, const B& b) {
 
 template <class In, class Out = In, class A, class B>
 constexpr Value<Out> binary(ir::Opcode code, const A& a, const B& b) {
+  if constexpr (!std::same_as<In, bool>) refuse_doubles<A, B>();
   Tracer& tracer = tracer_of(a, b);
   const int x = operand<In>(tracer, a);
   return Value<Out>{tracer.emit({code, scalar_of<Out>, x, operand<In>(tracer, b)})};
@@ -136,6 +137,7 @@ constexpr Value<To> cast(const From& from) {
 template <Traced Condition, Operand A, Operand B>
 constexpr auto select(const Condition& condition, const A& a, const B& b) {
   using T = detail::Common<A, B>;
+  detail::refuse_doubles<A, B>();
   detail::Tracer& tracer = condition.tracer();
   const int chosen = detail::operand<bool>(tracer, condition), x = detail::operand<T>(tracer, a);
   return Value<T>{tracer.emit({ir::Opcode::select, scalar_of<T>, chosen, x, detail::operand<T>(tracer, b)})};

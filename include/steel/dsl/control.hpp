@@ -23,7 +23,7 @@ struct LoopIndex : Value<Counter> {
   constexpr ~LoopIndex() {}  // NOLINT(modernize-use-equals-default)
 };
 
-/// The range of a traced loop. The `for` statement runs its body once to record it, and again to compare.
+/// The range of a traced loop. The `for` statement runs its body once to record it; a `Probe` runs it more often.
 template <class Counter>
 class [[nodiscard]] Loop {
  public:
@@ -48,21 +48,19 @@ class [[nodiscard]] Loop {
     if (opener_.code == ir::Opcode::forever) index_ = {&tracer_};  // it does not count
     open_ = !tracer_.skips();
     if (!open_) tracer_.close();
-    passes_ = 0;
     return {this};
   }
   [[nodiscard]] constexpr Sentinel end() const { return {}; }
 
  private:
   constexpr void advance() {
-    open_ = tracer_.again(++passes_);
+    open_ = tracer_.again();
     if (!open_) tracer_.close();
   }
 
   Tracer& tracer_;
   ir::Op opener_;
   Ref index_;
-  int passes_ = 0;
   bool open_ = false;
 };
 
@@ -106,6 +104,7 @@ class Control {
   template <class T = void, Operand Initial>
   [[nodiscard]] constexpr auto var(const Initial& initial) {
     using Type = std::conditional_t<std::is_void_v<T>, typename Underlying<Initial>::Type, T>;
+    if constexpr (std::is_void_v<T>) refuse_doubles<Initial>();
     return Var<Type>{recorder_.emit({ir::Opcode::variable, scalar_of<Type>, operand<Type>(recorder_, initial)})};
   }
 

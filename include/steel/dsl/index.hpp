@@ -20,8 +20,14 @@ class Index {
   }
 
   [[nodiscard]] constexpr bool known() const { return traced_.tracer == nullptr; }
-  /// Its value, if it is `known`.
-  [[nodiscard]] constexpr std::int64_t constant() const { return constant_; }
+  /// Its value. The design is refused unless it is `known`.
+  [[nodiscard]] constexpr std::int64_t constant() const {
+    if (!known())
+      tracer()->fail({},
+                     "asks for the count, the positions or a number of a pattern that is known only at the call; "
+                     "compute it from the tensor's size() or extent()");
+    return constant_;
+  }
   /// Null if it is `known`.
   [[nodiscard]] constexpr detail::Tracer* tracer() const { return traced_.tracer; }
   [[nodiscard]] constexpr int operand(detail::Tracer& tracer) const {

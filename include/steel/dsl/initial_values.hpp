@@ -1,7 +1,7 @@
 #pragma once
 
 #include <steel/base/vec.hpp>
-#include <steel/ir/types.hpp>
+#include <steel/dsl/value.hpp>
 
 #include <array>  // for std::begin
 #include <bit>
@@ -21,7 +21,7 @@ constexpr base::Vec<std::uint8_t> bytes_of(const Range& values) {
     std::uint8_t bytes[sizeof(T)];
   };
   base::Vec<std::uint8_t> bytes;
-  for (const auto& value : values) bytes.append(std::bit_cast<Raw>(static_cast<T>(value)).bytes, sizeof(T));
+  for (const auto& value : values) bytes.append(std::bit_cast<Raw>(converted<T>(value)).bytes, sizeof(T));
   return bytes;
 }
 

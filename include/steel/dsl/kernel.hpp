@@ -11,6 +11,8 @@
 
 namespace steel {
 
+using Rounding = ir::Rounding;
+
 /// An argument of a kernel: an array (`const` if it is only read), passed as a pointer, or a number.
 template <class T>
 concept KernelParameter = StaticArray<T> || ScalarType<T>;
@@ -95,6 +97,27 @@ class Kernel {
     return result;
   }
 
+  /// The mode in which each call starts, in place of `Rounding::automatic`.
+  [[nodiscard]] constexpr Kernel rounding(Rounding mode) const {
+    Kernel result = with(3, static_cast<int>(mode), 0);
+    result.rounding_ = mode;
+    return result;
+  }
+
+  /// Refuses a call that passes one of its outputs as another argument too, which `__restrict` forbids.
+  [[nodiscard]] constexpr Kernel restricted() const {
+    Kernel result = with(4, 0, 0);
+    result.restricted_ = true;
+    return result;
+  }
+
+  /// Lets the simulator run it although no NPU could, because it calls the host's libraries or does not fit a core.
+  [[nodiscard]] constexpr Kernel simulator_only() const {
+    Kernel result = with(5, 0, 0);
+    result.must_fit_npu_ = false;
+    return result;
+  }
+
   /// Records a call. If no argument is an object or a traced value, use `core.call(kernel, ...)`.
   template <class... Given>
   constexpr void operator()(const Given&... given) const {
@@ -130,7 +153,7 @@ class Kernel {
     return result;
   }
 
-  constexpr int intern(detail::Recorder& recorder) const {
+  [[gnu::noinline]] constexpr int intern(detail::Recorder& recorder) const {
     if (const int known = recorder.kernel_keys.find(key_); known >= 0) return known;
     if (source_.overflowed())
       recorder.failure("kernel '", symbol_, "' has more than ", KernelSource::max_options,
@@ -143,8 +166,8 @@ class Kernel {
       recorder.graph.sources.push(source_.record());
     }
     recorder.kernel_keys.push(key_);
-    return recorder.graph.kernels.push(
-        {base::text(symbol_), source, arguments(), stack_bytes_, static_bytes_, cascade_reads_, cascade_writes_});
+    return recorder.graph.kernels.push({base::text(symbol_), source, arguments(), stack_bytes_, static_bytes_,
+                                        cascade_reads_, cascade_writes_, rounding_, must_fit_npu_, restricted_});
   }
 
   std::string_view symbol_;
@@ -152,6 +175,8 @@ class Kernel {
   std::uint64_t key_;
   int stack_bytes_ = 0, static_bytes_ = 0;
   int cascade_reads_ = 0, cascade_writes_ = 0;
+  Rounding rounding_ = Rounding::automatic;
+  bool must_fit_npu_ = true, restricted_ = false;
 };
 
 }  // namespace steel

@@ -14,13 +14,17 @@ struct Subscript {
   template <IntegerOperand I>
   constexpr Subscript(const I& index, Location at = Location::current()) : location(at) {
     if constexpr (Traced<I>) {
-      traced = convert<std::int32_t>(index.tracer(), index);
+      wide = sizeof(typename I::Type) > sizeof(std::int32_t);
+      traced =
+          convert<std::conditional_t<(sizeof(typename I::Type) > sizeof(std::int32_t)), std::int64_t, std::int32_t>>(
+              index.tracer(), index);
     } else {
       constant = static_cast<std::int64_t>(index);
     }
   }
 
   Ref traced;
+  bool wide = false;  ///< `traced` has 64 bits
   std::int64_t constant = 0;
   Location location;
 };
@@ -76,22 +80,40 @@ class [[maybe_unused]] Object {
   {
     detail::Tracer& tracer = *detail::Assigned{ref_.tracer};
     const ir::Where where = tracer.where(index.location);
-    const detail::Ref at = index.traced.tracer != nullptr
-                               ? index.traced
-                               : tracer.emit({.type = ir::Scalar::i32, .imm = index.constant, .where = where});
-    return ObjectElement<Element>{tracer, tracer.use(ref_), tracer.use(at), where};
+    const int at = index.wide ? tracer.use(along_axis(index, A::size).ref()) : operand_of(index);
+    return ObjectElement<Element>{tracer, tracer.use(ref_), at, where};
   }
 
-  constexpr auto operator()(const IntegerOperand auto& row, const IntegerOperand auto& column,
-                            detail::Location location = detail::Location::current()) const
+  constexpr auto operator()(const detail::Subscript& row, const detail::Subscript& column) const
     requires(ScalarType<Element> && A::rank == 2)
   {
-    return (*this)[{row * A::extents[1] + column, location}];
+    const Value<std::int32_t> first = along_axis(row, A::extents[0]) * A::extents[1];
+    return (*this)[{first + along_axis(column, A::extents[1]), row.location}];
   }
 
   [[nodiscard]] constexpr detail::Ref ref() const { return ref_; }
 
  private:
+  [[nodiscard]] constexpr int operand_of(const detail::Subscript& index) const {
+    detail::Tracer& tracer = *detail::Assigned{ref_.tracer};
+    if (index.traced.tracer != nullptr) return tracer.use(index.traced);
+    return tracer.emit({.type = ir::Scalar::i32, .imm = index.constant, .where = tracer.where(index.location)}).id;
+  }
+
+  /// The index, which is checked against its own extent: a position that is made of it may still lie in the object.
+  [[nodiscard]] constexpr Value<std::int32_t> along_axis(const detail::Subscript& index, int extent) const {
+    detail::Tracer& tracer = *detail::Assigned{ref_.tracer};
+    const int given = operand_of(index);
+    const detail::Ref checked = tracer.emit({.code = ir::Opcode::axis_index,
+                                             .type = index.wide ? ir::Scalar::i64 : ir::Scalar::i32,
+                                             .a = tracer.use(ref_),
+                                             .b = given,
+                                             .imm = extent,
+                                             .where = tracer.where(index.location)});
+    if (index.wide) return Value<std::int64_t>{checked};
+    return Value<std::int32_t>{checked};
+  }
+
   detail::Ref ref_;
 };
 

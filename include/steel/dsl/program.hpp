@@ -32,8 +32,8 @@ struct Wait {
 
 /// The state behind a `Program`, which every handle points to.
 struct Recorder : Tracer {
-  constexpr Recorder(ir::Graph& into, base::Failure& first_failure)
-      : Tracer(into.names, first_failure), graph(into), failure(first_failure) {}
+  constexpr Recorder(ir::Graph& into, base::Failure& first_failure, const Probe& probe)
+      : Tracer(into.names, first_failure, probe), graph(into), failure(first_failure) {}
 
   ir::Graph& graph;
   base::Failure& failure;
@@ -42,7 +42,7 @@ struct Recorder : Tracer {
   Wait last_wait;
   base::Vec<Wait> together;  ///< those of this body that share a statement with another
 
-  constexpr int add_subject(ir::SubjectKind kind, base::Text name, ir::Where at) {
+  [[gnu::noinline]] constexpr int add_subject(ir::SubjectKind kind, base::Text name, ir::Where at) {
     if (active()) fail(at, "declares '", name, "' inside its body; declare it in the design");
     return graph.names.subjects.push({kind, static_cast<base::Text&&>(name), at});
   }
@@ -55,28 +55,21 @@ struct Recorder : Tracer {
     return base::text(owner == ir::Owner::host ? "the runtime" : "a split, join or forward");
   }
 
-  /// A new end of a fifo. A body that makes some runs several times, and each run must get the same ones.
-  constexpr int add_end(int fifo, bool produces, ir::Where at) {
-    if (!active()) return graph.add_end(fifo, produces, at);
-    const auto fits = [&](Made made) {
-      return graph.ends[made.end].fifo == fifo && graph.ends[made.end].produces == produces;
-    };
+  /// A new end of a fifo. A loop that makes one gets the same in each pass.
+  [[gnu::noinline]] constexpr int add_end(int fifo, bool produces, ir::Where at) {
     for (int tried = 0; replays() && tried < made_.size(); ++tried) {
       last_made_ = (last_made_ + 1) % made_.size();
-      if (made_[last_made_].before == cursor() && fits(made_[last_made_])) return made_[last_made_].end;
+      const Made made = made_[last_made_];
+      if (made.before == cursor() && graph.ends[made.end].fifo == fifo && graph.ends[made.end].produces == produces)
+        return made.end;
     }
-    int spare = 0;
-    while (spare < spare_.size() && !fits(spare_[spare])) ++spare;
-    if (spare == spare_.size()) spare_.push({graph.add_end(fifo, produces, at)});
-    const int end = spare_[spare].end;
-    spare_.erase(spare);
-    graph.ends[end] = {fifo, produces, graph.fifos[fifo].size, 0, at};
-    last_made_ = made_.push({end, cursor()});
+    const int end = graph.add_end(fifo, produces, at);
+    if (active()) last_made_ = made_.push({end, cursor()});
     return end;
   }
 
   /// An end belongs to the first that uses it.
-  constexpr void claim(int index, ir::Owner owner, int owner_index, ir::Where at) {
+  [[gnu::noinline]] constexpr void claim(int index, ir::Owner owner, int owner_index, ir::Where at) {
     ir::End& end = graph.ends[index];
     if (end.owner == ir::Owner::none) {
       end.owner = owner;
@@ -89,7 +82,7 @@ struct Recorder : Tracer {
   }
 
   /// The slot through which the worker that is being recorded uses something.
-  constexpr int slot(ir::SlotUse use, ir::Where at) {
+  [[gnu::noinline]] constexpr int slot(ir::SlotUse use, ir::Where at) {
     if (worker < 0) {
       fail(at, "uses a fifo's objects, a buffer, a lock or a parameter's value, which only a worker's body can do");
       return 0;
@@ -110,29 +103,7 @@ struct Recorder : Tracer {
   /// `subject` is the worker's, or -1 for a sequence.
   constexpr void start_body(int subject, ir::Where at) {
     start(subject, at);
-    drafts_ = 0;
     made_.clear();
-    spare_.clear();
-    before_ = {graph.kernels.size(), graph.sources.size(), graph.host_uses.size()};
-  }
-
-  /// Starts a further run of the body, from operation `first` on. False if there have been enough.
-  ///
-  /// A branch that assigns to a variable from outside the body does so for all later runs. So the drafts are a sketch,
-  /// a full run and a second sketch, which must equal the first.
-  constexpr bool next_run(int first) {
-    if (failure || !is_draft()) return rerun(first);
-    ++drafts_;
-    const bool last = drafts_ == 3 || (drafts_ == 1 && !is_new());
-    ir::Code draft = restart(first, drafts_ == 2, !last);
-    forget_uses();
-    if (drafts_ == 1) sketch_ = static_cast<ir::Code&&>(draft);
-    if (drafts_ < 3 || ir::same_code(sketch_, draft)) return true;
-    int id = 0;
-    while (id + 1 < base::smaller(draft.ops.size(), sketch_.ops.size()) &&
-           ir::same_operation(draft.ops[id], sketch_.ops[id]))
-      ++id;
-    return depends_on_branch(draft.ops[id].where);
   }
 
   constexpr bool in_sequence(ir::Where at) {
@@ -140,35 +111,13 @@ struct Recorder : Tracer {
   }
 
  private:
-  /// Things are numbered by their first use, in which a draft has no say.
-  constexpr void forget_uses() {
-    graph.kernels.resize(before_.kernels);
-    kernel_keys.resize(before_.kernels);
-    graph.sources.resize(before_.sources);
-    source_keys.resize(before_.sources);
-    graph.host_uses.resize(before_.host_uses);
-    together.clear();
-    for (int i = 0; i < made_.size(); ++i) spare_.insert(i, made_[i]);
-    made_.clear();
-    if (worker < 0) return graph.sequences.back().messages.clear();
-    graph.workers[worker].slots.clear();
-    graph.workers[worker].parameters.clear();
-  }
-
-  struct Counts {
-    int kernels = 0, sources = 0, host_uses = 0;
-  };
-
   struct Made {
     int end = 0;
     int before = 0;  ///< the operation that comes next
   };
 
-  Counts before_;                 ///< the body
-  base::Vec<Made> made_, spare_;  ///< the ends that this recording of the body has made, and those left by its drafts
+  base::Vec<Made> made_;  ///< the ends that this body has made
   int last_made_ = 0;
-  ir::Code sketch_;
-  int drafts_ = 0;
 };
 
 }  // namespace detail
@@ -176,7 +125,8 @@ struct Recorder : Tracer {
 /// What a design function receives, and records itself into.
 class Program {
  public:
-  constexpr Program(ir::Graph& graph, base::Failure& failure) : recorder_(graph, failure) {}
+  constexpr Program(ir::Graph& graph, base::Failure& failure, const detail::Probe& probe = {})
+      : recorder_(graph, failure, probe) {}
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
   constexpr ~Program() = default;

@@ -89,17 +89,14 @@ class Runtime<void(Arguments...)> {
 
     Sequence host{recorder};
     // The braces declare the arguments in order, under every compiler.
-    const boost::hana::basic_tuple<Arguments...> declared{detail::declare_argument<Arguments>(recorder)...};
-    do {
-      boost::hana::basic_tuple<Arguments...> arguments = declared;
-      boost::hana::unpack(arguments, [&](Arguments&... each) {
-        if constexpr (std::invocable<const Body&, Sequence&, Arguments&...>) {
-          body(host, each...);
-        } else {
-          body(each...);
-        }
-      });
-    } while (recorder.next_run((0 + ... + (detail::ScalarArgument<Arguments> ? 1 : 0))));
+    boost::hana::basic_tuple<Arguments...> arguments{detail::declare_argument<Arguments>(recorder)...};
+    boost::hana::unpack(arguments, [&](Arguments&... each) {
+      if constexpr (std::invocable<const Body&, Sequence&, Arguments&...>) {
+        body(host, each...);
+      } else {
+        body(each...);
+      }
+    });
     recorder.graph.sequences.back().code = recorder.finish();
   }
 

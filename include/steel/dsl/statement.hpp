@@ -47,7 +47,7 @@ class WaitOrder {
   constexpr WaitOrder(Recorder& recorder, int given)
       : recorder_(recorder), worker_(recorder.graph.workers[recorder.worker]), ops_(worker_.code.ops), given_(given) {}
 
-  constexpr void run() {
+  [[gnu::noinline]] constexpr void run() {
     const base::Vec<Wait> waits = static_cast<base::Vec<Wait>&&>(recorder_.together);
     if (recorder_.failure) return;
     for (int id = 0; id < ops_.size(); ++id) order_.push(id);

@@ -10,6 +10,15 @@
 
 namespace steel {
 
+namespace detail {
+
+/// A pattern has no design to record a failure in. In constant evaluation, compilers print this function's name.
+[[noreturn]] inline void the_design_counts_or_compares_a_pattern_that_is_not_valid(const char* problem) {
+  throw Error{std::string{"a pattern that is counted, listed or compared is not valid: "} + problem};
+}
+
+}  // namespace detail
+
 /// An order of visits to the elements of an `A`: `offset + sum(index[d] * stride(d))`, the last axis fastest.
 ///
 /// The operations return new patterns. One that cannot be done (an axis that is missing, a tile that does not
@@ -130,7 +139,7 @@ class TensorAccessPattern {
     return result;
   }
 
-  /// Whether every number is plain. The members below need that.
+  /// Whether every number is plain. The members below refuse the design otherwise.
   [[nodiscard]] constexpr bool known() const {
     bool all = offset_.known();
     for (int axis = 0; axis < rank_; ++axis) all = all && size(axis).known() && stride(axis).known();
@@ -144,11 +153,11 @@ class TensorAccessPattern {
   }
 
   /// The number of visits.
-  [[nodiscard]] constexpr std::int64_t count() const { return plain().count(); }
+  [[nodiscard]] constexpr std::int64_t count() const { return valid().plain().count(); }
 
   /// The row-major position of each visit, in order.
   [[nodiscard]] constexpr base::Vec<std::int64_t> positions() const {
-    const ir::Pattern pattern = plain();
+    const ir::Pattern pattern = valid().plain();
     base::Vec<std::int64_t> all;
     for (std::int64_t step = 0, steps = pattern.count(); step < steps; ++step) all.push(ir::position(pattern, step));
     return all;
@@ -156,13 +165,18 @@ class TensorAccessPattern {
 
   /// Whether both make the same visits in the same order.
   friend constexpr bool operator==(const TensorAccessPattern& a, const TensorAccessPattern& b) {
-    return a.known() && b.known() && ir::coalesce(a.plain()) == ir::coalesce(b.plain());
+    return ir::coalesce(a.valid().plain()) == ir::coalesce(b.valid().plain());
   }
 
  private:
   struct Axis {
     Index size, stride;
   };
+
+  [[nodiscard]] constexpr const TensorAccessPattern& valid() const {
+    if (problem_ != nullptr) detail::the_design_counts_or_compares_a_pattern_that_is_not_valid(problem_);
+    return *this;
+  }
 
   /// A symbolic condition is left to the call.
   constexpr bool expect(Index holds, const char* otherwise) {

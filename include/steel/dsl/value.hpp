@@ -7,6 +7,7 @@
 #include <bit>
 #include <concepts>
 #include <cstdint>
+#include <limits>
 #include <type_traits>
 
 namespace steel {
@@ -33,11 +34,32 @@ struct Underlying<T> {
   using Type = typename T::Type;
 };
 
-/// C++'s promotions, except that cores have no `double`.
+/// C++'s promotions.
 template <class T, class U = typename Underlying<T>::Type>
 using Promoted = decltype(+std::conditional_t<ir::traits(scalar_of<U>).is_float, float, U>{});
 template <class A, class B>
 using Common = decltype(Promoted<A>{} + Promoted<B>{});
+
+/// C++ would compute with such an operand in `double`, and a core in `float`, with other results.
+template <class... Operands>
+constexpr void refuse_doubles() {
+  constexpr bool none = ((!std::floating_point<Operands> || std::same_as<Operands, float>) && ...);
+  STEEL_DEMAND("cores do not compute in double; write 0.5F for 0.5, or cast the number to float", none);
+}
+
+/// `static_cast`, but that a real number saturates on its way to an integer, and NaN gives 0, as on a core.
+template <class To, class From>
+constexpr To converted(const From& from) {
+  if constexpr (std::integral<To> && !std::same_as<To, bool> &&
+                (std::floating_point<From> || std::same_as<From, bfloat16>)) {
+    using Limits = std::numeric_limits<To>;
+    const auto real = static_cast<long double>(from);
+    if (__builtin_isnan(real)) return 0;
+    if (real <= static_cast<long double>(Limits::min())) return Limits::min();
+    if (real >= static_cast<long double>(Limits::max())) return Limits::max();
+  }
+  return static_cast<To>(from);
+}
 
 /// Records `from`, converted to `To`.
 template <ScalarType To, Operand From>
@@ -51,7 +73,7 @@ constexpr Ref convert(Tracer& tracer, const From& from) {
     const float value = type == ir::Scalar::bf16 ? float{bfloat16{wide}} : wide;
     return tracer.emit({.type = type, .imm = std::bit_cast<std::uint32_t>(value)});
   } else {
-    return tracer.emit({.type = type, .imm = static_cast<std::int64_t>(static_cast<To>(from))});
+    return tracer.emit({.type = type, .imm = static_cast<std::int64_t>(converted<To>(from))});
   }
 }
 

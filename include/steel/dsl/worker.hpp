@@ -104,6 +104,13 @@ class Worker {
     return *this;
   }
 
+  /// Declares that no call depends on what an earlier one left in the worker's variables, its buffers or its kernels'
+  /// static data. A design of such workers simply goes on when the driver has reset the array.
+  constexpr Worker stateless() const {
+    recorder_->graph.workers[index_].stateless = true;
+    return *this;
+  }
+
   [[nodiscard]] constexpr int index() const { return index_; }
 
  private:
@@ -114,22 +121,20 @@ class Worker {
     recorder.worker = index_;
     recorder.start_body(subject, where);
 
+    const detail::Probe& probe = recorder.probe();
+    const bool repeated = probe.repeated_worker == index_ || probe.repeated_worker == probe.every_worker;
+    recorder.open({ir::Opcode::forever});
+    recorder.repeat_body(repeated);
+    Core core{recorder};
     int given = 0;  // slots
-    bool has_prologue = false;
     do {
-      recorder.open(has_prologue ? ir::Op{.type = ir::Scalar::i32} : ir::Op{ir::Opcode::forever});
-      Core core{recorder};
-      int passes = 0;
-      do {
-        // The braces bind the arguments in order, under every compiler.
-        boost::hana::basic_tuple<detail::Bound<Arguments>...> bound{
-            detail::bind_argument(recorder, where, arguments)...};
-        if (!recorder.replays()) given = recorder.graph.workers[index_].slots.size();
-        boost::hana::unpack(bound, [&](auto&... each) { body(core, each...); });
-      } while (!core.has_prologue() && recorder.again(++passes));
-      has_prologue = core.has_prologue();
-      if (!has_prologue) recorder.close();
-    } while (recorder.next_run(0));
+      // The braces bind the arguments in order, under every compiler.
+      boost::hana::basic_tuple<detail::Bound<Arguments>...> bound{detail::bind_argument(recorder, where, arguments)...};
+      if (!recorder.replays()) given = recorder.graph.workers[index_].slots.size();
+      boost::hana::unpack(bound, [&](auto&... each) { body(core, each...); });
+    } while (!core.has_prologue() && recorder.again());
+    if (!core.has_prologue()) recorder.close();
+    if (repeated && probe.throws_after_repeats) throw detail::ProbeEnded{};
     recorder.graph.workers[index_].code = recorder.finish();
     if (!recorder.together.empty()) detail::WaitOrder{recorder, given}.run();
     recorder.worker = -1;

@@ -20,7 +20,6 @@ class DesignWriter {
     for (int core = 0; plan_.demand.joined() && core < tiling_.cores; ++core) firsts_.push({p_, {"first", core}});
     for (int group = 0; group < tiling_.groups; ++group) add_group(group);
     Runtime{p_, [&](Sequence& host) {
-              recorder_.graph.sequences.back().arguments.clear();  // the body runs several times
               declare(recorder_);
               recorder_.graph.sequences.back().arguments.push(
                   {ir::Access::out, element(plan_.output.type), {plan_.output.shape.rows, plan_.output.shape.columns}});
@@ -46,6 +45,8 @@ class DesignWriter {
     for (const std::int64_t bytes : plan_.ports) kernel.arguments.push({element(ir::Scalar::u8), bytes, true});
     kernel.arguments.push({element(ir::Scalar::u8), out_bytes()});
     kernel.arguments.push({element(ir::Scalar::i32)});
+    kernel.rounding = ir::Rounding::conv_even;
+    kernel.must_fit_npu = true;
     ir::Source source;
     source.content = KernelWriter{plan_}.text();
     recorder_.graph.sources.push(source);

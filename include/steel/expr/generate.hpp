@@ -86,25 +86,17 @@ class KernelWriter {
     }
   }
 
-  /// Whether a product is worth the steps that carry an infinite factor through it.
-  [[nodiscard]] constexpr bool careful(int id) const {
-    const ir::Op& op = ops_[id];
-    if (op.type != ir::Scalar::f32 || op.b < 0) return false;
-    if (op.code == ir::Opcode::divide && columns(op.b) > 1) return true;
-    return columns(id) == 1 || plan_.shapes[op.a] == Shape{} || plan_.shapes[op.b] == Shape{};
-  }
-
   [[nodiscard]] constexpr Text value(int id, const char* position) const {
     using enum ir::Opcode;
     const ir::Op& op = ops_[id];
-    const char* const product = careful(id) ? "fused::careful_multiply(v" : "fused::multiply(v";
+
     if (op.code == constant)
       return base::text("fused::constant<", type(id), ">(", static_cast<std::uint32_t>(op.imm), "U)");
     if (op.code == argument) return base::text("a", op.slot, ".get(", position, ")");
     if (op.code == cast) return base::text("fused::cast<", type(id), ">(v", op.a, ")");
-    if (op.code == multiply) return base::text(product, op.a, ", v", op.b, ")");
-    if (op.code == divide && columns(op.b) == 1) return base::text(product, op.a, ", inverse", id, ")");
-    if (op.code == divide) return base::text(product, op.a, ", fused::inverse(v", op.b, "))");
+    if (op.code == divide && columns(op.b) == 1)
+      return base::text("fused::divide(v", op.a, ", v", op.b, ", inverse", id, ")");
+    if (op.code == divide) return base::text("fused::divide(v", op.a, ", v", op.b, ", fused::inverse(v", op.b, "))");
     if (op.code == rsqrt && columns(id) == 1) return base::text("fused::uniform_rsqrt(v", op.a, ")");
     Text out = base::text("fused::", op.code == bit_and || op.code == bit_or ? "bit_" : "",
                           op.code == formula ? detail::formula_names[op.imm] : ir::traits(op.code).name, "(v", op.a);

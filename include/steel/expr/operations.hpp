@@ -101,7 +101,11 @@ STEEL_UNARY(row_mean, Real)
 
 template <Stored T>
 constexpr Expr<T> abs(Expr<T> x) {
-  return max(x, -x);
+  if constexpr (std::integral<T>) {
+    return max(x, -x);
+  } else {
+    return max(x, -x) + 0;  // of the two zeros, `max` gives the first
+  }
 }
 
 template <AnyExpr X>

@@ -17,9 +17,12 @@ struct Argument {
   Shape shape;                          ///< of rank 0 for a number
   std::int64_t strides[max_rank] = {};  ///< in elements
 
-  /// Set where `data` is a copy of the user's object; called after the design has written it.
-  void (*write_back)(const void* adapter) = nullptr;
-  const void* adapter = nullptr;
+  // These are set where `data` is a copy of the user's object, and are called with `adapter`.
+  void (*write_back)(void* adapter) = nullptr;  ///< after the design has written the copy
+  void (*read_again)(void* adapter) = nullptr;  ///< before it does, as the object may have changed since
+  /// Whether the object's value is made from some element of `tensor`.
+  bool (*depends_on)(void* adapter, const Argument& tensor) = nullptr;
+  void* adapter = nullptr;
 };
 
 template <ElementType T>
@@ -36,6 +39,16 @@ constexpr Argument row_major(T* data, const Shape& shape) {
 /// Copies a tensor into another of its shape, whatever the strides of each. Throws `Error` unless shapes and element
 /// types agree.
 void copy(const Argument& from, const Argument& to);
+
+/// Whether a byte belongs to an element of each.
+bool overlap(const Argument& a, const Argument& b);
+
+/// Whether two indices name one element.
+bool repeats_elements(const Argument& tensor);
+
+/// Whether making a `T` an argument reads its elements, so that started calls must be complete first.
+template <class T>
+inline constexpr bool is_read_at_once = false;
 
 /// Whether a copy of a `T` has the same elements, and keeps them alive.
 template <class T>

@@ -37,6 +37,19 @@ class KeptAs final : public Kept {
   Adapter<Object> adapter_{object_};
 };
 
+/// An operator's call, which is more than a run of its design.
+struct CompoundCall {
+  CompoundCall() = default;
+  CompoundCall(const CompoundCall&) = delete;
+  CompoundCall& operator=(const CompoundCall&) = delete;
+  virtual ~CompoundCall() = default;
+
+  virtual void run() = 0;
+};
+
+template <class... Given>
+inline constexpr bool any_read_at_once = (is_read_at_once<std::remove_cvref_t<Given>> || ...);
+
 /// Calls that were started. The last copy waits for them, and prints a failure that no `wait` has thrown.
 class [[nodiscard]] Pending {
  public:
@@ -63,9 +76,21 @@ class CallBatch {
   /// the elements of anything else are read on each run, so they must stay where they are.
   template <host::CallArgument... Arguments>
   CallBatch& add(const LoadedDesign& design, Arguments&&... arguments) {
-    begin_call(design);
+    begin_call(design, host::any_read_at_once<Arguments...>);
     (keep(new host::KeptAs<Arguments>(static_cast<Arguments&&>(arguments))), ...);
     end_call();
+    return *this;
+  }
+
+  /// The same for an operator, which checks its arguments only when its turn comes. A cache must stay where it is.
+  template <class Operator, class... Arguments>
+    requires requires(const Operator& op) { op.loaded(); }
+  CallBatch& add(const Operator& op, Arguments&&... arguments) {
+    begin_call(op.loaded(), host::any_read_at_once<Arguments...>, true);
+    const auto take = [&]<host::CallArgument Given>(Given&& given) {
+      return keep(new host::KeptAs<Given>(static_cast<Given&&>(given)));
+    };
+    end_call(op.deferred(take, static_cast<Arguments&&>(arguments)...));
     return *this;
   }
 
@@ -75,9 +100,11 @@ class CallBatch {
   host::Pending start() const;
 
  private:
-  void begin_call(const LoadedDesign& design);
-  void keep(host::Kept* argument);
-  void end_call();
+  /// `reads_now`: an argument is about to be evaluated.
+  void begin_call(const LoadedDesign& design, bool reads_now, bool is_compound = false);
+  // These take over what they are given.
+  host::Argument keep(host::Kept* argument);
+  void end_call(host::CompoundCall* compound = nullptr);
 
   host::Handle state_;
 };

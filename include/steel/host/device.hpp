@@ -53,6 +53,9 @@ class Device {
   /// How many designs this device has loaded. On an NPU, each switch between two of them takes milliseconds.
   [[nodiscard]] std::int64_t loads() const;
 
+  /// Returns when every call that was started on it is complete. A failure is left to that call's own `wait`.
+  void wait() const;
+
   /// A new tensor, all zeros.
   template <ElementType T>
     requires(!std::is_const_v<T>)
@@ -65,6 +68,7 @@ class Device {
   template <ElementType T, host::CallArgument Values>
   [[nodiscard]] Tensor<const T> constant(const Values& values) const {
     static_assert(alignof(T) <= 64, "a tensor's elements are aligned to 64 bytes at most");
+    wait();
     return Tensor<const T>{freeze(host::Adapter<const Values>{values}.argument(), element_of<T>)};
   }
 

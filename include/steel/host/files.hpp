@@ -3,6 +3,7 @@
 #include <steel/image/image.hpp>
 
 #include <concepts>
+#include <string>
 #include <string_view>
 
 namespace steel {
@@ -19,11 +20,15 @@ struct Path {
 };
 
 void save_bytes(Bytes bytes, Path path);
+base::Vec<std::string> unproved_in(Bytes bytes);
 
 }  // namespace host
 
 /// Writes an image to a file. If that fails, or the process is killed, the file keeps what it held.
 void save(const CompiledImage auto& image, host::Path path) { host::save_bytes(image.bytes(), path); }
+
+/// What the checker could not prove of an image or a package, for any of its targets; see `LoadedDesign::unproved`.
+base::Vec<std::string> unproved(const CompiledImage auto& image) { return host::unproved_in(image.bytes()); }
 
 /// Reads what `save` wrote. Throws `Error`, naming the cause, on anything but a whole image.
 Image load_image(host::Path path);

@@ -6,6 +6,7 @@
 #include <steel/target/target.hpp>
 
 #include <initializer_list>
+#include <string>
 #include <string_view>
 #include <type_traits>
 
@@ -22,6 +23,7 @@ class LoadedDesign {
   /// arguments do not fit it.
   template <host::CallArgument... Arguments>
   void operator()(Arguments&&... arguments) const {
+    if constexpr (host::any_read_at_once<Arguments...>) wait_for_device();
     call({host::Adapter<std::remove_reference_t<Arguments>>{arguments}.argument()...});
   }
 
@@ -51,6 +53,10 @@ class LoadedDesign {
   /// The size of an object of the fifo of that name, which the host fills or drains.
   [[nodiscard]] std::int64_t object_bytes(std::string_view fifo) const;
 
+  /// What the checker could not prove, of the design and of the shapes that it has been given so far: a phrase for each
+  /// claim, such as "that no call hangs: ...". Only waiting is ever left unproved.
+  [[nodiscard]] base::Vec<std::string> unproved() const;
+
   /// Of the last call, on a timed or a traced device. Needs <steel/host/timeline.hpp>.
   [[nodiscard]] Timeline timeline() const;
 
@@ -60,6 +66,7 @@ class LoadedDesign {
   LoadedDesign(const host::Handle& state, int sequence) : state_(state), sequence_(sequence) {}
 
   void call(std::initializer_list<host::Argument> arguments) const { call_with(arguments); }
+  void wait_for_device() const;
   [[nodiscard]] int sequence() const;
   [[nodiscard]] bool takes(std::initializer_list<host::Argument> arguments) const;
 

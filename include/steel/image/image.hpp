@@ -23,8 +23,13 @@ concept CompiledImage = requires(const T& image) {
 template <std::size_t Size>
 struct StaticImage {
   std::uint8_t storage[Size];
+  void (*finish_checks)() = nullptr;
 
-  [[nodiscard]] constexpr Bytes bytes() const { return {storage, Size}; }
+  /// At run time, the first use makes the checks that constant evaluation cannot afford, and throws if one fails.
+  [[nodiscard]] constexpr Bytes bytes() const {
+    if (!__builtin_is_constant_evaluated() && finish_checks != nullptr) finish_checks();
+    return {storage, Size};
+  }
 };
 
 /// What `compile(target, design)` and `load_image` return.

@@ -45,7 +45,7 @@ STEEL_RECORD(ir::Source, r.kind, r.content, r.declared_in, r.line, r.defines, r.
              r.npu1_object, r.npu2_object)
 STEEL_RECORD(ir::KernelArgument, r.element, r.count, r.read_only)
 STEEL_RECORD(ir::Kernel, r.symbol, r.source, r.arguments, r.stack_bytes, r.static_bytes, r.cascade_reads,
-             r.cascade_writes)
+             r.cascade_writes, r.rounding, r.must_fit_npu)
 STEEL_RECORD(ir::Argument, r.access, r.element, r.shape)
 STEEL_RECORD(ir::Sequence, r.name, r.arguments, r.code, r.messages)
 STEEL_RECORD(ir::Region, r.subject, r.tile.col, r.tile.row, r.address, r.bytes, r.initial)
@@ -58,7 +58,7 @@ STEEL_RECORD(ir::HostEnd, r.subject, r.port, r.element, r.object_bytes, r.fills)
 STEEL_RECORD(ir::Connection, r.tile.col, r.tile.row, r.slave.bundle, r.slave.number, r.master.bundle, r.master.number,
              r.stream, r.arbiter, r.select, r.packet, r.drop_header)
 STEEL_RECORD(ir::Slot, r.subject, r.acquire, r.release, r.objects)
-STEEL_RECORD(ir::Core, r.subject, r.tile, r.program, r.slots, r.table, r.data, r.stream_in, r.stream_out)
+STEEL_RECORD(ir::Core, r.subject, r.tile, r.program, r.slots, r.table, r.data, r.stream_in, r.stream_out, r.stateless)
 STEEL_RECORD(ir::Cascade, r.from, r.to)
 STEEL_RECORD(ir::ParameterCopy, r.subject, r.core, r.slot, r.word)
 STEEL_RECORD(ir::Design, r.target, r.names, r.regions, r.locks, r.channels, r.host_ports, r.host_ends, r.connections,

@@ -65,6 +65,9 @@ enum class Opcode : std::uint8_t {
   require,   ///< refuses the call with message `imm` unless a
   set,       ///< run-time parameter `imm` = a
 
+  // Workers again.
+  axis_index,  ///< b, which must lie below `imm`, the extent of an axis of object a
+
   // Array expressions, whose values are matrices. No image holds these.
   argument,  ///< argument `slot` of the function
   result,    ///< the function gives a
@@ -140,6 +143,7 @@ inline constexpr OpTraits op_traits[] = {
     {"finish", 1, synchronizes},
     {"require", 1, writes},
     {"set", 1, synchronizes},
+    {"axis_index", 2, reads | has_value},
     {"argument", 0, pure | has_value},
     {"result", 1, writes},
     {"invoke", 0, inlines | has_value},

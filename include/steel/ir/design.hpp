@@ -107,6 +107,7 @@ struct Core {
   int table = 0;
   int data = 0;  ///< the region for stack and static data
   int stream_in = -1, stream_out = -1;
+  bool stateless = false;  ///< by the user's word, no call depends on what an earlier one left in it
 };
 inline constexpr int table_words_per_slot = 4;  ///< and one for each object
 

@@ -81,6 +81,7 @@ struct Worker {
   Code code = {};
   int stack_bytes = 0;            ///< 0: what its kernels declare
   bool takes_parameters = false;  ///< each pass of its body starts by taking a lock that the host sets
+  bool stateless = false;         ///< by the user's word
   int program = -1;               ///< once the code has been simplified and moved to `Graph::programs`
 };
 
@@ -143,7 +144,6 @@ struct Graph {
   Vec<Kernel> kernels;
   Vec<Source> sources;
   Vec<Sequence> sequences;
-  Vec<Text> unproved;
 
   [[nodiscard]] constexpr const Fifo& fifo_of(int end) const { return fifos[ends[end].fifo]; }
   /// "fifo 'in'"

@@ -29,6 +29,22 @@ struct KernelArgument {
   friend constexpr bool operator==(const KernelArgument&, const KernelArgument&) = default;
 };
 
+/// The mode in which a kernel starts. The first ten have the AIE API's names and the register's numbers.
+enum class Rounding : std::uint8_t {
+  floor = 0,
+  ceil = 1,
+  symmetric_floor = 2,
+  symmetric_ceil = 3,
+  negative_inf = 8,
+  positive_inf = 9,
+  symmetric_zero = 10,
+  symmetric_inf = 11,
+  conv_even = 12,
+  conv_odd = 13,
+  automatic = 16,  ///< `floor` if the kernel rounds integers or is prebuilt, else `conv_even`
+  inherited = 17,  ///< the modes that the kernel before it left; a core starts in `conv_even`
+};
+
 /// An `extern "C"` function that returns nothing.
 struct Kernel {
   Text symbol;
@@ -37,6 +53,10 @@ struct Kernel {
   int stack_bytes = 0;                        ///< what a core that calls it must leave for stack
   int static_bytes = 0;                       ///< and for its static data
   int cascade_reads = 0, cascade_writes = 0;  ///< 512-bit words in one call, as declared
+  // The defaults of the next two are what an image means that lacks them.
+  Rounding rounding = Rounding::inherited;
+  bool must_fit_npu = false;  ///< the simulator refuses it if it could not be built for an NPU
+  bool restricted = false;    ///< no output may be another argument too; only the compiler needs this
 
   friend constexpr bool operator==(const Kernel&, const Kernel&) = default;
 };

@@ -33,6 +33,10 @@ class AttentionStep {
         scores[(key / t * queries + row) * t + key % t] = -3e38F;
     }
     weigh(scores, weights);
+    bool masks = false;
+    for (int row = 0; row < queries; ++row) masks = masks || visible[row] < first_key + keys;
+    if (masks && !all_finite(pairs + keys * HeadSize))
+      return add_visible(scores, pairs + keys * HeadSize, visible, first_key);
     P::add<queries, keys>(Weights{weights}, Values{pairs + keys * HeadSize}, sums_, queries, HeadSize);
   }
 
@@ -79,6 +83,25 @@ class AttentionStep {
   };
 
   static Floats at(const float* from) { return aie::load_v<16>(from); }
+
+  static bool all_finite(const bfloat16* values) {
+    auto largest = aie::zeros<int16, 32>();
+    for (int i = 0; i < keys * HeadSize; i += 32)
+      largest = aie::max(largest, aie::bit_and(aie::broadcast<int16, 32>(0x7fff),
+                                               aie::load_v<32>(values + i).template cast_to<int16>()));
+    return aie::reduce_max(largest) < infinity_bits >> 16;
+  }
+
+  /// The slow way to add weighted values. A matrix product would make NaN of an infinite one whose weight is zero.
+  __attribute__((noinline)) void add_visible(const float* weights, const bfloat16* values, const int32* visible,
+                                             int first_key) {
+    for (int row = 0; row < queries; ++row)
+      for (int key = 0; key < keys && key < visible[row] - first_key; ++key)
+        for (int column = 0; column < HeadSize; ++column)
+          sums_[(column / t * queries + row) * t + column % t] +=
+              weights[(key / t * queries + row) * t + key % t] *
+              static_cast<float>(values[(column & ~7) * keys + key * 8 + column % 8]);
+  }
 
   /// Combines each of 16 runs of `Width` numbers.
   template <int Width, class Combine>

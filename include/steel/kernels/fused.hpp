@@ -10,7 +10,8 @@ template <class T>
 using Lanes = aie::vector<T, lanes>;
 
 STEEL_KERNEL_INLINE Floats exp(const Floats& x) { return formula::exp(x); }
-inline Floats tanh(const Floats& x) { return formula::tanh(x); }
+inline Words sign_of(const Floats& x) { return aie::bit_and(bits(floats(-0.0F)), bits(x)); }
+inline Floats tanh(const Floats& x) { return from_bits(aie::bit_or(bits(formula::tanh(x)), sign_of(x))); }
 inline Floats relu(const Floats& x) { return formula::relu(x); }
 inline Floats sigmoid(const Floats& x) { return formula::sigmoid(x); }
 inline Floats silu(const Floats& x) { return formula::silu(x); }
@@ -20,8 +21,6 @@ template <class T>
 STEEL_KERNEL_INLINE Lanes<T> constant(uint32 pattern) {
   return words(static_cast<int32>(pattern)).cast_to<T>();
 }
-
-inline Words sign_of(const Floats& x) { return aie::bit_and(bits(floats(-0.0F)), bits(x)); }
 
 /// For what only the scalar unit does.
 template <class To, class From, class Function>
@@ -59,15 +58,85 @@ STEEL_KERNEL_INLINE Lanes<T> subtract(const Lanes<T>& a, const Lanes<T>& b) {
   return aie::sub(a, b);
 }
 STEEL_KERNEL_INLINE Words multiply(const Words& a, const Words& b) { return aie::mul(a, b).to_vector<int32>(); }
-STEEL_KERNEL_INLINE Floats multiply(const Floats& a, const Floats& b) { return times(a, b); }
 
-/// An infinite factor gives infinity, unless the other is zero or NaN.
-inline Floats careful_multiply(const Floats& a, const Floats& b) {
-  const Words most = aie::max(size_of(a), size_of(b)), least = aie::min(size_of(a), size_of(b));
-  const Words nan = aie::select(words(0), words(0x400000), aie::lt(least, words(1)));
-  const Words special = aie::bit_or(aie::bit_or(aie::sub(sign_of(a), sign_of(b)), most), nan);
-  return from_bits(aie::select(special, bits(times(a, b)), aie::lt(most, words(infinity_bits))));
+STEEL_KERNEL_INLINE Words sign_of_product(const Floats& a, const Floats& b) { return aie::sub(sign_of(a), sign_of(b)); }
+
+/// |x| as a float from 1 to 2, and a power of two. Denormals too, but not zero, infinity or NaN.
+struct Scientific {
+  Floats digits;
+  Words exponent;
+
+  explicit Scientific(const Floats& x) {
+    const Words one = bits(floats(1.0F));
+    const auto denormal = aie::lt(size_of(x), words(0x800000));
+    const Words raised = bits(minus(from_bits(aie::bit_or(size_of(x), one)), floats(1.0F)));  // by 2^126
+    const Words size = aie::select(size_of(x), raised, denormal);
+    const Words power = aie::bit_and(size, words(infinity_bits));
+    digits = from_bits(aie::bit_or(aie::sub(size, power), one));
+    exponent = aie::sub(aie::downshift(power, 23), aie::select(words(127), words(127 + 126), denormal));
+  }
+};
+
+/// The bits of positive `digits` times 2 to the `exponent`: infinity above a float's range, and zero below it.
+inline Words scaled(const Floats& digits, const Words& exponent) {
+  const Words power = aie::bit_and(bits(digits), words(infinity_bits));
+  const Words biased = aie::add(aie::downshift(power, 23), exponent);
+  const Words normal =
+      aie::add(aie::sub(bits(digits), power), aie::upshift(aie::min(aie::max(biased, words(0)), words(255)), 23));
+  return aie::select(aie::min(normal, words(infinity_bits)), words(0), aie::lt(biased, words(1)));
 }
+
+/// The product or quotient whose size is `finite` unless an operand is special. `grows` and `shrinks` say where one
+/// makes it infinite or zero; both together make it NaN.
+inline Floats with_specials(const Floats& a, const Floats& b, Words finite, const aie::mask<lanes>& grows,
+                            const aie::mask<lanes>& shrinks) {
+  const auto nan = (grows & shrinks) | aie::lt(words(infinity_bits), aie::max(size_of(a), size_of(b)));
+  finite = aie::select(aie::select(finite, words(0), shrinks), words(infinity_bits), grows);
+  return from_bits(aie::bit_or(aie::select(finite, words(0x7fc00000), nan), sign_of_product(a, b)));
+}
+
+STEEL_KERNEL_INLINE aie::mask<lanes> is_zero(const Floats& x) { return aie::lt(size_of(x), words(1)); }
+STEEL_KERNEL_INLINE aie::mask<lanes> is_unbounded(const Floats& x) {
+  return aie::lt(words(infinity_bits - 1), size_of(x));
+}
+
+__attribute__((noinline)) inline Floats extreme_product(Floats a, Floats b) {
+  const Scientific x{a}, y{b};
+  // Digits of 1 are passed through exactly, so that the largest float times 1 stays finite.
+  Floats digits = times(x.digits, y.digits);
+  digits = from_bits(aie::select(bits(digits), bits(x.digits), aie::lt(bits(y.digits), words(0x3f800001))));
+  digits = from_bits(aie::select(bits(digits), bits(y.digits), aie::lt(bits(x.digits), words(0x3f800001))));
+  return with_specials(a, b, scaled(digits, aie::add(x.exponent, y.exponent)), is_unbounded(a) | is_unbounded(b),
+                       is_zero(a) | is_zero(b));
+}
+
+__attribute__((noinline)) inline Floats extreme_quotient(Floats a, Floats b) {
+  const Scientific x{a}, y{b};
+  Floats digits = times(x.digits, reciprocal(y.digits));
+  digits = from_bits(aie::select(bits(digits), bits(x.digits), aie::lt(bits(y.digits), words(0x3f800001))));
+  return with_specials(a, b, scaled(digits, aie::sub(x.exponent, y.exponent)), is_unbounded(a) | is_zero(b),
+                       is_zero(a) | is_unbounded(b));
+}
+
+/// Where a factor is too large, too small or too special for the core's own product.
+STEEL_KERNEL_INLINE aie::mask<lanes> is_extreme(const Floats& x) {
+  // Less one, zero has the highest bits once the sign is dropped.
+  const Words nonzero = aie::bit_and(aie::sub(bits(x), words(1)), words(0x7fffffff));
+  return aie::lt(bits(floats(0x1p62F)), size_of(x)) | aie::lt(nonzero, bits(floats(0x1p-108F)));
+}
+
+STEEL_KERNEL_INLINE Floats plain_product(const Floats& a, const Floats& b) {
+  return from_bits(aie::bit_or(bits(times(a, b)), sign_of_product(a, b)));  // a zero has lost its sign
+}
+
+STEEL_KERNEL_INLINE Floats multiply(const Floats& a, const Floats& b) {
+  if (!(is_extreme(a) | is_extreme(b)).empty()) [[unlikely]]
+    return extreme_product(a, b);
+  return plain_product(a, b);
+}
+
+/// The name that images of format 1 use.
+inline Floats careful_multiply(const Floats& a, const Floats& b) { return multiply(a, b); }
 
 /// Sizes under 2^-120 count as zero, and those over 2^120 as infinite.
 inline Floats inverse(const Floats& x) {
@@ -76,6 +145,13 @@ inline Floats inverse(const Floats& x) {
   result = aie::select(result, words(infinity_bits), aie::lt(size, bits(floats(0x1p-120F))));
   result = aie::select(result, words(0), aie::lt(bits(floats(0x1p120F)), size));
   return keep_nan(x, from_bits(aie::bit_or(result, sign_of(x))));
+}
+
+/// `inverted` is `inverse(b)`, which a whole row may share.
+STEEL_KERNEL_INLINE Floats divide(const Floats& a, const Floats& b, const Floats& inverted) {
+  if (!(is_extreme(a) | is_extreme(b) | is_extreme(inverted)).empty()) [[unlikely]]
+    return extreme_quotient(a, b);
+  return plain_product(a, inverted);
 }
 
 inline Floats rsqrt(const Floats& x) {
@@ -203,23 +279,28 @@ STEEL_KERNEL_INLINE Words within(int i, const Words& x, int32 filler) {
 
 template <class T, int Columns>
 struct Sum {
+  static constexpr int32 neutral = is_real<T> ? -0x7fffffff - 1 : 0;  ///< for reals, minus zero
+
   STEEL_KERNEL_INLINE void put(int i, const Lanes<T>& x) {
-    sums = aie::add(sums, within<Columns>(i, x.template cast_to<int32>(), 0).template cast_to<T>());
+    sums = aie::add(sums, within<Columns>(i, x.template cast_to<int32>(), neutral).template cast_to<T>());
   }
   [[nodiscard]] STEEL_KERNEL_INLINE Lanes<T> total() const { return aie::broadcast<T, lanes>(aie::reduce_add(sums)); }
   [[nodiscard]] STEEL_KERNEL_INLINE Floats mean() const { return floats(aie::reduce_add(sums) / Columns); }
 
-  Lanes<T> sums = aie::zeros<T, lanes>();
+  Lanes<T> sums = words(neutral).template cast_to<T>();
 };
 
-/// The largest float has the highest bits, as an integer, unless all are negative: then it has the lowest.
+/// The largest float has the highest bits, as an integer, unless all are negative: then it has the lowest. A NaN
+/// counts as the largest, whatever its sign.
 template <class T, int Columns>
 struct Max {
   static constexpr int32 top = 0x7fffffff, bottom = -top - 1;
 
   STEEL_KERNEL_INLINE void put(int i, const Lanes<T>& x) {
-    highest = aie::max(highest, within<Columns>(i, x.template cast_to<int32>(), bottom));
-    lowest = aie::min(lowest, within<Columns>(i, x.template cast_to<int32>(), top));
+    Words pattern = x.template cast_to<int32>();
+    if constexpr (is_real<T>) pattern = aie::select(pattern, size_of(x), aie::lt(words(infinity_bits), size_of(x)));
+    highest = aie::max(highest, within<Columns>(i, pattern, bottom));
+    lowest = aie::min(lowest, within<Columns>(i, pattern, top));
   }
   [[nodiscard]] STEEL_KERNEL_INLINE Lanes<T> total() const {
     const int32 high = aie::reduce_max(highest);

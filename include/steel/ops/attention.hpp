@@ -36,7 +36,10 @@ class Attention : public Operator<Attention<HeadSize>> {
   class Cache {
    public:
     Cache(const Device& device, int kv_heads, std::int64_t head_size, std::int64_t capacity)
-        : pairs_(allocate(device, kv_heads, head_size, capacity)), head_size_(head_size), capacity_(capacity) {}
+        : device_(device),
+          pairs_(allocate(device, kv_heads, head_size, capacity)),
+          head_size_(head_size),
+          capacity_(capacity) {}
     Cache(Cache&&) noexcept = default;
     Cache& operator=(Cache&&) noexcept = default;
 
@@ -45,7 +48,7 @@ class Attention : public Operator<Attention<HeadSize>> {
     /// Adds a token for each row.
     template <host::CallArgument K, host::CallArgument V>
     void append(K&& keys, V&& values) {
-      detail::with_arguments([&](const auto&... given) { add(given...); }, keys, values);
+      detail::with_arguments(device_, [&](const auto&... given) { add(given...); }, keys, values);
     }
 
    private:
@@ -77,6 +80,7 @@ class Attention : public Operator<Attention<HeadSize>> {
       size_ += keys.rows();
     }
 
+    Device device_;
     Tensor<bfloat16> pairs_;
     std::int64_t head_size_, capacity_, size_ = 0;
   };
@@ -84,6 +88,7 @@ class Attention : public Operator<Attention<HeadSize>> {
   template <host::CallArgument Q, host::CallArgument K, host::CallArgument V, host::CallArgument O>
   void operator()(Q&& q, K&& k, V&& v, O&& out, const AttentionOptions& options = {}) const {
     detail::with_arguments(
+        this->device(),
         [&](const host::Argument& given_keys) {
           const detail::Matrix keys = tokens("k", given_keys);
           if (options.kv_heads < 1 || keys.columns() % options.kv_heads != 0)
@@ -99,7 +104,8 @@ class Attention : public Operator<Attention<HeadSize>> {
   /// The cache decides `kv_heads`.
   template <host::CallArgument Q, host::CallArgument O>
   void operator()(Q&& q, const Cache& cache, O&& out, const AttentionOptions& options = {}) const {
-    detail::with_arguments([&](const auto& from, const auto& to) { call(from, cache, to, options); }, q, out);
+    detail::with_arguments(
+        this->device(), [&](const auto& from, const auto& to) { call(from, cache, to, options); }, q, out);
   }
 
  private:

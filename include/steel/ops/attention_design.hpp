@@ -87,7 +87,8 @@ class AttentionDesign {
              group_,
              keys_,
              reach_,
-             scale_};
+             scale_}
+          .stateless();
     }
   }
 

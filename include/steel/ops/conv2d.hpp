@@ -42,6 +42,7 @@ class Conv2d : public Operator<Conv2d<T, Sum, P>> {
   template <host::CallArgument Filters>
   [[nodiscard]] Weights keep(const Filters& filters) const {
     return detail::with_arguments(
+        this->device(),
         [&](const host::Argument& given) { return product_.keep(detail::input<T>(name, "filters", given).argument); },
         filters);
   }
@@ -53,7 +54,8 @@ class Conv2d : public Operator<Conv2d<T, Sum, P>> {
 
   template <host::CallArgument Pixels, host::CallArgument Results>
   void operator()(Pixels&& image, const Weights& filters, Results&& out, const ConvShape& shape) const {
-    detail::with_arguments([&](const auto& from, const auto& to) { call(from, filters, to, shape); }, image, out);
+    detail::with_arguments(
+        this->device(), [&](const auto& from, const auto& to) { call(from, filters, to, shape); }, image, out);
   }
 
  private:

@@ -9,6 +9,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <string_view>
 
 namespace steel::ops {
@@ -43,6 +44,14 @@ struct Ragged {
         padded(memory.next<T>(round_up(rest.shape.count(), block))) {}
 
   [[nodiscard]] host::Argument copy() const { return host::row_major(static_cast<const T*>(padded.data), rest.shape); }
+
+  /// Copies the rest in, and repeats it as padding: a kernel must see no value that the user did not give.
+  void fill() const {
+    host::copy(rest, copy());
+    T* const elements = static_cast<T*>(const_cast<void*>(padded.data));
+    for (std::int64_t have = rest.shape.count(), all = padded.shape.count(); have < all; have *= 2)
+      std::memcpy(elements + have, elements, sizeof(T) * base::smaller(have, all - have));
+  }
 };
 
 template <class Self, const auto& K, Load Work, class Inputs = typename RolesOf<K>::Inputs,
@@ -73,7 +82,7 @@ class Flat<Self, K, Work, List<Inputs...>, List<Numbers...>> : public Operator<S
   template <host::CallArgument... Arguments>
     requires(sizeof...(Arguments) == sizeof...(Inputs) + 1 + sizeof...(Numbers))
   void operator()(Arguments&&... arguments) const {
-    with_arguments([&](const auto&... given) { call(given...); }, arguments...);
+    with_arguments(this->device(), [&](const auto&... given) { call(given...); }, arguments...);
   }
 
  private:
@@ -100,7 +109,7 @@ class Flat<Self, K, Work, List<Inputs...>, List<Numbers...>> : public Operator<S
     Scratch::Lease memory = this->scratch();
     const Ragged<Result> to{memory, y, whole, Design::block};
     [&](const auto&... from) {
-      (host::copy(from.rest, from.copy()), ...);  // first, since the output may overlap it
+      (from.fill(), ...);  // first, since the output may overlap it
       if (whole > 0) on_array(from.body..., to.body, numbers...);
       on_array(from.padded..., to.padded, numbers...);
     }(Ragged<typename Inputs::Element>{memory, x, whole, Design::block}...);

@@ -37,6 +37,7 @@ class Gemm : public Operator<Gemm<T, Sum, P>> {
   template <host::CallArgument B>
   [[nodiscard]] Weights keep(const B& b) const {
     return detail::with_arguments(
+        this->device(),
         [&](const host::Argument& given) {
           const detail::Matrix right = detail::input<T>(name, "b", given);
           const detail::Scratch once;
@@ -48,12 +49,13 @@ class Gemm : public Operator<Gemm<T, Sum, P>> {
 
   template <host::CallArgument A, host::CallArgument B, host::CallArgument C>
   void operator()(A&& a, B&& b, C&& c) const {
-    detail::with_arguments([&](const auto&... given) { call(given...); }, a, b, c);
+    detail::with_arguments(this->device(), [&](const auto&... given) { call(given...); }, a, b, c);
   }
 
   template <host::CallArgument A, host::CallArgument C>
   void operator()(A&& a, const Weights& b, C&& c) const {
     detail::with_arguments(
+        this->device(),
         [&](const host::Argument& given_a, const host::Argument& given_c) {
           const detail::Matrix left = left_factor(given_a, {b.rows, b.columns});
           auto memory = this->scratch();

@@ -41,6 +41,7 @@ class Gemv : public Operator<Gemv<Weight, Result>> {
   template <host::CallArgument W>
   [[nodiscard]] Weights keep(const W& w, std::int64_t columns = -1) const {
     return detail::with_arguments(
+        this->device(),
         [&](const host::Argument& given) {
           const detail::Matrix matrix = rows_of(given, columns);
           const auto padded = this->device().template tensor<Weight>(padded_shape(matrix));
@@ -54,6 +55,7 @@ class Gemv : public Operator<Gemv<Weight, Result>> {
   template <host::CallArgument W, host::CallArgument X, host::CallArgument Y>
   void operator()(W&& w, X&& x, Y&& y) const {
     detail::with_arguments(
+        this->device(),
         [&](const host::Argument& given_w, const host::Argument& given_x, const host::Argument& given_y) {
           const detail::Matrix matrix = rows_of(given_w, given_w.shape.rank == 1 ? given_x.shape.count() : -1);
           auto memory = this->scratch();
@@ -66,6 +68,7 @@ class Gemv : public Operator<Gemv<Weight, Result>> {
   template <host::CallArgument X, host::CallArgument Y>
   void operator()(const Weights& w, X&& x, Y&& y) const {
     detail::with_arguments(
+        this->device(),
         [&](const auto&... given) {
           auto memory = this->scratch();
           multiply(memory, detail::matrix_of(w.padded), w.rows, w.columns, given...);

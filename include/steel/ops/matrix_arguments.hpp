@@ -9,6 +9,7 @@
 #include <optional>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 /// Views of an operator's arguments, and their copies with padding.
 namespace steel::ops::detail {
@@ -17,10 +18,50 @@ namespace steel::ops::detail {
   throw Error{std::string{base::text(name, " ", parts...).view()}};
 }
 
-/// Calls `use` with each object as a `host::Argument`.
+/// An argument whose leading axes make rows at one stride: the object's own elements if they do, and else a copy.
+template <class Object>
+class AsRows {
+ public:
+  explicit AsRows(Object& object) : adapter_{object} {}
+
+  [[nodiscard]] host::Argument argument() {
+    given_ = adapter_.argument();
+    if (makes_rows()) return given_;
+    bytes_.resize(given_.shape.count() * given_.element.bytes);
+    host::Argument copy = packed();
+    host::copy(given_, copy);
+    copy.writable = given_.writable && !host::repeats_elements(given_);
+    copy.adapter = this;
+    copy.write_back = [](void* self) {
+      host::copy(static_cast<AsRows*>(self)->packed(), static_cast<AsRows*>(self)->given_);
+    };
+    return copy;
+  }
+
+ private:
+  [[nodiscard]] bool makes_rows() const {
+    for (int axis = 0; axis + 2 < given_.shape.rank; ++axis)
+      if (given_.strides[axis] != given_.shape.extents[axis + 1] * given_.strides[axis + 1]) return false;
+    return true;
+  }
+
+  [[nodiscard]] host::Argument packed() {
+    host::Argument copy = host::row_major(bytes_.data(), given_.shape);
+    copy.element = given_.element;
+    return copy;
+  }
+
+  host::Adapter<Object> adapter_;
+  host::Argument given_;
+  std::vector<std::uint8_t> bytes_;
+};
+
+/// Calls `use` with each object as a `host::Argument`. An operator reads its arguments on the host, so it first waits
+/// for the calls that were started.
 template <host::CallArgument... Objects>
-decltype(auto) with_arguments(const auto& use, Objects&&... objects) {
-  return use(host::Adapter<std::remove_reference_t<Objects>>{objects}.argument()...);
+decltype(auto) with_arguments(const Device& device, const auto& use, Objects&&... objects) {
+  device.wait();
+  return use(AsRows<std::remove_reference_t<Objects>>{objects}.argument()...);
 }
 
 using base::round_up;
@@ -62,7 +103,7 @@ Matrix input(std::string_view name, std::string_view what, const host::Argument&
   if (last < 0) refuse_call(name, "needs a tensor for ", what, ", not a number");
   if (given.element != element_of<T>) refuse_call(name, "needs ", element_of<T>, " in ", what, ", not ", given.element);
   if (last == 0) return {view(given, 0, {given.shape.extents[0], 1}, {given.strides[0], 1})};
-  std::int64_t rows = 1;  // above rank 2 it is a Tensor, which has no gaps
+  std::int64_t rows = 1;  // `AsRows` has seen to it that they lie at one stride
   for (int axis = 0; axis < last; ++axis) rows *= given.shape.extents[axis];
   return {view(given, 0, {rows, given.shape.extents[last]}, {given.strides[last - 1], given.strides[last]})};
 }
@@ -81,7 +122,10 @@ Matrix input(std::string_view name, std::string_view what, const host::Argument&
 template <ElementType T>
 Matrix output(std::string_view name, std::string_view what, const host::Argument& given, const host::Shape& shape) {
   const Matrix matrix = input<T>(name, what, given, shape);
-  if (!given.writable) refuse_call(name, "writes ", what, ", which is const or cannot be assigned to");
+  if (!given.writable || host::repeats_elements(given))
+    refuse_call(name, "writes ", what,
+                ", which is const or cannot be assigned to, or whose strides name an element twice");
+  if (given.read_again != nullptr) given.read_again(given.adapter);
   return matrix;
 }
 

@@ -4,10 +4,28 @@
 #include <steel/steel.hpp>
 
 #include <concepts>
+#include <functional>
 #include <string_view>
+#include <tuple>
+#include <type_traits>
 #include <utility>
 
 namespace steel::ops {
+
+namespace detail {
+
+template <class Operator, class Arguments>
+class DeferredCall final : public host::CompoundCall {
+ public:
+  DeferredCall(const Operator& op, const Arguments& arguments) : operator_(op), arguments_(arguments) {}
+  void run() override { std::apply(operator_, arguments_); }
+
+ private:
+  Operator operator_;
+  const Arguments arguments_;
+};
+
+}  // namespace detail
 
 /// The base of an operator: a design, configured on a device. `Self` has a `static constexpr std::string_view name`
 /// and a `static constexpr auto design(Program&)` that returns its Runtime, and inherits these constructors.
@@ -27,6 +45,31 @@ class Operator {
   template <host::CallArgument... Arguments>
   void operator()(Arguments&&... arguments) const {
     loaded_(arguments...);
+  }
+
+  /// Starts a call and returns at once, as `LoadedDesign::start` does.
+  template <class... Arguments>
+  host::Pending start(Arguments&&... arguments) const {
+    return CallBatch().add(static_cast<const Self&>(*this), static_cast<Arguments&&>(arguments)...).start();
+  }
+
+  /// For `CallBatch`: a new call of a copy of this operator. `keep` turns a tensor into an argument that lasts.
+  template <class... Arguments>
+  [[nodiscard]] host::CompoundCall* deferred(const auto& keep, Arguments&&... arguments) const {
+    const auto hold = [&]<class Given>(Given&& given) {
+      using Value = std::remove_cvref_t<Given>;
+      if constexpr (host::CallArgument<Given> && !std::is_arithmetic_v<Value>) {
+        return keep(static_cast<Given&&>(given));
+      } else if constexpr (std::is_copy_constructible_v<Value>) {
+        return Value(given);
+      } else {
+        return std::cref(given);
+      }
+    };
+    // The braces keep the arguments in order.
+    return new detail::DeferredCall{static_cast<const Self&>(*this),
+                                    std::tuple<std::unwrap_reference_t<decltype(hold(std::declval<Arguments>()))>...>{
+                                        hold(static_cast<Arguments&&>(arguments))...}};
   }
 
   [[nodiscard]] const Device& device() const { return device_; }

@@ -78,7 +78,7 @@ class RowOperator : public Operator<Self> {  // NOLINT(bugprone-crtp-constructor
       in_groups(this->scratch(), from, output<bfloat16>(Self::name, "its output", given_y, from.shape()),
                 [&](const auto& a, const auto& b) { run(this->loaded()[Self::name], a, b, from.columns()); });
     };
-    with_arguments(call, x, y);
+    with_arguments(this->device(), call, x, y);
   }
 };
 
@@ -99,8 +99,9 @@ class Norm : public RowOperator<Norm<Count>, Count> {
   template <host::CallArgument... Vectors>
     requires(sizeof...(Vectors) == Count)
   [[nodiscard]] Weights keep(const Vectors&... vectors) const {
-    return with_arguments([&](const auto&... given) { return pack({as_rows(name, "its weights", given)...}); },
-                          vectors...);
+    return with_arguments(
+        this->device(), [&](const auto&... given) { return pack({as_rows(name, "its weights", given)...}); },
+        vectors...);
   }
 
   template <host::CallArgument X, host::CallArgument Y>

@@ -64,7 +64,10 @@ inline constexpr auto lasting = base::Says<Make().chars.size()>{Make().chars.dat
 /// The kernel that passes its `Parameters` to an instance. Its source names no file of the machine that compiled it,
 /// so an image runs wherever steel is.
 template <Instance Of, KernelParameter... Parameters>
-inline constexpr Kernel<Parameters...> stock{
-    Of.symbol, source_text(detail::lasting<detail::wrapper<Of, Parameters...>>.text, steel::detail::Location{})};
+inline constexpr Kernel<Parameters...> stock =
+    Kernel<Parameters...>{
+        Of.symbol, source_text(detail::lasting<detail::wrapper<Of, Parameters...>>.text, steel::detail::Location{})}
+        .rounding(Rounding::conv_even)
+        .restricted();
 
 }  // namespace steel::kernels

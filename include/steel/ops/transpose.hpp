@@ -52,7 +52,7 @@ class Transpose : public Operator<Transpose<T>> {
 
   template <host::CallArgument From, host::CallArgument To>
   void operator()(From&& from, To&& to) const {
-    detail::with_arguments([&](const auto&... given) { call(given...); }, from, to);
+    detail::with_arguments(this->device(), [&](const auto&... given) { call(given...); }, from, to);
   }
 
  private:

@@ -93,6 +93,7 @@ class CoreAllocation {
     const Coord tile = tile_of(index);
     ir::Core& core =
         design_.cores[design_.cores.push({worker.subject, tile, worker.program, Vec<ir::Slot>(worker.slots.size())})];
+    core.stateless = worker.stateless;
     int table_words = 0;
     const int first_dma = through_dma_.size();
     for (int slot = 0; slot < worker.slots.size(); ++slot) {

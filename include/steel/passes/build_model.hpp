@@ -78,8 +78,9 @@ class ModelBuilder {
     for (int actor = 0; actor < model_.actors.size(); ++actor)
       model_.actors[actor].end =
           actor + 1 < model_.actors.size() ? model_.actors[actor + 1].first : model_.actions.size();
+    if (!model_.opaque.empty()) halt_opaque_parts();
     for (Stream& stream : model_.streams)
-      if (stream.senders > 1) stream.holder = model_.start.push(0);
+      if (stream.senders > 1 && !model_.is_opaque(stream.ends[0])) stream.holder = model_.start.push(0);
     return static_cast<Model&&>(model_);
   }
 
@@ -130,7 +131,24 @@ class ModelBuilder {
     emit({.act = Act::restart, .jump = first});
   }
 
-  constexpr void doubt(const auto&... parts) { model_.doubts.push(base::text(parts...)); }
+  /// The newest actor's waits cannot be followed, for the reason that the parts give.
+  constexpr void make_opaque(const auto&... parts) {
+    model_.opaque.resize(design_.host_ports.size() + design_.channels.size() + design_.cores.size());
+    model_.opaque[model_.actors.size() - 1] = true;
+    model_.doubts.push(base::text("that no call hangs: ", parts...));
+  }
+
+  constexpr void halt_opaque_parts() {
+    const Vec<int> parts = connected_parts(model_);
+    Vec<bool> opaque_parts(parts.size());
+    for (int actor = 0; actor < parts.size(); ++actor)
+      if (model_.opaque[actor]) opaque_parts[parts[actor]] = true;
+    const int halt = emit({Act::halt});
+    for (int actor = 0; actor < parts.size(); ++actor) {
+      model_.opaque[actor] = opaque_parts[parts[actor]];
+      if (model_.opaque[actor]) model_.start[model_.place_of(actor)] = halt;
+    }
+  }
 
   constexpr void add_core(int index, const Skeleton& skeleton) {
     const ir::Core& core = design_.cores[index];
@@ -159,13 +177,10 @@ class ModelBuilder {
 
     if (skeleton.depends_on_data || (core_.stream_in >= 0 && !uses(core_.stream_in)) ||
         (core_.stream_out >= 0 && !uses(core_.stream_out))) {
-      model_.opaque = true;
-      doubt("that no call hangs: what ", design_.names(core.subject),
-            " waits for depends on its data, or on its kernels");
+      make_opaque("what ", design_.names(core.subject), " waits for depends on its data, or on its kernels");
     } else if ((core_.cascade_in >= 0 && !uses(core_.cascade_in)) ||
                (core_.cascade_out >= 0 && !uses(core_.cascade_out))) {
-      model_.opaque = true;
-      doubt("that no call hangs: no kernel of ", design_.names(core.subject), " declares its cascades()");
+      make_opaque("no kernel of ", design_.names(core.subject), " declares its cascades()");
     }
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <steel/passes/check_opaque_settings.hpp>
 #include <steel/passes/check_races.hpp>
 #include <steel/passes/check_waits.hpp>
 
@@ -28,7 +29,10 @@ class CallCheck {
   Call call;
   Layout layout;
   Vec<Text> doubts;
-  bool modelled = false;  ///< the model has played the call to its end
+  bool modelled = false;             ///< see `WaitCheck`
+  bool may_end_unclean = false;      ///< it moves data through a part that the model has not followed
+  bool parameters_may_race = false;  ///< with those of the next call, in such a part
+  Vec<int> snapshot_fills;           ///< the transfers that must read their tensor as it was before the call
 
   constexpr bool run() { return check_transfers() && check_waits() && check_races(); }
 
@@ -41,7 +45,13 @@ class CallCheck {
     return passed;
   }
   constexpr bool check_races() {
-    return RaceCheck{checker_, sequence_, call, layout, modelled, doubts, failure_}.run();
+    OpaqueSettingCheck settings{checker_.model, call, !modelled && checker_.at_call, failure_};
+    RaceCheck races{checker_, sequence_, call, layout, modelled, failure_};
+    if (!settings.run() || !races.run()) return false;
+    may_end_unclean = settings.moves_data || settings.sets_parameters;
+    parameters_may_race = settings.sets_parameters;
+    snapshot_fills = races.snapshot_fills;
+    return true;
   }
 
  private:

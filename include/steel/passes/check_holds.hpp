@@ -9,9 +9,10 @@ namespace steel::passes {
 
 /// Follows what a worker holds through its body: each release has its acquire, and no object is used after release.
 /// It walks a loop until the holdings repeat, and then once more for the last pass, whatever the trip count.
+/// What is wrong only on some paths, the core checks as it runs.
 class HoldCheck {
  public:
-  constexpr HoldCheck(ir::Graph& graph, const ir::Worker& worker, Failure& failure)
+  constexpr HoldCheck(const ir::Graph& graph, const ir::Worker& worker, Failure& failure)
       : graph_(graph),
         worker_(worker),
         ops_(worker.code.ops),
@@ -92,11 +93,25 @@ class HoldCheck {
     const ir::Op& object = ops_[value];
     if (object.code != ir::Opcode::object) return true;
     const Holding &now = now_[object.slot], &born = born_[value];
-    if (now.perhaps - born.perhaps <= object.imm) return true;
-    graph_.unproved.push_if_new(base::text("that ", graph_.names(worker_.subject), " uses no object of ",
-                                           name_of(object.slot), " after releasing it"));
     if (now.released - born.released <= object.imm) return true;
     return wrong(user, certain, base::text("uses an object of ", name_of(object.slot), " after releasing it"));
+  }
+
+  /// A restricted kernel's outputs must differ from its other arguments.
+  constexpr void check_aliases(const ir::Op& call) {
+    const ir::Kernel& kernel = graph_.kernels[static_cast<int>(call.imm)];
+    const int* const list = worker_.code.lists.data() + call.list.first;
+    for (int i = 0; kernel.restricted && i < call.list.count; ++i) {
+      for (int j = 0; j < i && kernel.arguments[i].count > 0; ++j) {
+        const ir::Op &a = ops_[list[i]], &b = ops_[list[j]];
+        if (kernel.arguments[j].count == 0 || (kernel.arguments[i].read_only && kernel.arguments[j].read_only))
+          continue;
+        if (a.slot == b.slot && born_[list[i]].released + a.imm == born_[list[j]].released + b.imm &&
+            born_[list[i]].perhaps + a.imm == born_[list[j]].perhaps + b.imm)
+          fail(call.where, "passes one object as arguments ", j + 1, " and ", i + 1, " of kernel '", kernel.symbol,
+               "', whose output may not be another argument; give it an object or a buffer of its own");
+      }
+    }
   }
 
   /// What this leaves open, the model of the whole design decides.
@@ -124,6 +139,7 @@ class HoldCheck {
         scope(id, certain);
         id = static_cast<int>(op.imm);
       } else if (!ir::is(op.code, ir::pure)) {
+        if (op.code == ir::Opcode::call) check_aliases(op);
         bool sound = true;
         ir::for_each_operand(worker_.code, op, [&](int operand) { sound = use(operand, id, certain) && sound; });
         sound_[id] = sound || sound_[id];
@@ -164,7 +180,7 @@ class HoldCheck {
     }
   }
 
-  ir::Graph& graph_;
+  const ir::Graph& graph_;
   const ir::Worker& worker_;
   const Vec<ir::Op>& ops_;
   Failure& failure_;

@@ -57,23 +57,33 @@ constexpr Range combine(ir::Opcode code, const Range& a, const Range& b) {
   }
 }
 
-/// Proves that each load and store of a worker stays inside its object, or marks it for the simulator to check.
+/// Proves that each load and store of a worker stays inside its object, or marks it for the core to check.
 class IndexCheck {
  public:
-  constexpr IndexCheck(ir::Graph& graph, ir::Worker& worker, Failure& failure)
+  constexpr IndexCheck(const ir::Graph& graph, ir::Worker& worker, Failure& failure)
       : graph_(graph), worker_(worker), ops_(worker.code.ops), failure_(failure), ranges_(ops_.size()) {}
 
   constexpr bool run() {
     walk(0, ops_.size(), 0, true);
+    if (!failure_ && !proved_axes_.empty()) drop_proved_axes();
     return !failure_;
   }
 
  private:
+  constexpr void drop_proved_axes() {
+    for (ir::Op& op : ops_)
+      ir::for_each_operand(worker_.code, op, [&](int& operand) {
+        if (ops_[operand].code == ir::Opcode::axis_index && proved_axes_.find(operand) >= 0) operand = ops_[operand].b;
+      });
+    worker_.code = simplified(static_cast<ir::Code&&>(worker_.code));
+  }
+
   /// `certain`: the operations run for every value of the counters around them.
   constexpr void walk(int begin, int end, int depth, bool certain) {
     for (int id = begin; id < end; ++id) {
       ir::Op& op = ops_[id];
       if (op.code == ir::Opcode::load || op.code == ir::Opcode::store) check(op, certain);
+      if (op.code == ir::Opcode::axis_index && in_bounds(op, op.imm, certain)) proved_axes_.push(id);
       if (!ir::is(op.code, ir::opens_scope)) {
         if (ir::is_integer(op.type)) ranges_[id] = within_type(op.type, range_of(op));
         continue;
@@ -145,6 +155,10 @@ class IndexCheck {
 
   [[nodiscard]] constexpr Range range_of(const ir::Op& op) const {
     if (op.code == ir::Opcode::constant) return {op.imm, op.imm, true};
+    if (op.code == ir::Opcode::axis_index) {
+      const Range& index = ranges_[op.b];
+      return index.low >= 0 && index.high < op.imm ? index : Range{0, op.imm - 1};
+    }
     if (!ir::evaluable(worker_.code, op)) return {};
     if (op.code == ir::Opcode::cast) return ranges_[op.a];
     if (op.code == ir::Opcode::select) {
@@ -158,29 +172,37 @@ class IndexCheck {
     return modulo ? Range{0, b.high - 1} : Range{};
   }
 
-  constexpr void check(ir::Op& access, bool certain) {
-    const ir::SlotUse use = worker_.slots[ops_[access.a].slot];
-    const bool buffer = use.kind == ir::SlotKind::buffer;
-    const std::int64_t size = buffer ? graph_.buffers[use.index].size : graph_.ends[use.index].size;
-    const bool literal = ops_[access.b].code == ir::Opcode::constant;
-    const Range range = literal ? range_of(ops_[access.b]) : ranges_[access.b];
-    if (range.low >= 0 && range.high < size) return;
-    access.imm = size;
-
-    const Text name = graph_.names(buffer ? graph_.buffers[use.index].subject : graph_.fifo_of(use.index).subject);
-    if (range.reached && (certain || literal)) {
-      failure_(graph_.names(worker_.subject), " uses index ", range.low < 0 ? range.low : range.high, " of ", name,
-               ", which has ", base::counted(size, "element"), graph_.names.at(access.where));
-    } else {
-      graph_.unproved.push_if_new(base::text("that ", graph_.names(worker_.subject), " indexes ", name, " in bounds"));
-    }
+  [[nodiscard]] constexpr ir::SlotUse target_of(const ir::Op& access) const {
+    return worker_.slots[ops_[access.a].slot];
   }
 
-  ir::Graph& graph_;
-  const ir::Worker& worker_;
+  constexpr void check(ir::Op& access, bool certain) {
+    const ir::SlotUse use = target_of(access);
+    const std::int64_t size =
+        use.kind == ir::SlotKind::buffer ? graph_.buffers[use.index].size : graph_.ends[use.index].size;
+    if (!in_bounds(access, size, certain)) access.imm = size;
+  }
+
+  /// Whether the index of `access` is proved to lie below `size`. One that is sure to leave it is refused.
+  constexpr bool in_bounds(const ir::Op& access, std::int64_t size, bool certain) {
+    const bool literal = ops_[access.b].code == ir::Opcode::constant;
+    const Range range = literal ? range_of(ops_[access.b]) : ranges_[access.b];
+    if (range.low >= 0 && range.high < size) return true;
+    if (!range.reached || !(certain || literal)) return false;
+    const ir::SlotUse use = target_of(access);
+    const int subject =
+        use.kind == ir::SlotKind::buffer ? graph_.buffers[use.index].subject : graph_.fifo_of(use.index).subject;
+    return failure_(graph_.names(worker_.subject), " uses index ", range.low < 0 ? range.low : range.high,
+                    access.code == ir::Opcode::axis_index ? " on an axis of " : " of ", graph_.names(subject),
+                    ", which has ", base::counted(size, "element"), graph_.names.at(access.where));
+  }
+
+  const ir::Graph& graph_;
+  ir::Worker& worker_;
   Vec<ir::Op>& ops_;
   Failure& failure_;
   Vec<Range> ranges_;
+  Vec<int> proved_axes_;  ///< `axis_index` operations that need no check
 };
 
 }  // namespace steel::passes

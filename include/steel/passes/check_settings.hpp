@@ -123,12 +123,35 @@ class SettingCheck {
     });
   }
 
+  /// Whether the core has no work left when a call returns: all its work leads to an object or a word that it hands on,
+  /// and no worker swallows what it is handed.
+  [[nodiscard]] constexpr bool rests_between_calls(int index) const {
+    for (const ir::Core& core : design_.cores) {
+      const Vec<ir::Op>& ops = design_.programs[core.program].ops;
+      int last_work = -1, last_output = -1;
+      for (int id = 0; id < ops.size(); ++id) {
+        const ir::Op& op = ops[id];
+        const bool works = op.code == ir::Opcode::call || op.code == ir::Opcode::store;
+        if (works) last_work = id;
+        if (op.code == ir::Opcode::send || op.code == ir::Opcode::give ||
+            (op.code == ir::Opcode::call && design_.kernels[static_cast<int>(op.imm)].cascade_writes > 0) ||
+            (op.code == ir::Opcode::release && design_.locks[core.slots[op.slot].release].role == ir::LockRole::data))
+          last_output = id;
+      }
+      if (last_output < 0 || (&core == &design_.cores[index] && last_output < last_work)) return false;
+    }
+    return true;
+  }
+
   /// Whether the host can get as far as it is while a core has yet to make its last read of the copy.
   constexpr bool may_read_late(int copy) {
     const ir::ParameterCopy& kept = design_.parameters[copy];
     if (state_of(copy) != was_read || is_heard(model_.actor_of(kept.core))) return false;
-    // A core that waits for its parameters reads them at once, and one with no work is soon waiting again.
-    if (lock_of(kept) >= 0 && effort(kept.core) != Effort::works) return false;
+    if (lock_of(kept) >= 0) {
+      const Effort pass = effort(kept.core);
+      // A core that already waits for its parameters reads them at once.
+      if (pass == Effort::idles || (pass == Effort::waits && rests_between_calls(kept.core))) return false;
+    }
     unheard_ = true;
 
     constexpr std::int64_t plenty = std::int64_t{1} << 62;

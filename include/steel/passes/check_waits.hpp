@@ -7,29 +7,6 @@
 
 namespace steel::passes {
 
-/// A label for each actor, equal for those that locks and streams other than `cut` connect.
-constexpr Vec<int> connected_parts(const Model& model, const Stream* cut = nullptr) {
-  Vec<int> parent, user(model.design->locks.size());  // user: plus one
-  const auto root = [&](int actor) {
-    while (parent[actor] != actor) actor = parent[actor] = parent[parent[actor]];
-    return actor;
-  };
-  for (int actor = 0; actor < model.actors.size(); ++actor) {
-    parent.push(actor);
-    for (int i = model.actors[actor].first; i < model.actors[actor].end; ++i) {
-      if (model.actions[i].act > Act::release) continue;
-      int& other = user[model.actions[i].cell];
-      if (other > 0) parent[root(other - 1)] = root(actor);
-      other = actor + 1;
-    }
-  }
-  for (const Stream& stream : model.streams)
-    for (const int end : stream.ends)
-      if (&stream != cut) parent[root(end)] = root(stream.ends[0]);
-  for (int actor = 0; actor < parent.size(); ++actor) parent[actor] = root(actor);
-  return parent;
-}
-
 /// Plays a call on the model, and proves or refutes that it ends, and ends clean.
 class WaitCheck {
  public:
@@ -47,12 +24,11 @@ class WaitCheck {
         failure_(failure) {}
 
   Rehearsal play;               ///< before `run`, it may be given a head start in the first phase
-  bool modelled = false;        ///< the model has played the call to its end
+  bool modelled = false;        ///< the model has played the call to its end, and every later one will go alike
   bool unheard_reader = false;  ///< see `SettingCheck`
 
   /// If the model is folded, this may be false with no failure recorded.
   constexpr bool run() {
-    if (model_.opaque) return true;
     const Explanation why{model_, call_, layout_, checker_.at_rest, play};
     for (int phase = 0, unread = 0; play.outcome == Outcome::rests && phase < call_.phases.size(); ++phase) {
       if (phase > 0 && !SettingCheck{checker_, call_, layout_, play, failure_}.before_next_phase()) return false;
@@ -70,7 +46,8 @@ class WaitCheck {
     if (!settings.before_next_call()) return false;
     unheard_reader = settings.met_unheard_reader();
     check_merges();
-    return modelled = true;
+    modelled = repeats();
+    return true;
   }
 
  private:
@@ -82,7 +59,7 @@ class WaitCheck {
     for (int i = oldest; i < call_.transfers.size() && call_.transfers[i].issued <= play.phase; ++i) {
       Transfer& transfer = call_.transfers[i];
       const bool exposed = transfer.due == never && sequence_.arguments[transfer.argument].access != ir::Access::in;
-      if (exposed && play.complete(i)) transfer.due = play.phase;
+      if (exposed && !model_.is_opaque(play.port_of(i)) && play.complete(i)) transfer.due = play.phase;
       if (i == oldest && (!exposed || transfer.due != never)) ++oldest;
     }
   }
@@ -99,10 +76,17 @@ class WaitCheck {
       cells[action.cell] += std::exchange(cells[action.other], before.cells[action.other]) - before.cells[action.other];
     }
     for (int cell = 0; cell < model_.first_parameter && same; ++cell) same = cells[cell] == before.cells[cell];
-    for (const int cell : model_.lasting)
-      if (now.cells[cell] != before.cells[cell])
-        doubt("that a second call ends: a variable that decides what a worker waits for keeps its value");
     return same;
+  }
+
+  /// Whether the next call finds the variables that decide what workers wait for as this one did.
+  constexpr bool repeats() {
+    for (const int cell : model_.lasting) {
+      if (play.machine.cells[cell] == checker_.at_rest.cells[cell]) continue;
+      doubt("that a second call ends: a variable that decides what a worker waits for keeps its value");
+      return false;
+    }
+    return true;
   }
 
   /// The order at a merge cannot matter if what lies behind it has no other tie to its senders.

@@ -14,16 +14,18 @@ inline constexpr std::int64_t turns_at_compile = 400'000, turns_at_call = 50'000
 class Checker {
  public:
   constexpr Checker(const ir::Design& design, std::int64_t turns)
-      : model(ModelBuilder{design}.run()), at_rest(model, turns) {
-    if (!model.opaque) outcome = at_rest.run();
-  }
+      : model(ModelBuilder{design}.run()),
+        at_rest(model, turns),
+        outcome(at_rest.run()),
+        at_call(turns == turns_at_call) {}
   Checker(const Checker&) = delete;
   Checker& operator=(const Checker&) = delete;
   constexpr ~Checker() = default;
 
   Model model;
   Machine at_rest;
-  Outcome outcome = Outcome::unknown;
+  Outcome outcome;
+  bool at_call;  ///< else what it cannot afford is left to the call, which is always checked again
 };
 
 }  // namespace steel::passes

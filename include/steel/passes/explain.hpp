@@ -63,7 +63,7 @@ class Explanation {
     const char* const effect = ", so the next call would go wrong";
     Rehearsal emptied = failed_;
     for (int port = 0; port < emptied.queued.size(); ++port)
-      emptied.queued[port] += is_fill(port) || runs_free(port) ? 0 : plenty;
+      emptied.queued[port] += is_fill(port) || model_.is_opaque(port) || runs_free(port) ? 0 : plenty;
     emptied.settle();
     for (int port = 0; port < emptied.queued.size(); ++port) {
       const std::int64_t drained = failed_.moved(port), made = emptied.moved(port);

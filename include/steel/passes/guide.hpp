@@ -22,6 +22,9 @@ class Guide {
     stale_ = true;
   }
 
+  /// If not, `moved` only repeats what is queued.
+  [[nodiscard]] constexpr bool follows(int port) const { return !model_.is_opaque(port); }
+
   /// What the port is sure to move, as of the last `catch_up`.
   [[nodiscard]] constexpr std::int64_t moved(int port) const {
     return given_[model_.proxies[port]] - machine_.counters[model_.proxies[port]];
@@ -34,9 +37,11 @@ class Guide {
     Vec<std::int64_t> least = queued_;
     for (int port = 0; port < queued_.size(); ++port)
       least[model_.proxies[port]] = base::smaller(least[model_.proxies[port]], queued_[port]);
-    for (int port = 0; port < queued_.size(); ++port)
-      if (model_.proxies[port] == port)
-        machine_.counters[port] += least[port] - std::exchange(given_[port], least[port]);
+    for (int port = 0; port < queued_.size(); ++port) {
+      if (model_.proxies[port] != port) continue;
+      if (follows(port)) machine_.counters[port] += least[port] - given_[port];
+      given_[port] = least[port];
+    }
 
     for (const Run& known : runs_) {
       if (machine_.allows(known.passage) == 0) continue;

@@ -71,13 +71,51 @@ struct Model {
   Vec<int> proxies;
   int counters = 0;
   int first_place = 0, first_parameter = 0;
-  bool opaque = false;  ///< then nothing else here is complete
+  /// Empty, or by actor: it is connected to a worker whose waits the model cannot follow. Such actors stand still, and
+  /// their host ports count as moving all that they are given.
+  Vec<bool> opaque;
   bool folded = false;  ///< of actors that do alike it has only one, so it can prove a call but not explain a failure
   Vec<Text> doubts;
 
+  [[nodiscard]] constexpr bool is_opaque(int actor) const { return !opaque.empty() && opaque[actor]; }
+  [[nodiscard]] constexpr bool has_merge() const {
+    for (const Stream& stream : streams)
+      if (stream.holder >= 0) return true;
+    return false;
+  }
   [[nodiscard]] constexpr int place_of(int actor) const { return first_place + actor; }
   [[nodiscard]] constexpr int parameter_cell(int copy) const { return first_parameter + 2 * copy; }
   [[nodiscard]] constexpr int actor_of(int core) const { return actors.size() - design->cores.size() + core; }
 };
+
+/// A label for each actor, equal for those that locks and streams other than `cut` connect.
+constexpr Vec<int> connected_parts(const Model& model, const Stream* cut = nullptr) {
+  const ir::Design& design = *model.design;
+  Vec<int> parent, user(design.locks.size());  // user: plus one
+  const auto root = [&](int actor) {
+    while (parent[actor] != actor) actor = parent[actor] = parent[parent[actor]];
+    return actor;
+  };
+  const auto share = [&](int actor, int lock) {
+    if (lock < 0) return;
+    if (user[lock] > 0) parent[root(user[lock] - 1)] = root(actor);
+    user[lock] = actor + 1;
+  };
+  for (int actor = 0; actor < model.actors.size(); ++actor) {
+    parent.push(actor);
+    for (int i = model.actors[actor].first; i < model.actors[actor].end; ++i)
+      if (model.actions[i].act <= Act::release) share(actor, model.actions[i].cell);
+    if (!model.is_opaque(actor) || model.actors[actor].kind != ActorKind::core) continue;
+    for (const ir::Slot& slot : design.cores[actor - model.actor_of(0)].slots) {  // it has no actions to go by
+      share(actor, slot.acquire);
+      share(actor, slot.release);
+    }
+  }
+  for (const Stream& stream : model.streams)
+    for (const int end : stream.ends)
+      if (&stream != cut) parent[root(end)] = root(stream.ends[0]);
+  for (int actor = 0; actor < parent.size(); ++actor) parent[actor] = root(actor);
+  return parent;
+}
 
 }  // namespace steel::passes

@@ -14,7 +14,9 @@ enum class Answer : std::uint8_t { no, yes, unknown };
 /// tiles do, leave it a choice of one or two at each step.
 class Overlap {
  public:
-  constexpr Overlap(const ir::Pattern& a, const ir::Pattern& b) : distance_(b.last() - a.offset) {
+  /// `budget` bounds the steps of the search, and is counted down.
+  constexpr Overlap(const ir::Pattern& a, const ir::Pattern& b, std::int64_t& budget)
+      : distance_(b.last() - a.offset), budget_(budget) {
     for (const ir::Pattern* pattern : {&a, &b})  // b is walked backwards from its last position
       for (const ir::Dim& dim : pattern->dims) add(dim);
   }
@@ -59,7 +61,7 @@ class Overlap {
 
   base::Vec<Term> terms_;
   std::int64_t distance_;
-  int budget_ = 20000;
+  std::int64_t& budget_;
 };
 
 /// True only if the pattern visits no position twice: each stride is longer than all shorter ones reach together.
@@ -73,8 +75,8 @@ constexpr bool visits_once(const ir::Pattern& pattern) {
   return true;
 }
 
-constexpr Answer overlap(const ir::Pattern& a, const ir::Pattern& b) {
-  return a.last() < b.offset || b.last() < a.offset ? Answer::no : Overlap{a, b}.run();
+constexpr Answer overlap(const ir::Pattern& a, const ir::Pattern& b, std::int64_t& budget) {
+  return a.last() < b.offset || b.last() < a.offset ? Answer::no : Overlap{a, b, budget}.run();
 }
 
 }  // namespace steel::passes

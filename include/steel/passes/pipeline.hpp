@@ -18,7 +18,7 @@ constexpr bool check_design(ir::Design& design, Failure& failure) {
     if (!static_shapes(sequence, shapes)) continue;
     CallCheck check{checker, sequence, shapes, failure};
     if (!check.run()) return false;
-    doubts.append(check.doubts.data(), check.doubts.size());
+    for (const Text& doubt : check.doubts) doubts.push_if_new(doubt);
   }
   design.unproved.append(doubts.data(), doubts.size());
   return true;
@@ -34,7 +34,7 @@ constexpr ir::Design compile_graph(ir::Graph& graph, Failure& failure) {
   design.kernels = std::move(graph.kernels);
   design.sources = std::move(graph.sources);
   design.sequences = std::move(graph.sequences);
-  design.unproved = std::move(graph.unproved);
+
   if (!failure) check_design(design, failure);
   return design;
 }

@@ -36,7 +36,7 @@ constexpr void apply(const Model& model, Machine& machine, const Setting& settin
   const ir::Design& design = *model.design;
   for (int copy = 0; copy < design.parameters.size(); ++copy) {
     const ir::ParameterCopy& where = design.parameters[copy];
-    if (where.subject != setting.parameter) continue;
+    if (where.subject != setting.parameter || model.is_opaque(model.actor_of(where.core))) continue;
     machine.cells[model.parameter_cell(copy)] = setting.value;
     machine.cells[model.parameter_cell(copy) + 1] = is_set;
     if (const int lock = design.cores[where.core].slots[where.slot].acquire; lock >= 0) machine.cells[lock] = 1;
@@ -85,7 +85,7 @@ class Rehearsal {
     for (int port = 0; port < queued.size(); ++port) {
       if (model_->proxies[port] != port) continue;
       const std::int64_t allowed = base::smaller(queued[port], limits[port]);
-      machine.counters[port] += allowed - given_[port];
+      if (!model_->is_opaque(port)) machine.counters[port] += allowed - given_[port];
       given_[port] = allowed;
     }
     outcome = machine.run();

@@ -202,9 +202,11 @@ class Scheduler {
     if (guide_ != nullptr && !guide_->catch_up()) guide_ = nullptr;
   }
 
+  [[nodiscard]] constexpr bool guided(int port) const { return guide_ != nullptr && guide_->follows(port); }
+
   /// Whether the first `count` tasks of a port, which are queued, have ended as far as the machine has run.
   [[nodiscard]] constexpr bool will_end(int port, int count) const {
-    return guide_ == nullptr || count == 0 || guide_->moved(port) >= tasks_[queues_[port].tasks[count - 1]].stop;
+    return !guided(port) || count == 0 || guide_->moved(port) >= tasks_[queues_[port].tasks[count - 1]].stop;
   }
 
   /// Whether the phase's waits can be made now.
@@ -217,7 +219,7 @@ class Scheduler {
     if (all_pushed || last || guide_ == nullptr) return all_pushed;
     catch_up();
     for (int port = 0; port < queues_.size(); ++port)
-      if (!will_end(port, queues_[port].goal)) return false;
+      if (guided(port) ? !will_end(port, queues_[port].goal) : queues_[port].pushed < queues_[port].open) return false;
     return true;
   }
 
@@ -242,7 +244,7 @@ class Scheduler {
     if (best < 0) return (void)(guide_ = nullptr);  // only a merge in another order gets here
     const Queue& queue = queues_[best];
     const bool two =
-        guide_ != nullptr && queue.open - queue.pushed > 1 && will_end(best, queue.retired + 2);  // halves the tokens
+        guided(best) && queue.open - queue.pushed > 1 && will_end(best, queue.retired + 2);  // halves the tokens
     await(best, queue.retired + (two ? 2 : 1));
   }
 

@@ -97,7 +97,7 @@ constexpr Vec<int> canonical_order(const ir::Code& code) {
   for (int id = count - 1, effect = count, change = count, barrier = count; id >= 0; --id) {
     const ir::Opcode kind = ops[id].code;
     if (floats(kind)) {
-      const bool sinks = ir::is(kind, ir::pure) || kind == ir::Opcode::load;
+      const bool sinks = ir::is(kind, ir::pure) || kind == ir::Opcode::load || kind == ir::Opcode::axis_index;
       effect_after[id] = sinks ? barrier : kind == ir::Opcode::read ? change : effect;
       continue;
     }

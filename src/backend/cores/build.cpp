@@ -4,6 +4,7 @@
 #include "backend/cores/generate.hpp"
 #include "backend/cores/isolate.hpp"
 #include "backend/cores/kernels.hpp"
+#include "backend/cores/npu_fit.hpp"
 #include "backend/cores/prototypes.hpp"
 #include "backend/disk.hpp"
 
@@ -23,7 +24,7 @@ std::string worker_of(const ir::Design& design, int program) {
 }
 
 Job compile_job(const Toolchain& toolchain, const std::string& what, const char* file, Unit unit) {
-  Job job{{{file, std::move(unit.text)}}, toolchain.compile_flags, true, {}};
+  Job job{{{file, std::move(unit.text)}}, toolchain.compile_flags, true, {}, std::move(unit.folders)};
   job.arguments.insert(job.arguments.end(), unit.flags.begin(), unit.flags.end());
   job.arguments.insert(job.arguments.end(), {"-c", file});
   job.blame = [sentence = fmt::format("cannot compile {} for {}", what, toolchain.name),
@@ -64,13 +65,13 @@ std::string blame_link(const ir::Design& design, int program, std::string_view c
   return fmt::format("cannot link {}", worker_of(design, program));
 }
 
-Job link_job(const ir::Design& design, int program, std::string core, const std::map<int, std::string>& objects) {
+Job link_job(const ir::Design& design, int program, std::string core, const std::map<int, Product>& objects) {
   std::vector<KernelObject> linked;
   for (const int index : kernels_called(design.programs[program])) {
     const ir::Kernel& kernel = design.kernels[index];
     // Several declarations may name one object.
-    auto object = std::ranges::find(linked, objects.at(kernel.source), &KernelObject::bytes);
-    if (object == linked.end()) object = linked.insert(object, {objects.at(kernel.source), {}});
+    auto object = std::ranges::find(linked, objects.at(kernel.source).bytes, &KernelObject::bytes);
+    if (object == linked.end()) object = linked.insert(object, {objects.at(kernel.source).bytes, {}});
     object->kernels.insert(kernel.symbol.view());
   }
   isolate(linked);
@@ -85,52 +86,114 @@ Job link_job(const ir::Design& design, int program, std::string core, const std:
   return job;
 }
 
+Job kernel_job(const ir::Design& design, int source, const Toolchain& toolchain) {
+  return compile_job(toolchain, kernels_in(design, source), "steel_kernel.cpp", make_unit(design, source));
+}
+
+/// `with_rounding_decided`. If `strict`, a kernel that the host cannot build is an `Error`.
+ir::Design decide_rounding(ir::Design design, bool strict) {
+  std::set<int> sources;
+  std::vector<ir::Kernel*> undecided;
+  for (ir::Kernel& kernel : design.kernels) {
+    if (kernel.rounding != ir::Rounding::automatic) continue;
+    kernel.rounding = ir::Rounding::floor;
+    if (design.sources[kernel.source].kind != ir::SourceKind::prebuilt) undecided.push_back(&kernel);
+  }
+  if (undecided.empty()) return design;
+  // A kernel may call a function of another source.
+  for (const ir::Kernel& kernel : design.kernels)
+    if (design.sources[kernel.source].kind != ir::SourceKind::prebuilt) sources.insert(kernel.source);
+
+  std::vector<Product> objects;
+  try {
+    const Toolchain host = host_toolchain(design.target.generation);
+    std::vector<Job> jobs;
+    jobs.reserve(sources.size());
+    for (const int source : sources) jobs.push_back(kernel_job(design, source, host));
+    objects = run_jobs(host, jobs);
+  } catch (const Error&) {
+    if (strict) throw;
+    return design;
+  }
+  KernelCode all;
+  for (const Product& object : objects) all.add(object);
+  for (ir::Kernel* kernel : undecided) {
+    all.prefer(static_cast<std::size_t>(std::distance(sources.begin(), sources.find(kernel->source))));
+    if (!all.uses_of({kernel->symbol.view()}).rounds_integers) kernel->rounding = ir::Rounding::conv_even;
+  }
+  return design;
+}
+
 }  // namespace
 
-std::vector<Job> compile_programs(const ir::Design& design, const Toolchain& toolchain) {
-  std::map<int, std::string> objects;  // by source
+ir::Design with_rounding_decided(ir::Design design) { return decide_rounding(std::move(design), false); }
+
+KernelCode CompiledPrograms::kernels_of(const ir::Design& design, int program) const {
+  std::set<int> sources;
+  for (const int kernel : kernels_called(design.programs[program])) sources.insert(design.kernels[kernel].source);
+  KernelCode code;
+  for (const int source : sources) code.add(objects.at(source));
+  return code;
+}
+
+bool CompiledPrograms::keep_state(const ir::Design& design) const {
+  std::set<int> programs;
+  for (const ir::Core& core : design.cores)
+    if (!core.stateless) programs.insert(core.program);
+  return std::ranges::any_of(programs, [&](int program) {
+    std::set<std::string_view> kernels;
+    for (const int kernel : kernels_called(design.programs[program]))
+      kernels.insert(design.kernels[kernel].symbol.view());
+    return kernels_of(design, program).uses_of(kernels).keeps_state;
+  });
+}
+
+CompiledPrograms compile_programs(const ir::Design& design, const Toolchain& toolchain) {
+  CompiledPrograms compiled;
   for (const ir::Code& program : design.programs)
-    for (const int kernel : kernels_called(program)) objects[design.kernels[kernel].source];
+    for (const int kernel : kernels_called(program)) compiled.objects[design.kernels[kernel].source];
 
   // Kernels take longest, so they start first.
   std::vector<Job> jobs;
-  for (auto& [source, object] : objects) {
+  for (auto& [source, object] : compiled.objects) {
     if (design.sources[source].kind == ir::SourceKind::prebuilt)
-      object = read_prebuilt(design, source, toolchain);
+      object = {read_prebuilt(design, source, toolchain)};
     else
-      jobs.push_back(compile_job(toolchain, kernels_in(design, source), "steel_kernel.cpp", make_unit(design, source)));
+      jobs.push_back(kernel_job(design, source, toolchain));
   }
   for (int program = 0; program < design.programs.size(); ++program)
     jobs.push_back(compile_job(toolchain, worker_of(design, program), "steel_core.cpp",
                                {generate_core(design, program), toolchain.program_flags}));
+  std::vector<Product> products = run_jobs(toolchain, jobs);
 
-  std::vector<std::string> products = run_jobs(toolchain, jobs);
   auto product = products.begin();
-  for (auto& [source, object] : objects)
+  for (auto& [source, object] : compiled.objects)
     if (design.sources[source].kind != ir::SourceKind::prebuilt) object = std::move(*product++);
   for (const ir::Kernel& kernel : design.kernels)
-    if (objects.contains(kernel.source)) check_prototype(kernel, objects.at(kernel.source));
-
-  std::vector<Job> links;
-  links.reserve(design.programs.size());
+    if (compiled.objects.contains(kernel.source)) check_prototype(kernel, compiled.objects.at(kernel.source).bytes);
   for (int program = 0; program < design.programs.size(); ++program)
-    links.push_back(link_job(design, program, std::move(*product++), objects));
-  return links;
+    compiled.links.push_back(link_job(design, program, std::move(product++->bytes), compiled.objects));
+  return compiled;
 }
 
-std::vector<std::string> build_stand_ins(const ir::Design& design, std::string_view cpu, bool counting) {
-  if (design.programs.empty()) return {};
+CoreBinaries build_stand_ins(const ir::Design& undecided, std::string_view cpu, bool counting) {
+  if (undecided.programs.empty()) return {};
+  const ir::Design design = decide_rounding(undecided, true);
   Toolchain toolchain = host_toolchain(design.target.generation, cpu);
   if (counting) toolchain.compile_flags.emplace_back("-DSTEEL_COUNT_CYCLES");
-  std::vector<Job> links = compile_programs(design, toolchain);
-  for (Job& link : links) {
+  CompiledPrograms compiled = compile_programs(design, toolchain);
+  for (Job& link : compiled.links) {
     // An exported global, as a prebuilt object may have, would be shared by the cores' copies.
     link.files["exports"] = "{ global: steel_core_entry; local: *; };\n";
     link.arguments.insert(link.arguments.end(), {"-shared", "-Wl,--version-script=exports,-z,defs,--as-needed"});
     // Line tables are most of the file, of which each core gets a copy at every load.
     link.arguments.emplace_back("-Wl,--compress-debug-sections=zlib");
   }
-  return run_jobs(toolchain, links);
+  CoreBinaries built{{}, compiled.keep_state(design)};
+  for (Product& linked : run_jobs(toolchain, compiled.links)) built.files.push_back(std::move(linked.bytes));
+  for (int program = 0; program < design.programs.size(); ++program)
+    check_fits_npu(design, program, compiled.kernels_of(design, program));
+  return built;
 }
 
 }  // namespace steel::backend

@@ -13,9 +13,10 @@
 #include <chrono>
 #include <cstdlib>
 #include <filesystem>
+#include <set>
 
-// An entry is the digest of all that follows; a digest, a path and a zero byte for each header; a zero byte; the
-// product.
+// An entry is the digest of all that follows; a digest, a path and a zero byte for each header, and then for each
+// folder, whose path ends in a slash; a zero byte; the product.
 namespace steel::backend {
 namespace {
 
@@ -54,6 +55,31 @@ std::string file_digest(const std::string& path) {
   return content ? digest(*content) : "";
 }
 
+/// The names of files and folders of which the paths of some headers are made.
+using Names = std::set<std::string, std::less<>>;
+
+void add_names(std::string_view path, Names& names) {
+  for (std::size_t start = 0, end = 0; start < path.size(); start = end + 1) {
+    end = std::min(path.find('/', start), path.size());
+    if (const std::string_view name = path.substr(start, end - start); !names.contains(name)) names.emplace(name);
+  }
+}
+
+/// Of all that a folder holds under those names: only such a file can take the place of one of the headers.
+std::string folder_digest(const fs::path& folder, const Names& names, int depth = 4) {
+  std::set<std::string> found;
+  std::error_code ignored;
+  for (fs::directory_iterator at(folder, ignored); at != fs::directory_iterator(); at.increment(ignored)) {
+    const std::string name = at->path().filename();
+    if (!names.contains(name)) continue;
+    const bool descends = depth > 0 && at->is_directory(ignored);
+    found.insert(descends ? name + folder_digest(at->path(), names, depth - 1) : name);
+  }
+  std::string all;
+  for (const std::string& name : found) all += name + '/';
+  return digest(all);
+}
+
 }  // namespace
 
 std::string digest(std::string_view content) {
@@ -82,11 +108,18 @@ std::optional<std::string> Cache::find(const std::string& key) {
   if (rest.size() <= digest_size || !rest.starts_with(digest(rest.substr(digest_size)))) return std::nullopt;
   rest.remove_prefix(digest_size);
 
+  Names names;
   for (std::size_t end = rest.find('\0'); end != 0; end = rest.find('\0')) {
     if (end == std::string_view::npos || end < digest_size) return std::nullopt;
-    const auto [header, unseen] = headers_.try_emplace(std::string(rest.substr(digest_size, end - digest_size)));
-    if (unseen) header->second = file_digest(header->first);
-    if (header->second != rest.substr(0, digest_size)) return std::nullopt;
+    const std::string path(rest.substr(digest_size, end - digest_size));
+    if (path.ends_with('/')) {
+      if (!rest.starts_with(folder_digest(path, names))) return std::nullopt;
+    } else {
+      const auto [header, unseen] = headers_.try_emplace(path);
+      if (unseen) header->second = file_digest(path);
+      if (header->second != rest.substr(0, digest_size)) return std::nullopt;
+      add_names(path, names);
+    }
     rest.remove_prefix(end + 1);
   }
   std::error_code ignored;  // a read-only cache still serves
@@ -95,13 +128,21 @@ std::optional<std::string> Cache::find(const std::string& key) {
   return content;
 }
 
-void Cache::store(const std::string& key, const std::vector<std::string>& headers, std::string_view product) const {
+void Cache::store(const std::string& key, const std::vector<std::string>& headers,
+                  const std::vector<std::string>& folders, std::string_view product) const {
   std::string body;
+  Names names;
+  std::set<std::string> searched(folders.begin(), folders.end());
   for (const std::string& header : headers) {
     const std::string content = file_digest(header);
     if (content.empty()) return;  // then no later load could tell whether the product is current
     body += fmt::format("{}{}{}", content, header, '\0');
+    add_names(header, names);
+    // `#include "..."` looks beside the header that it stands in.
+    if (std::ranges::any_of(folders, [&](const std::string& folder) { return header.starts_with(folder); }))
+      searched.insert(fs::path(header).parent_path());
   }
+  for (const std::string& folder : searched) body += fmt::format("{}{}/{}", folder_digest(folder, names), folder, '\0');
   body += '\0';
   body += product;
   std::error_code ignored;

@@ -33,10 +33,12 @@ class Cache {
   /// In `$STEEL_CACHE`, else `$XDG_CACHE_HOME/steel`, else `~/.cache/steel`; of at most `$STEEL_CACHE_MIB`.
   Cache();
 
-  /// The product stored under `key`, if each header that went into it still has the same content.
+  /// The product stored under `key`, if each header that went into it still has the same content, and none is hidden by
+  /// a new file in one of its `folders`, or beside one of the headers there.
   std::optional<std::string> find(const std::string& key);
 
-  void store(const std::string& key, const std::vector<std::string>& headers, std::string_view product) const;
+  void store(const std::string& key, const std::vector<std::string>& headers, const std::vector<std::string>& folders,
+             std::string_view product) const;
 
   [[nodiscard]] Workshop workshop() const;
 

@@ -5,6 +5,7 @@
 #include "backend/cores/prelude.hpp"
 
 #include <steel/base/error.hpp>
+#include <steel/ir/evaluate.hpp>
 
 #include <fmt/core.h>
 
@@ -64,6 +65,17 @@ std::string to_word(Scalar type, int value) {
 std::string element(const ir::Op& access) {
   if (access.imm == 0) return fmt::format("v{}[v{}]", access.a, access.b);
   return fmt::format("v{}[inside(v{}, {})]", access.a, access.b, access.imm);
+}
+
+/// Whether a release on the object's slot can come between the operation that names the object and its `user`.
+bool may_be_released(const ir::Code& code, int object, int user) {
+  int last = user;  // the end of the outermost loop that repeats the use, but not the naming
+  for (int id = user - 1; id > object; --id)
+    if (ir::is(code.ops[id].code, ir::opens_scope) && code.ops[id].code != Opcode::when && code.ops[id].imm > user)
+      last = static_cast<int>(code.ops[id].imm);
+  for (int id = object; id < last; ++id)
+    if (code.ops[id].code == Opcode::release && code.ops[id].slot == code.ops[object].slot) return true;
+  return false;
 }
 
 class Generator {
@@ -140,11 +152,17 @@ class Generator {
     const ir::Kernel& kernel = design_.kernels[static_cast<int>(op.imm)];
     std::int64_t elements = 0;
     for (const ir::KernelArgument& argument : kernel.arguments) elements += argument.count;
+    if (kernel.rounding != ir::Rounding::inherited)
+      line(fmt::format("start_kernel({});", static_cast<int>(kernel.rounding)));
     line(fmt::format("STEEL_CALL({}, {}) kernels::{}({});", op.imm, elements, symbol_of(kernel), arguments));
   }
 
   void translate(int index) {
     const ir::Op& op = code_.ops[index];
+    ir::for_each_operand(code_, op, [&](int value) {
+      if (code_.ops[value].code == Opcode::object && may_be_released(code_, value, index))
+        line(fmt::format("s{}.expect_held(n{});", code_.ops[value].slot, value));
+    });
     const char* type = held_as(op.type);
     const auto define = [&](const std::string& value) { line(fmt::format("const {} v{} = {};", type, index, value)); };
     // A count of zero would turn a lock operation into another one.
@@ -172,7 +190,10 @@ class Generator {
         return counted(fmt::format("steel_take(s{}.take_lock, {});", op.slot, op.imm));
       case Opcode::give:
         return counted(fmt::format("steel_give(s{}.give_lock, {});", op.slot, op.imm));
+      case Opcode::axis_index:
+        return define(fmt::format("inside(v{}, {})", op.b, op.imm));
       case Opcode::object:
+        line(fmt::format("[[maybe_unused]] const uint32_t n{} = s{}.released + {};", index, op.slot, op.imm));
         return line(fmt::format("auto* const v{} = static_cast<{}*>(s{}.object({}));", index, type, op.slot, op.imm));
       case Opcode::load:
         return define(fmt::format("(STEEL_ACCESS {})", element(op)));

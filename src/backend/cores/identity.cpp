@@ -88,7 +88,7 @@ std::string identify(const std::string& compiler) {
   std::optional<std::string> entry = cache.find(key);
   if (!entry || *entry != entry_for(entry->substr(0, entry->find('\0')))) {
     entry = entry_for(ask_for_programs(compiler, cache));
-    cache.store(key, {}, *entry);
+    cache.store(key, {}, {}, *entry);
   }
   identity += *entry;
   for (const char* name : {"CPATH", "CPLUS_INCLUDE_PATH"}) identity += fmt::format("\n{}={}", name, setting(name));

@@ -23,7 +23,8 @@ namespace fs = std::filesystem;
 constexpr std::size_t max_complaint = 6000;
 
 std::string key_of(const Toolchain& toolchain, const Job& job) {
-  std::string parts = digest(toolchain.compiler) + digest(toolchain.identity);
+  constexpr const char* entry_format = "2";
+  std::string parts = entry_format + digest(toolchain.compiler) + digest(toolchain.identity);
   for (const std::string& argument : job.arguments) parts += digest(argument);
   for (const auto& [name, content] : job.files) parts += digest(name) + digest(content);
   return digest(parts);
@@ -52,6 +53,7 @@ std::string shortened(std::string_view complaint) {
   return fmt::format("{}\n...", complaint.substr(0, std::min(complaint.rfind('\n', max_complaint), max_complaint)));
 }
 
+/// Returns the report, a zero byte and the product's own bytes, as the cache keeps them.
 std::string run_job(const Toolchain& toolchain, const Job& job, const Cache& cache, const std::string& key) {
   const Workshop workshop = cache.workshop();
   const std::string& folder = workshop.path();
@@ -62,21 +64,23 @@ std::string run_job(const Toolchain& toolchain, const Job& job, const Cache& cac
   std::vector<std::string> command{toolchain.compiler, "-o", "product"};
   if (job.includes) command.insert(command.end(), {"-MD", "-MF", "headers"});
   command.insert(command.end(), job.arguments.begin(), job.arguments.end());
-  if (const auto [succeeded, complaint] = run(command, folder); !succeeded) {
+  const auto [succeeded, complaint] = run(command, folder);
+  if (!succeeded) {
     for (const int code : {ENOSPC, EDQUOT})
       if (const std::string full = std::generic_category().message(code); complaint.find(full) != std::string::npos)
         cache.refuse(full);
     throw Error{fmt::format("{}:\n{}", job.blame(complaint), shortened(complaint))};
   }
 
-  std::string product = read_file(folder + "/product");
+  if (job.includes && !complaint.empty()) fmt::print(stderr, "{}\n", shortened(complaint));
+  std::string product = try_read_file(folder + "/product.su").value_or("") + '\0' + read_file(folder + "/product");
   const std::vector<std::string> headers = headers_in(job.includes ? read_file(folder + "/headers") : "", job, folder);
   // The product may hold the old content of a header that was saved while the compiler ran.
   const auto saved_meanwhile = [&](const std::string& header) {
     const fs::file_time_type saved = fs::last_write_time(header, ignored);
     return saved > started && saved <= fs::file_time_type::clock::now();
   };
-  if (std::ranges::none_of(headers, saved_meanwhile)) cache.store(key, headers, product);
+  if (std::ranges::none_of(headers, saved_meanwhile)) cache.store(key, headers, job.folders, product);
   return product;
 }
 
@@ -107,7 +111,7 @@ std::exception_ptr in_parallel(std::size_t count, const std::function<void(std::
 
 }  // namespace
 
-std::vector<std::string> run_jobs(const Toolchain& toolchain, const std::vector<Job>& jobs) {
+std::vector<Product> run_jobs(const Toolchain& toolchain, const std::vector<Job>& jobs) {
   Cache cache;
   std::vector<std::string> keys;
   std::vector<std::size_t> missing;
@@ -129,11 +133,12 @@ std::vector<std::string> run_jobs(const Toolchain& toolchain, const std::vector<
     if (failure) std::rethrow_exception(failure);
   }
 
-  std::vector<std::string> ordered;
+  std::vector<Product> ordered;
   ordered.reserve(keys.size());
   for (const std::string& key : keys) {
-    const auto first = static_cast<std::size_t>(std::ranges::find(keys, key) - keys.begin());
-    ordered.push_back(first < ordered.size() ? std::string(ordered[first]) : std::move(products.at(key)));
+    const std::string& entry = products.at(key);
+    const std::size_t end = entry.find('\0');
+    ordered.push_back({entry.substr(end + 1), entry.substr(0, end)});
   }
   return ordered;
 }

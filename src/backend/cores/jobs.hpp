@@ -17,9 +17,17 @@ struct Job {
   bool includes = false;                     ///< whether it reads headers
   /// The sentence that introduces the compiler's complaint.
   std::function<std::string(std::string_view complaint)> blame;
+  /// The user's folders that are searched for headers. A new file there may hide one that was found elsewhere.
+  std::vector<std::string> folders = {};
 };
 
-/// Each job's product. Jobs that the cache cannot answer run in parallel, and equal ones once.
-std::vector<std::string> run_jobs(const Toolchain& toolchain, const std::vector<Job>& jobs);
+struct Product {
+  std::string bytes;
+  std::string report = {};  ///< what `-fstack-usage` wrote, if anything
+};
+
+/// Each job's product. Jobs that the cache cannot answer run in parallel, and equal ones once. Their warnings
+/// go to stderr.
+std::vector<Product> run_jobs(const Toolchain& toolchain, const std::vector<Job>& jobs);
 
 }  // namespace steel::backend

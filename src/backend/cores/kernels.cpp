@@ -167,9 +167,9 @@ Unit make_unit(const ir::Design& design, int source) {
   unit.text += "\n\n";
   for (const auto& [symbol, kernel] : symbols_in(design, source)) unit.text += record_prototype(*kernel);
 
-  if (!file.empty()) unit.flags = {"-iquote", file.parent_path()};
+  if (!file.empty()) unit.flags = {"-iquote", unit.folders.emplace_back(file.parent_path())};
   for (const base::Text& folder : from.include_folders)
-    unit.flags.push_back("-I" + locate(design, source, folder.view()));
+    unit.flags.push_back("-I" + unit.folders.emplace_back(locate(design, source, folder.view())));
   return unit;
 }
 

@@ -32,6 +32,7 @@ std::string locate(const ir::Design& design, int source, std::string_view path);
 struct Unit {
   std::string text;
   std::vector<std::string> flags;
+  std::vector<std::string> folders = {};  ///< those that the flags add to the search for headers
 };
 
 /// The translation unit for a source that is not prebuilt. It blames errors on the user's file and line, and its object

@@ -97,25 +97,27 @@ void check_fit(const ir::Design& design, const ir::Core& core, const Elf& elf) {
 
 }  // namespace
 
-std::vector<std::string> build_machine_code(const ir::Design& design) {
-  if (design.cores.empty()) return {};
-  const CoreToolchain toolchain = core_toolchain(design.target.generation);
-  const std::vector<Job> programs = compile_programs(design, toolchain.tools);
+CoreBinaries build_machine_code(const ir::Design& undecided) {
+  if (undecided.cores.empty()) return {};
+  const CoreToolchain toolchain = core_toolchain(undecided.target.generation);
+  const ir::Design design = with_rounding_decided(undecided);
+  const CompiledPrograms programs = compile_programs(design, toolchain.tools);
 
   std::vector<Job> links;
   for (const ir::Core& core : design.cores) {
-    Job& link = links.emplace_back(programs[core.program]);
+    Job& link = links.emplace_back(programs.links[core.program]);
     link.files["core.ld"] = linker_script(address_of(design, core, core.data), address_of(design, core, core.table));
     link.arguments.insert(link.arguments.end(), toolchain.link_flags.begin(), toolchain.link_flags.end());
     link.arguments.insert(link.arguments.end(), {"-Wl,--gc-sections", "-Wl,--emit-relocs", "-Wl,-T,core.ld"});
   }
-  std::vector<std::string> executables = run_jobs(toolchain.tools, links);
+  CoreBinaries built{{}, programs.keep_state(design)};
+  for (Product& linked : run_jobs(toolchain.tools, links)) built.files.push_back(std::move(linked.bytes));
   for (int index = 0; index < design.cores.size(); ++index) {
-    const Elf elf = formats::read_elf(as_bytes(executables[index]));
+    const Elf elf = formats::read_elf(as_bytes(built.files[index]));
     check_kind(elf, toolchain);
     check_fit(design, design.cores[index], elf);
   }
-  return executables;
+  return built;
 }
 
 }  // namespace steel::backend

@@ -5,6 +5,6 @@ folders.set_quoted('STEEL_INSTALLED_LIBDIR', get_option('prefix') / get_option('
 configure_file(output: 'folders.hpp', configuration: folders)
 
 library_sources += files('archive.cpp', 'build.cpp', 'cache.cpp', 'expressions.cpp', 'generate.cpp', 'identity.cpp',
-                         'isolate.cpp', 'jobs.cpp', 'kernels.cpp', 'machine_code.cpp', 'pack.cpp', 'peano.cpp',
+                         'isolate.cpp', 'jobs.cpp', 'kernel_code.cpp', 'kernels.cpp', 'npu_fit.cpp', 'machine_code.cpp', 'pack.cpp', 'peano.cpp',
                          'process.cpp', 'prototypes.cpp', 'stack.cpp', 'toolchain.cpp')
 library_deps += [dependency('libxxhash'), dependency('threads'), cpp.find_library('dl')]

@@ -19,10 +19,19 @@ std::vector<std::uint8_t> build_package(std::span<const std::uint8_t> image, con
 
   std::vector<formats::Part> parts{{PartKind::image, image}};
   for (std::uint32_t index = 0; index < designs.size(); ++index) {
-    if (options.npu) parts.push_back({PartKind::xclbin, keep(as_text(Binaries(designs[index]).xclbin())), index});
-    for (const std::string& cpu : options.cpus)
-      for (std::uint32_t program = 0; const std::string& core : build_stand_ins(designs[index], cpu))
+    bool keeps_state = false;
+    if (options.npu) {
+      const WholeXclbin xclbin = Binaries(designs[index]).xclbin();
+      parts.push_back({PartKind::xclbin, keep(as_text(xclbin.bytes)), index});
+      keeps_state = xclbin.keeps_state;
+    }
+    for (const std::string& cpu : options.cpus) {
+      const CoreBinaries cores = build_stand_ins(designs[index], cpu);
+      for (std::uint32_t program = 0; const std::string& core : cores.files)
         parts.push_back({PartKind::simulator_core, keep(core), index, program++, sizeof(SteelCoreServices), cpu});
+      keeps_state = keeps_state || cores.keep_state;
+    }
+    if (keeps_state) parts.push_back({PartKind::kernel_state, {}, index});
   }
   return formats::write_package(parts);
 }

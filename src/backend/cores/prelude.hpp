@@ -42,7 +42,10 @@ const Address* addresses(const uint32_t* first, uint32_t count) {
   return found;
 }
 #else
-inline void expect(bool, const char*) {}
+// A core cannot report a fault. It stops, so that the call times out before a wrong result leaves the array.
+inline void expect(bool holds, const char*) {
+  if (!holds) for (volatile bool stopped = true; stopped;) continue;
+}
 
 using Address = uint32_t;
 template <int Slot>
@@ -54,6 +57,7 @@ struct Ring {
   uint32_t take_lock, give_lock, size;
   const Address* objects;
   uint32_t oldest, held;
+  uint32_t released;  // so far
 
   void hold(uint32_t count) {
     if (count <= held) return;
@@ -64,8 +68,11 @@ struct Ring {
     expect(count <= held, "releases an object that it does not hold");
     steel_give(give_lock, count);
     held -= count;
+    released += count;
     oldest = after(count);
   }
+  // `number` counts all the objects that the ring has ever held.
+  void expect_held(uint32_t number) const { expect(number - released < held, "uses an object after releasing it"); }
   uint32_t after(uint32_t steps) const { return oldest + steps < size ? oldest + steps : oldest + steps - size; }
   void* object(uint32_t index) const { return __builtin_assume_aligned((void*)objects[after(index)], 64); }
 };
@@ -73,12 +80,17 @@ struct Ring {
 template <int Slot>
 Ring ring(const uint32_t* table) {
   const uint32_t* record = table + table[Slot];
-  return {record[0], record[1], record[2], addresses<Slot>(record + 3, record[2]), 0, 0};
+  return {record[0], record[1], record[2], addresses<Slot>(record + 3, record[2]), 0, 0, 0};
 }
 
-inline int32_t inside(int32_t index, int32_t size) {
+template <class T> T inside(T index, int32_t size) {
   expect(index >= 0 && index < size, "uses an index outside its object");
   return index;
+}
+
+inline void start_kernel(unsigned rounding) {
+  set_rnd(rounding);
+  clr_sat();
 }
 
 inline float as_float(uint32_t bits) { return __builtin_bit_cast(float, bits); }
@@ -99,7 +111,16 @@ template <class T> T quotient(T a, T b) { return b == 0 ? T(0) : is_signed<T> &&
 template <class T> T rest(T a, T b) { return b == 0 ? a : is_signed<T> && b == T(-1) ? T(0) : T(a % b); }
 template <class T> T truncated(float value) {
   constexpr T most = T(~uint64_t(0) >> (64 - 8 * sizeof(T) + is_signed<T>)), least = T(~most);
-  return value != value ? T(0) : value >= float(most) ? most : value <= float(least) ? least : T(value);
+  if (value != value) return 0;
+  if (value >= float(most)) return most;
+  if (value <= float(least)) return least;
+  if constexpr (sizeof(T) < 8) return T(value);
+  // Peano's library converts a float to 32 bits only.
+  const uint32_t bits = as_bits(value);
+  const int exponent = int(bits >> 23 & 0xFF) - 150;
+  const uint64_t digits = (bits & 0x7FFFFF) | 0x800000;
+  const uint64_t size = exponent >= 0 ? digits << exponent : exponent > -24 ? digits >> -exponent : 0;
+  return bits >> 31 != 0 ? negated(T(size)) : T(size);
 }
 
 )";

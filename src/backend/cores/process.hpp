@@ -15,7 +15,7 @@ struct Outcome {
   std::string output;  ///< never empty after a failure
 };
 
-/// Runs `command` in `folder`, with no shell.
+/// Runs `command` in `folder`. No shell reads its words. It works whatever the program does about SIGCHLD.
 Outcome run(const std::vector<std::string>& command, const std::string& folder);
 
 }  // namespace steel::backend

@@ -1,5 +1,6 @@
 #include "backend/cores/toolchain.hpp"
 
+#include "backend/binaries.hpp"
 #include "backend/cores/folders.hpp"
 #include "backend/cores/identity.hpp"
 #include "backend/cores/process.hpp"
@@ -7,9 +8,15 @@
 
 #include <steel/base/error.hpp>
 
+#include <boost/algorithm/string/trim.hpp>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 #include <dlfcn.h>
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <filesystem>
 #include <fstream>
 
@@ -33,6 +40,19 @@ std::string read_processor() {
     for (const char* field : {"vendor_id", "cpu family", "model", "flags", "Features", "CPU implementer", "CPU part"})
       if (line.starts_with(field)) description += line;
   return description;
+}
+
+/// Whether this process sees another processor than the system's, as it does under valgrind.
+bool is_emulated([[maybe_unused]] const std::string& processor) {
+#ifdef __x86_64__
+  std::array<unsigned, 13> brand{};  // the last stays zero
+  for (unsigned part = 0; part < 3; ++part)
+    __get_cpuid(0x80000002 + part, &brand[4 * part], &brand[4 * part + 1], &brand[4 * part + 2], &brand[4 * part + 3]);
+  return processor.find(boost::trim_copy(std::string(reinterpret_cast<const char*>(brand.data())))) ==
+         std::string::npos;
+#else
+  return false;
+#endif
 }
 
 }  // namespace
@@ -65,19 +85,25 @@ std::string host_compiler() {
 
 Toolchain host_toolchain(Generation generation, std::string_view cpu) {
   const std::string compiler = host_compiler(), root = include_root();
-  Toolchain toolchain{"the host",
-                      compiler,
-                      {"-std=c++20", "-O3", "-g1", "-w", "-Wno-psabi", "-pipe", "-ffp-contract=off", "-fPIC",
-                       "-fvisibility=hidden", "-I" + root + "/steel/aie", "-I" + root, "-include", "steel_intrinsics.h",
-                       "-DSTEEL_SIMULATED", architecture_flag(generation)},
-                      {"-funroll-loops"},  // a traced copy is half as fast without it
-                      identify(compiler),
-                      &ir::Source::host_object};
+  Toolchain toolchain{
+      "the host",
+      compiler,
+      {"-std=c++20", "-O3", "-g1", "-Wno-psabi", "-Wno-attributes", "-pipe", "-ffunction-sections", "-fdata-sections",
+       "-fstack-usage", "-ffp-contract=off", "-fPIC", "-fvisibility=hidden", "-I" + root + "/steel/aie", "-I" + root,
+       "-include", "steel_intrinsics.h", "-DSTEEL_SIMULATED", architecture_flag(generation)},
+      {"-funroll-loops", "-w"},  // a traced copy is half as fast without it
+      identify(compiler),
+      &ir::Source::host_object};
+  // The compiler runs on the real processor, and the cores on the one that this process sees.
+  static const std::string processor = read_processor();
+  if (cpu == "native" && is_emulated(processor))
+    cpu = *std::find_if(std::rbegin(cpu_levels), std::rend(cpu_levels), processor_has);
+  // The host's own instructions for these would hide a call that no core's library answers.
+  for (const char* function : {"floor", "ceil", "trunc", "rint", "nearbyint", "round", "fma", "sqrt"})
+    for (const char* suffix : {"", "f"})
+      toolchain.compile_flags.push_back(fmt::format("-fno-builtin-{}{}", function, suffix));
   if (!cpu.empty()) toolchain.compile_flags.push_back(fmt::format("-march={}", cpu));
-  if (cpu == "native") {
-    static const std::string processor = read_processor();
-    toolchain.identity += processor;
-  }
+  if (cpu == "native") toolchain.identity += processor;
   return toolchain;
 }
 

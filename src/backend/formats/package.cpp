@@ -69,7 +69,7 @@ std::vector<Part> read_package(std::span<const std::uint8_t> bytes) {
     const View head = in.part(at, in.word(at + part::head_size), "the head of a part");
     const View content = in.part(at + head.size(), head.word(part::size), "a part");
     const Part next = decode(head, content);
-    if (next.kind >= PartKind::image && next.kind <= PartKind::simulator_core) parts.push_back(next);
+    if (next.kind >= PartKind::image && next.kind <= PartKind::kernel_state) parts.push_back(next);
     at += head.size() + content.size();
   }
   if (parts.empty() || parts[0].kind != PartKind::image) fail("{} is corrupt: it does not start with an image", file);

@@ -8,7 +8,8 @@
 /// The file that holds an image with its machine code. docs/packages.md describes it.
 namespace steel::formats {
 
-enum class PartKind : std::uint32_t { image = 1, xclbin = 2, simulator_core = 3 };
+/// A `kernel_state` part is empty: it says that a kernel of its design has static data that it can change.
+enum class PartKind : std::uint32_t { image = 1, xclbin = 2, simulator_core = 3, kernel_state = 4 };
 
 /// It views its bytes.
 struct Part {

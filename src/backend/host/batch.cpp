@@ -13,8 +13,15 @@ struct BoundCall {
   int sequence;
   std::vector<std::unique_ptr<host::Kept>> kept{};
   std::vector<host::Argument> arguments{};
+  std::unique_ptr<host::CompoundCall> compound{};  ///< if set, it stands for the run of the sequence
 
   [[nodiscard]] host::Residence& design() const { return residence.as<host::Residence>(); }
+
+  /// Of an operator's arguments, only its own code knows which it writes.
+  [[nodiscard]] bool may_write(std::size_t index) const {
+    if (compound) return arguments[index].writable && arguments[index].shape.rank > 0;
+    return host::is_output(design().design().sequences[sequence].arguments[static_cast<int>(index)].access);
+  }
 };
 
 using BoundCalls = std::vector<std::shared_ptr<const BoundCall>>;
@@ -24,12 +31,33 @@ struct BatchState final : host::Shared {
   std::shared_ptr<BoundCall> draft;
 };
 
+/// An expression keeps the value that it had when it was added, which would be stale once `writer` has run.
+void check_expressions(const BoundCall& reader, const BoundCall& writer) {
+  for (std::size_t index = 0; index < reader.arguments.size(); ++index) {
+    const host::Argument& expression = reader.arguments[index];
+    if (expression.depends_on == nullptr || (!reader.compound && reader.may_write(index))) continue;
+    for (std::size_t output = 0; output < writer.arguments.size(); ++output) {
+      const host::Argument& written = writer.arguments[output];
+      if (writer.may_write(output) &&
+          (written.write_back != nullptr || expression.depends_on(expression.adapter, written)))
+        host::refuse("argument ", index + 1,
+                     " is an Eigen expression, which takes its value when it is added, of a matrix ",
+                     "that another call of the batch may write; pass the matrix itself, a block or a transpose, or use "
+                     "two batches");
+    }
+  }
+}
+
 /// Neighbours on one design go to it together.
 void run_all(const BoundCalls& calls) {
   std::vector<host::Call> together;
   for (auto next = calls.begin(); next != calls.end(); together.clear()) {
+    if ((*next)->compound) {
+      (*next++)->compound->run();
+      continue;
+    }
     host::Residence& design = (*next)->design();
-    for (; next != calls.end() && &(*next)->design() == &design; ++next)
+    for (; next != calls.end() && &(*next)->design() == &design && !(*next)->compound; ++next)
       together.push_back({(*next)->sequence, (*next)->arguments});
     design.run(together);
   }
@@ -81,23 +109,29 @@ void host::Pending::wait() const { state_.as<Started>().wait(); }
 
 CallBatch::CallBatch() : state_(new BatchState) {}
 
-void CallBatch::begin_call(const LoadedDesign& design) {
+void CallBatch::begin_call(const LoadedDesign& design, bool reads_now, bool is_compound) {
   auto& batch = state_.as<BatchState>();
   if (!batch.calls.empty() && &batch.calls.front()->design().engine() != &design.state_.as<host::Residence>().engine())
     host::refuse("the designs of a batch must be loaded on one device");
-  batch.draft = std::make_shared<BoundCall>(BoundCall{design.state_, design.sequence()});
+  batch.draft = std::make_shared<BoundCall>(BoundCall{design.state_, is_compound ? -1 : design.sequence()});
+  if (reads_now) design.wait_for_device();
 }
 
-void CallBatch::keep(host::Kept* argument) {
+host::Argument CallBatch::keep(host::Kept* argument) {
   BoundCall& call = *state_.as<BatchState>().draft;
   call.kept.push_back(std::unique_ptr<host::Kept>(argument));
-  call.arguments.push_back(argument->argument());
+  return call.arguments.emplace_back(argument->argument());
 }
 
-void CallBatch::end_call() {
+void CallBatch::end_call(host::CompoundCall* compound) {
   auto& batch = state_.as<BatchState>();
   const std::shared_ptr<BoundCall> call = std::move(batch.draft);
-  call->design().check({call->sequence, call->arguments});
+  call->compound.reset(compound);
+  if (compound == nullptr) call->design().check({call->sequence, call->arguments});
+  for (const std::shared_ptr<const BoundCall>& other : batch.calls) {
+    check_expressions(*call, *other);
+    check_expressions(*other, *call);
+  }
   batch.calls.push_back(call);
 }
 

@@ -50,10 +50,22 @@ class BothContexts final : public Context {
       const std::vector<Memory> copied(copies.begin(), copies.end());
       const Run simulated{both.simulated, copied, each.accesses}, real{both.real, each.buffers, each.accesses};
       simulated_->run({&simulated, 1});
-      real_->run({&real, 1});
+      try {
+        real_->run({&real, 1});
+      } catch (const Error&) {
+        simulated_->restart();
+        throw;
+      }
       report(real, copies);
     }
   }
+
+  void restart() override {
+    real_->restart();
+    simulated_->restart();
+  }
+
+  [[nodiscard]] bool carries_state() const override { return real_->carries_state(); }
 
  private:
   std::unique_ptr<Context> real_, simulated_;

@@ -91,6 +91,8 @@ LoadedDesign Device::load_bytes(Bytes image) const {
 
 std::int64_t Device::loads() const { return engine_.as<Engine>().loads; }
 
+void Device::wait() const { engine_.as<Engine>().started.catch_up(); }
+
 host::Storage Device::allocate(const host::Shape& shape, int element_bytes) const {
   if (shape.rank == 0) refuse("a tensor needs at least one extent");
   const std::size_t bytes = host::checked_count(shape, element_bytes) * element_bytes;

@@ -64,6 +64,12 @@ struct Context {
   /// Runs each in turn, and returns when the host can read the results. After it throws, the next run starts from a
   /// fresh configuration.
   virtual void run(std::span<const Run> runs) = 0;
+  /// The next run starts from a fresh configuration.
+  virtual void restart() = 0;
+
+  /// Whether a run's result may depend on earlier runs. If so, a run throws where the array has lost what they left.
+  [[nodiscard]] virtual bool carries_state() const = 0;
+
   /// Of the last run.
   [[nodiscard]] virtual const Timeline& timeline() const {
     throw Error{"only a design on a timed or a traced device has a timeline"};

@@ -1,3 +1,4 @@
+#include "backend/binaries.hpp"
 #include "backend/designs.hpp"
 #include "backend/disk.hpp"
 #include "backend/formats/package.hpp"
@@ -27,6 +28,13 @@ base::Vec<std::uint8_t> read_checked(host::Path path, const auto& check) {
 
 void host::save_bytes(Bytes bytes, Path path) {
   backend::replace_file(std::string(path.text), backend::as_text(bytes), backend::Durability::power);
+}
+
+base::Vec<std::string> host::unproved_in(Bytes bytes) {
+  base::Vec<std::string> claims;
+  for (const backend::Contents contents(bytes); const ir::Design& design : contents.designs)
+    for (const ir::Text& claim : design.unproved) claims.push_if_new(std::string(claim.view()));
+  return claims;
 }
 
 Image load_image(host::Path path) { return Image{read_checked(path, backend::read_image)}; }

@@ -13,12 +13,6 @@ bool is_packed(const Argument& tensor);
 /// Whether the ranges of addresses that two tensors span meet.
 bool may_overlap(const Argument& a, const Argument& b);
 
-/// Whether a byte belongs to an element of each.
-bool overlap(const Argument& a, const Argument& b);
-
-/// Whether two indices name one element.
-bool repeats_elements(const Argument& tensor);
-
 void pack(const Argument& tensor, std::uint8_t* packed);
 void unpack(const std::uint8_t* packed, const Argument& tensor);
 

@@ -59,6 +59,14 @@ std::int64_t LoadedDesign::object_bytes(std::string_view fifo) const {
   throw Error{fmt::format("the design has no fifo '{}' that the host fills or drains", fifo)};
 }
 
+void LoadedDesign::wait_for_device() const { state_.as<host::Residence>().engine().started.catch_up(); }
+
+base::Vec<std::string> LoadedDesign::unproved() const {
+  base::Vec<std::string> claims;
+  for (const ir::Text& claim : state_.as<host::Residence>().unproved()) claims.push(std::string(claim.view()));
+  return claims;
+}
+
 Timeline LoadedDesign::timeline() const { return state_.as<host::Residence>().timeline(); }
 
 Target LoadedDesign::target() const { return state_.as<host::Residence>().design().target; }

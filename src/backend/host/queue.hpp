@@ -1,5 +1,7 @@
 #pragma once
 
+#include "base/process_local.hpp"
+
 #include <atomic>
 #include <condition_variable>
 #include <cstdint>
@@ -9,7 +11,8 @@
 
 namespace steel::host {
 
-/// Runs tasks in order, on a thread that starts with the first.
+/// Runs tasks in order, on a thread that starts with the first. A `fork` waits for them, since the child has no such
+/// thread.
 class Queue {
  public:
   struct Task {
@@ -19,7 +22,7 @@ class Queue {
     ~Task() = default;
   };
 
-  Queue() = default;
+  Queue();
   Queue(const Queue&) = delete;
   Queue& operator=(const Queue&) = delete;
   ~Queue();
@@ -28,18 +31,29 @@ class Queue {
   std::uint64_t push(Task& task);
   [[nodiscard]] bool done(std::uint64_t ticket) const { return done_ >= ticket; }
   void wait(std::uint64_t ticket);
-  /// Waits for every task so far.
-  void catch_up() { wait(pushed_); }
+  /// Waits for every task so far, unless it is called from one.
+  void catch_up() {
+    if (!done(pushed_)) wait(pushed_);
+  }
 
  private:
-  void work();
+  struct Worker {
+    explicit Worker(Queue& queue) : thread([this, &queue] { queue.work(*this); }) {}
+    Worker(const Worker&) = delete;
+    Worker& operator=(const Worker&) = delete;
+    ~Worker();
 
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::deque<Task*> tasks_;
+    std::mutex mutex;
+    std::condition_variable changed;
+    std::deque<Task*> tasks;
+    bool closing = false;
+    std::thread thread;
+  };
+
+  void work(Worker& worker);
+
   std::atomic<std::uint64_t> pushed_ = 0, done_ = 0;
-  bool closing_ = false;
-  std::thread thread_;
+  base::ProcessLocal<Worker> worker_;
 };
 
 }  // namespace steel::host

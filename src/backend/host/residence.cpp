@@ -1,5 +1,6 @@
 #include "backend/host/residence.hpp"
 
+#include "backend/host/refuse.hpp"
 #include "backend/host/signature.hpp"
 #include "backend/lower.hpp"
 
@@ -19,7 +20,7 @@ constexpr std::size_t max_instructions = 1 << 18;
 Residence::Residence(const Handle& engine, ir::Design design, const backend::Binaries& binaries)
     : engine_(engine), design_(std::move(design)), context_(engine.as<Engine>().configure(design_, binaries)) {}
 
-std::shared_ptr<const Script> Residence::script_for(int sequence, std::span<const Argument> arguments) {
+Residence::Prepared Residence::prepare(int sequence, std::span<const Argument> arguments) {
   const std::scoped_lock lock(planning_);
   extents_.clear();
   match_arguments(design_.sequences[sequence], arguments, extents_);
@@ -27,13 +28,23 @@ std::shared_ptr<const Script> Residence::script_for(int sequence, std::span<cons
       plans_, [&](const Plan& plan) { return plan.sequence == sequence && plan.extents == extents_; });
   if (known != plans_.end()) {
     plans_.splice(plans_.begin(), plans_, known);
-    return known->script;
+    return known->prepared;
   }
 
-  formats::InstructionStream stream = backend::make_instructions(
-      design_, planner_.plan(sequence, split_extents(design_.sequences[sequence], extents_)));
+  const backend::CallPlan plan = planner_.plan(sequence, split_extents(design_.sequences[sequence], extents_));
+  if (plan.parameters_may_race && context_->carries_state())
+    refuse(
+        "the call sets a parameter of a worker whose waits the checker cannot follow, so that the next call could set "
+        "it too early, and the array cannot be reset between them, as the design carries state; send the value in a "
+        "fifo, or declare its workers stateless()");
+  for (const ir::Text& claim : plan.unproved) unproved_.push_if_new(claim);
+  formats::InstructionStream stream = backend::make_instructions(design_, plan.steps);
   std::size_t total = stream.instructions.size();
-  plans_.push_front({sequence, extents_, total, context_->prepare(std::move(stream))});
+  plans_.push_front(
+      {sequence,
+       extents_,
+       total,
+       {context_->prepare(std::move(stream)), plan.snapshots, plan.may_end_unclean && !context_->carries_state()}});
 
   auto kept = std::next(plans_.begin());
   for (std::size_t count = 1; kept != plans_.end() && count < max_plans; ++count, ++kept) {
@@ -41,24 +52,37 @@ std::shared_ptr<const Script> Residence::script_for(int sequence, std::span<cons
     if (total > max_instructions) break;
   }
   plans_.erase(kept, plans_.end());
-  return plans_.front().script;
+  return plans_.front().prepared;
 }
 
 std::size_t Residence::run_chain(std::span<const Call> calls) {
   chain_.clear();
+  if (std::exchange(needs_restart_, false)) context_->restart();
   for (const auto& [sequence, arguments] : calls.first(std::min(calls.size(), max_chain))) {
-    std::shared_ptr<const Script> script = script_for(sequence, arguments);
+    Prepared prepared = prepare(sequence, arguments);
     check_outputs_apart(design_.sequences[sequence], arguments);
     if (stagings_.size() == chain_.size()) stagings_.emplace_back();
     Staging& staging = stagings_[chain_.size()];
-    staging.place(engine(), design_.sequences[sequence], arguments);
+    staging.place(engine(), design_.sequences[sequence], arguments, prepared.snapshots);
     if (std::any_of(stagings_.data(), &staging, [&](const Staging& earlier) { return staging.waits_for(earlier); }))
       break;
     staging.gather(engine());
-    chain_.push_back({std::move(script), staging.buffers(), staging.accesses()});
+    chain_.push_back({std::move(prepared.script), staging.buffers(), staging.accesses()});
+    needs_restart_ = prepared.needs_restart;
+    if (needs_restart_) break;
   }
-  context_->run(chain_);
-  for (const Staging& staging : std::span(stagings_).first(chain_.size())) staging.scatter();
+
+  // If one call fails, those before it have their results, and the copies of those behind it are unchanged.
+  const auto scatter = [&] {
+    for (const Staging& staging : std::span(stagings_).first(chain_.size())) staging.scatter();
+  };
+  try {
+    context_->run(chain_);
+  } catch (...) {
+    scatter();
+    throw;
+  }
+  scatter();
   return chain_.size();
 }
 
@@ -68,7 +92,7 @@ void Residence::run(std::span<const Call> calls) {
 }
 
 void Residence::check(const Call& call) {
-  script_for(call.sequence, call.arguments);
+  prepare(call.sequence, call.arguments);
   check_outputs_apart(design_.sequences[call.sequence], call.arguments);
 }
 
@@ -77,9 +101,14 @@ Timeline Residence::timeline() {
   return context_->timeline();
 }
 
+ir::Vec<ir::Text> Residence::unproved() {
+  const std::scoped_lock lock(planning_);
+  return unproved_;
+}
+
 bool Residence::takes(int sequence, std::span<const Argument> arguments) {
   try {
-    script_for(sequence, arguments);
+    prepare(sequence, arguments);
     return true;
   } catch (const Error&) {
     return false;

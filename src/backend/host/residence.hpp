@@ -32,15 +32,25 @@ class Residence final : public Shared {
   void run(std::span<const Call> calls);
   Timeline timeline();
 
+  /// Of the design, and of the shapes that it has been called with.
+  ir::Vec<ir::Text> unproved();
+
  private:
+  /// What a run needs of a call's plan.
+  struct Prepared {
+    std::shared_ptr<const Script> script;
+    std::uint64_t snapshots;  ///< as in `CallPlan`
+    bool needs_restart;       ///< before the next call
+  };
+
   struct Plan {
     int sequence;
     std::vector<std::int64_t> extents;
     std::size_t instructions;
-    std::shared_ptr<const Script> script;
+    Prepared prepared;
   };
 
-  std::shared_ptr<const Script> script_for(int sequence, std::span<const Argument> arguments);
+  Prepared prepare(int sequence, std::span<const Argument> arguments);
   /// Runs as many of the first calls as can go to the device together, and returns their number.
   std::size_t run_chain(std::span<const Call> calls);
 
@@ -52,9 +62,11 @@ class Residence final : public Shared {
   backend::Planner planner_{design_};
   std::list<Plan> plans_;  ///< the latest used first
   std::vector<std::int64_t> extents_;
+  ir::Vec<ir::Text> unproved_ = design_.unproved;
 
   std::mutex turn_;  ///< guards the runs of the context, and all below
   std::vector<Run> chain_;
+  bool needs_restart_ = false;
   std::vector<Staging> stagings_;  ///< by place in the chain
 };
 

@@ -2,6 +2,7 @@
 
 #include "backend/host/engine.hpp"
 #include "backend/lower.hpp"
+#include "backend/state.hpp"
 #include "sim/rerun.hpp"
 
 #include <fmt/core.h>
@@ -58,15 +59,16 @@ std::vector<sim::Slot> slots_of(const ir::Design& design, const ir::Core& core) 
   return slots;
 }
 
-std::vector<sim::CoreStandIn> stand_ins_of(const ir::Design& design, const backend::Binaries& binaries) {
+std::vector<sim::CoreStandIn> stand_ins_of(const ir::Design& design, const backend::CoreBinaries& binaries) {
   std::vector<std::shared_ptr<const std::vector<std::uint8_t>>> programs;
-  for (const std::string& binary : binaries.stand_ins())
+  for (const std::string& binary : binaries.files)
     programs.push_back(std::make_shared<std::vector<std::uint8_t>>(binary.begin(), binary.end()));
   std::vector<sim::CoreStandIn> cores;
   for (const ir::Core& core : design.cores) {
     const ir::Region& table = design.regions[core.table];
     cores.push_back({core.tile, programs[core.program], hw::seen_address(core.tile, table.tile, table.address),
-                     slots_of(design, core)});
+                     slots_of(design, core),
+                     std::ranges::count(design.programs[core.program].ops, ir::Opcode::call, &ir::Op::code) > 0});
   }
   return cores;
 }
@@ -92,8 +94,11 @@ class HeapAllocation final : public Allocation {
 
 class SimulatedContext final : public Context {
  public:
-  SimulatedContext(sim::Setup setup, const SimulatorOptions& options)
-      : simulator_(std::move(setup)), checking_(options.checking), seed_(options.seed) {}
+  SimulatedContext(sim::Setup setup, const SimulatorOptions& options, bool carries_state)
+      : simulator_(std::move(setup)), checking_(options.checking), carries_state_(carries_state), seed_(options.seed) {}
+
+  void restart() override { simulator_.reset(); }
+  [[nodiscard]] bool carries_state() const override { return carries_state_; }
 
   [[nodiscard]] const Timeline& timeline() const override {
     return simulator_.setup().machine ? simulator_.timeline() : Context::timeline();
@@ -122,7 +127,7 @@ class SimulatedContext final : public Context {
   };
 
   sim::Simulator simulator_;
-  bool checking_;
+  bool checking_, carries_state_;
   unsigned seed_;
 };
 
@@ -142,13 +147,15 @@ class SimulatedEngine final : public Engine {
   }
 
   std::unique_ptr<Context> configure(const ir::Design& design, const backend::Binaries& binaries) override {
-    sim::Setup setup = simulator_setup(design, machine_ ? binaries.counting() : binaries);
+    const backend::CoreBinaries cores = (machine_ ? binaries.counting() : binaries).stand_ins();
+    sim::Setup setup = simulator_setup(design, cores);
     setup.machine = machine_;
     setup.threads = options_.threads;
     setup.options.check_objects = options_.checking;
     setup.options.time_limit = std::chrono::ceil<std::chrono::milliseconds>(
         std::chrono::duration<double>(std::min(options_.time_limit, longest_time_limit)));
-    return std::make_unique<SimulatedContext>(std::move(setup), options_);
+    return std::make_unique<SimulatedContext>(std::move(setup), options_,
+                                              cores.keep_state || backend::carries_state(design));
   }
 
  private:
@@ -159,7 +166,7 @@ class SimulatedEngine final : public Engine {
 
 }  // namespace
 
-sim::Setup simulator_setup(const ir::Design& design, const backend::Binaries& binaries) {
+sim::Setup simulator_setup(const ir::Design& design, const backend::CoreBinaries& binaries) {
   return {design.target, backend::make_configuration(design), stand_ins_of(design, binaries), labels_of(design)};
 }
 

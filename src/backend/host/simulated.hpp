@@ -6,6 +6,6 @@
 namespace steel::host {
 
 /// What the simulator is given for a design, with the default options.
-sim::Setup simulator_setup(const ir::Design& design, const backend::Binaries& binaries);
+sim::Setup simulator_setup(const ir::Design& design, const backend::CoreBinaries& binaries);
 
 }  // namespace steel::host

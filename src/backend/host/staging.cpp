@@ -1,8 +1,11 @@
 #include "backend/host/staging.hpp"
 
+#include "backend/designs.hpp"
 #include "backend/host/layout.hpp"
 
 #include <fmt/core.h>
+
+#include <algorithm>
 
 namespace steel::host {
 namespace {
@@ -37,7 +40,8 @@ bool lies_in_reach(const Engine& engine, const Argument& tensor, bool written) {
   return is_packed(tensor) && engine.reaches(packed_memory(tensor), written);
 }
 
-void Staging::place(const Engine& engine, const ir::Sequence& sequence, std::span<const Argument> arguments) {
+void Staging::place(const Engine& engine, const ir::Sequence& sequence, std::span<const Argument> arguments,
+                    std::uint64_t snapshots) {
   placed_.clear();
   accesses_.clear();
   for (int index = 0; index < sequence.arguments.size(); ++index) {
@@ -46,12 +50,14 @@ void Staging::place(const Engine& engine, const ir::Sequence& sequence, std::spa
     const bool output = is_output(sequence.arguments[index]);
     const bool in_place =
         lies_in_reach(engine, arguments[index], output) && (output || !is_overwritten(sequence, arguments, index));
-    placed_.push_back({&arguments[index], output, !in_place});
+    const bool snapshot = (snapshots >> placed_.size() & 1) != 0;
+    placed_.push_back({&arguments[index], output, !in_place || snapshot, snapshot});
     accesses_.push_back(access);
   }
 }
 
 bool Staging::waits_for(const Staging& earlier) const {
+  if (std::ranges::any_of(placed_, [](const Placed& own) { return own.tensor->write_back != nullptr; })) return true;
   for (const Placed& result : earlier.placed_) {
     if (!result.output) continue;
     if (result.tensor->write_back != nullptr) return true;
@@ -61,8 +67,10 @@ bool Staging::waits_for(const Staging& earlier) const {
   return false;
 }
 
-Memory Staging::copy_of(Engine& engine, const Argument& tensor) {
-  const std::size_t bytes = packed_memory(tensor).size();
+Memory Staging::copy_of(Engine& engine, const Placed& argument) {
+  const Argument& tensor = *argument.tensor;
+  const std::size_t own = packed_memory(tensor).size();
+  const std::size_t bytes = own + (argument.snapshot ? backend::snapshot_offset(static_cast<std::int64_t>(own)) : 0);
   if (copies_.size() <= buffers_.size()) copies_.resize(buffers_.size() + 1);
   std::unique_ptr<Allocation>& copy = copies_[buffers_.size()];
   if (!copy || copy->bytes.size() < bytes) {
@@ -70,18 +78,21 @@ Memory Staging::copy_of(Engine& engine, const Argument& tensor) {
     copy = engine.allocate(bytes);
   }
   pack(tensor, copy->bytes.data());
+  if (argument.snapshot) pack(tensor, copy->bytes.data() + bytes - own);
   return copy->bytes.first(bytes);
 }
 
 void Staging::gather(Engine& engine) {
   buffers_.clear();
-  for (const Placed& each : placed_)
-    buffers_.push_back(each.copied ? copy_of(engine, *each.tensor) : packed_memory(*each.tensor));
+  for (const Placed& each : placed_) {
+    if (each.output && each.tensor->read_again != nullptr) each.tensor->read_again(each.tensor->adapter);
+    buffers_.push_back(each.copied ? copy_of(engine, each) : packed_memory(*each.tensor));
+  }
 }
 
 void Staging::scatter() const {
   for (std::size_t index = 0; index < placed_.size(); ++index) {
-    const auto [tensor, output, copied] = placed_[index];
+    const auto [tensor, output, copied, snapshot] = placed_[index];
     if (!output) continue;
     if (copied) unpack(buffers_[index].data(), *tensor);
     if (tensor->write_back != nullptr) tensor->write_back(tensor->adapter);

@@ -20,8 +20,9 @@ bool lies_in_reach(const Engine& engine, const Argument& tensor, bool written);
 /// It keeps its memory for the next call.
 class Staging {
  public:
-  /// Decides which arguments are copied. They must live until `scatter`.
-  void place(const Engine& engine, const ir::Sequence& sequence, std::span<const Argument> arguments);
+  /// Decides which arguments are copied. They must live until `scatter`. `snapshots` is as in `CallPlan`.
+  void place(const Engine& engine, const ir::Sequence& sequence, std::span<const Argument> arguments,
+             std::uint64_t snapshots);
   /// Whether the host has to move a result of `earlier` before this call can start.
   [[nodiscard]] bool waits_for(const Staging& earlier) const;
   /// Outputs are copied too, so that the elements that the design does not write keep their values.
@@ -37,9 +38,10 @@ class Staging {
     const Argument* tensor;
     bool output;
     bool copied;
+    bool snapshot;
   };
 
-  Memory copy_of(Engine& engine, const Argument& tensor);
+  Memory copy_of(Engine& engine, const Placed& argument);
 
   std::vector<Placed> placed_;
   std::vector<Memory> buffers_;

@@ -23,7 +23,11 @@ struct Instructions final : Script {
 class TracedContext final : public Context {
  public:
   TracedContext(Engine& engine, const ir::Design& design, const TraceOptions& options)
-      : engine_(engine), probe_(design), options_(options), fresh_(configure()) {}
+      : engine_(engine),
+        probe_(design),
+        options_(options),
+        fresh_(configure()),
+        carries_state_(fresh_->carries_state()) {}
 
   [[nodiscard]] std::unique_ptr<Script> prepare(formats::InstructionStream stream) const override {
     auto script = std::make_unique<Instructions>();
@@ -34,6 +38,9 @@ class TracedContext final : public Context {
   void run(std::span<const Run> runs) override {
     for (const Run& each : runs) trace(each);
   }
+
+  void restart() override {}
+  [[nodiscard]] bool carries_state() const override { return carries_state_; }
 
   [[nodiscard]] const Timeline& timeline() const override {
     if (!timeline_) host::refuse("there is no timeline until a call has ended well on a traced device");
@@ -48,6 +55,9 @@ class TracedContext final : public Context {
   /// The drain of a trace never finishes, so it goes with its array, and before its buffer.
   void trace(const Run& call) {
     timeline_.reset();
+    if (carries_state_ && !fresh_)
+      host::refuse(
+          "the design carries state from call to call, which a traced device cannot keep; load it again for each call");
     const std::unique_ptr<Allocation> packets = engine_.allocate(static_cast<std::size_t>(options_.bytes));
     const std::unique_ptr<Context> array = fresh_ ? std::move(fresh_) : configure();
     std::vector buffers(call.buffers.begin(), call.buffers.end());
@@ -67,6 +77,7 @@ class TracedContext final : public Context {
   backend::Probe probe_;
   TraceOptions options_;
   std::unique_ptr<Context> fresh_;
+  bool carries_state_;
   std::optional<Timeline> timeline_;
 };
 

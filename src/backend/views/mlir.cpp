@@ -1,5 +1,6 @@
 #include "backend/views/mlir.hpp"
 
+#include "backend/cores/build.hpp"
 #include "backend/designs.hpp"
 #include "backend/views/mlir_symbols.hpp"
 #include "backend/views/routes.hpp"
@@ -283,7 +284,7 @@ class Writer {
 
 std::string write_mlir(const ir::Design& design, int sequence, const ir::Shapes& shapes) {
   const ir::Vec<ir::Step> steps = backend::plan_call(design, sequence, shapes);
-  return mlir::Writer(design).module(design.sequences[sequence], shapes, steps);
+  return mlir::Writer(backend::with_rounding_decided(design)).module(design.sequences[sequence], shapes, steps);
 }
 
 }  // namespace steel::views

@@ -2,6 +2,7 @@
 #include "backend/views/mlir_scopes.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace steel::views::mlir {
 namespace {
@@ -32,6 +33,9 @@ std::string object_of(const ir::Design& design, int index) {
   if (!prebuilt.empty()) return std::string(prebuilt.view());
   return fmt::format("{}.o", backend::symbol_of(*std::ranges::find(design.kernels, index, &ir::Kernel::source)));
 }
+
+/// The function that sets the modes in which a kernel starts, since the dialects have no operation for that.
+std::string mode_setter(ir::Rounding mode) { return fmt::format("steel_start_in_mode_{}", static_cast<int>(mode)); }
 
 class CoreWriter {
  public:
@@ -132,6 +136,8 @@ class CoreWriter {
       }
       extend(operands, name);
     }
+    if (const ir::Rounding mode = design_.kernels[static_cast<int>(op.imm)].rounding; mode != ir::Rounding::inherited)
+      body_.line("func.call @{}() : () -> ()", mode_setter(mode));
     body_.line("func.call @{}({}) : ({}) -> ()", backend::symbol_of(kernel), operands, signature(kernel));
   }
 
@@ -144,6 +150,8 @@ class CoreWriter {
         return arith_.constant(op.type, op.imm).name;
       case Opcode::select:
         return arith_.select(value(op.a), value(op.b), value(op.c)).name;
+      case Opcode::axis_index:
+        return value(op.b).name;
       case Opcode::cast:
         return arith_.cast(value(op.a), op.type).name;
       case Opcode::variable:
@@ -217,6 +225,14 @@ void write_kernels(Lines& out, const ir::Design& design) {
     if (&kernel == &declaration_of(design, kernel))
       out.line("func.func private @{}({}) attributes {{link_with = {}}}", backend::symbol_of(kernel), signature(kernel),
                quote(object_of(design, kernel.source)));
+  std::set<ir::Rounding> modes;
+  for (const ir::Kernel& kernel : design.kernels)
+    if (kernel.rounding != ir::Rounding::inherited) modes.insert(kernel.rounding);
+  for (const ir::Rounding mode : modes) {
+    out.line("// In steel_modes.o: extern \"C\" void {}() {{ set_rnd({}); clr_sat(); }}", mode_setter(mode),
+             static_cast<int>(mode));
+    out.line("func.func private @{}() attributes {{link_with = \"steel_modes.o\"}}", mode_setter(mode));
+  }
 }
 
 void write_core(Lines& out, const ir::Design& design, const Symbols& symbols, int core) {

@@ -1,4 +1,5 @@
 #include "backend/xrt/buffers.hpp"
+#include "base/process_local.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -22,7 +23,7 @@ class Buffers::Buffer final : public host::Allocation {
  public:
   /// `memory` starts `skip` bytes into `object`.
   Buffer(Buffers& all, xrt::bo object, host::Memory memory, std::size_t skip, bool owned)
-      : all_(all), object_(std::move(object)), skip_(skip), owned_(owned) {
+      : all_(all), object_(kept_.emplace(std::move(object))), skip_(skip), owned_(owned) {
     bytes = memory;
     const std::scoped_lock lock(all_.mutex_);
     if (owned_)
@@ -62,7 +63,8 @@ class Buffers::Buffer final : public host::Allocation {
 
  private:
   Buffers& all_;
-  xrt::bo object_;
+  base::ProcessLocal<xrt::bo> kept_;
+  xrt::bo& object_;
   std::size_t skip_;
   bool owned_;
   bool frozen_ = false;

@@ -7,14 +7,22 @@
 
 namespace steel::npu {
 
+/// A child shares the driver's objects with its parent, so it must leave them alone.
+inline void require_own_process(bool inherited) {
+  if (inherited) throw Error{"the NPU was opened before a fork; open it, and load the design, in the child"};
+}
+
 /// Shares the driver's few hardware contexts among any number of designs. A design that finds none free takes that of
-/// the design that has been idle longest. Any thread may use it.
+/// the design that has been idle longest, one without state if it can. Any thread may use it.
 class Contexts {
  public:
   Contexts(xrt::device device, const Buffers& buffers, Generation generation)
       : device_(std::move(device)), buffers_(buffers), generation_(generation) {}
 
-  std::unique_ptr<host::Context> configure(Bytes xclbin);
+  /// `starts` is empty, unless the design carries state. Then it holds the writes that set the array going, which the
+  /// xclbin lacks and only the first run makes. So if the driver configures the array anew, as it does after a suspend,
+  /// the next run times out instead of going on from the initial state.
+  std::unique_ptr<host::Context> configure(Bytes xclbin, formats::Configuration starts);
 
  private:
   class Tenant;

@@ -1,5 +1,8 @@
+#include "backend/lower.hpp"
+#include "backend/state.hpp"
 #include "backend/xrt/contexts.hpp"
 #include "backend/xrt/npu.hpp"
+#include "base/process_local.hpp"
 
 #include <fmt/core.h>
 
@@ -34,7 +37,9 @@ struct Card {
 std::shared_ptr<Card> shared_card() {
   static std::mutex mutex;
   static std::weak_ptr<Card> latest;
+  static unsigned fork_depth = 0;
   const std::scoped_lock lock(mutex);
+  if (std::exchange(fork_depth, base::fork_depth()) != base::fork_depth()) latest.reset();
   std::shared_ptr<Card> card = latest.lock();
   if (!card) latest = card = std::make_shared<Card>();
   return card;
@@ -46,19 +51,31 @@ class XrtEngine final : public Engine {
   [[nodiscard]] bool is_simulator() const override { return false; }
   [[nodiscard]] std::span<const Target> targets() const override { return {&card_->target, 1}; }
 
-  std::unique_ptr<host::Allocation> allocate(std::size_t bytes) override { return card_->buffers.allocate(bytes); }
-  std::unique_ptr<host::Allocation> pin(host::Memory memory) override { return card_->buffers.pin(memory); }
+  std::unique_ptr<host::Allocation> allocate(std::size_t bytes) override { return card().buffers.allocate(bytes); }
+  std::unique_ptr<host::Allocation> pin(host::Memory memory) override { return card().buffers.pin(memory); }
   [[nodiscard]] bool reaches(host::Memory memory, bool written) const override {
-    return card_->buffers.reach(memory, written);
+    return card().buffers.reach(memory, written);
   }
 
-  std::unique_ptr<host::Context> configure(const ir::Design& /*design*/, const backend::Binaries& binaries) override {
-    return configure_xclbin(binaries.xclbin());
+  std::unique_ptr<host::Context> configure(const ir::Design& design, const backend::Binaries& binaries) override {
+    const backend::WholeXclbin whole = binaries.xclbin();
+    if (!whole.keeps_state && !backend::carries_state(design)) return configure_xclbin(whole.bytes);
+    formats::Xclbin xclbin = formats::read_xclbin(whole.bytes);
+    formats::Configuration starts = backend::withhold_starts(design, xclbin.configuration);
+    return card().contexts.configure(formats::write_xclbin(xclbin), std::move(starts));
   }
-  std::unique_ptr<host::Context> configure_xclbin(Bytes xclbin) override { return card_->contexts.configure(xclbin); }
+  std::unique_ptr<host::Context> configure_xclbin(Bytes xclbin) override {
+    return card().contexts.configure(xclbin, {});
+  }
 
  private:
-  std::shared_ptr<Card> card_ = shared_card();
+  [[nodiscard]] Card& card() const {
+    require_own_process(kept_.is_inherited());
+    return *card_;
+  }
+
+  base::ProcessLocal<std::shared_ptr<Card>> kept_;
+  Card* card_ = kept_.emplace(shared_card()).get();
 };
 
 }  // namespace

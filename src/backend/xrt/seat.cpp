@@ -112,15 +112,22 @@ void Seat::run(std::span<const host::Run> runs, const Buffers& buffers) {
     }
   }
 
-  // AMD offers no chains on npu1.
-  runs.size() > 1 && generation_ != Generation::npu1 ? run_chained() : run_singly();
-
-  auto part = parts_.begin();
-  for (const host::Run& run : runs)
-    for (const ir::Access access : run.accesses) {
-      if (host::is_output(access) && !part->frozen) part->object.sync(XCL_BO_SYNC_BO_FROM_DEVICE);
-      ++part;
-    }
+  const auto fetch_outputs = [&] {
+    auto part = parts_.begin();
+    for (const host::Run& run : runs)
+      for (const ir::Access access : run.accesses) {
+        if (host::is_output(access) && !part->frozen) part->object.sync(XCL_BO_SYNC_BO_FROM_DEVICE);
+        ++part;
+      }
+  };
+  try {
+    // AMD offers no chains on npu1.
+    runs.size() > 1 && generation_ != Generation::npu1 ? run_chained() : run_singly();
+  } catch (...) {
+    fetch_outputs();  // of the runs before the one that failed
+    throw;
+  }
+  fetch_outputs();
   parts_.clear();
 }
 

@@ -9,7 +9,7 @@
 
 namespace steel::npu {
 
-struct Instructions final : host::Script {
+struct Instructions : host::Script {
   std::vector<std::uint8_t> bytes;
 };
 

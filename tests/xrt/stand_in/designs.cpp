@@ -3,6 +3,7 @@
 #include "backend/disk.hpp"
 #include "backend/formats/pdi.hpp"
 #include "backend/host/simulated.hpp"
+#include "backend/lower.hpp"
 #include "xrt/stand_in/kernel.hpp"
 
 #include <steel/host/device.hpp>
@@ -50,10 +51,12 @@ sim::Setup stand_in::setup_of(std::span<const std::uint8_t> pdi, Target target) 
     for (const ir::Design& design : contents.designs) {
       if (design.target != target) continue;
       const backend::Binaries binaries = contents.binaries(design);
-      const std::vector<std::uint8_t> xclbin = binaries.xclbin();
-      if (formats::read_xclbin(xclbin).configuration != bare.configuration) continue;
+      const std::vector<std::uint8_t> xclbin = binaries.xclbin().bytes;
+      formats::Configuration whole = formats::read_xclbin(xclbin).configuration;
+      if (whole != bare.configuration) (void)backend::withhold_starts(design, whole);
+      if (whole != bare.configuration) continue;
       keep(xclbin, ".xclbin");
-      sim::Setup setup = host::simulator_setup(design, binaries);
+      sim::Setup setup = host::simulator_setup(design, binaries.stand_ins());
       setup.configuration = bare.configuration;
       return setup;
     }

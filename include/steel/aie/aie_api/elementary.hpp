@@ -21,7 +21,7 @@ STEEL_AIE_INLINE vector<Out, N> evaluate(const vector<T, N>& v, F f) {
 
 template <class V>
 STEEL_AIE_INLINE V square_root(V x) {
-  for (unsigned i = 0; i < sizeof(V) / sizeof(float); ++i) x[i] = __builtin_sqrtf(x[i]);
+  for (unsigned i = 0; i < sizeof(V) / sizeof(float); ++i) x[i] = steel_aie::square_root(x[i]);
   return x;
 }
 
@@ -67,7 +67,7 @@ detail::Scalar<E> inv(E x) {
 }
 template <detail::FloatingScalar E>
 detail::Scalar<E> invsqrt(E x) {
-  return 1.0F / __builtin_sqrtf(x);
+  return 1.0F / steel_aie::square_root(x);
 }
 
 inline float div(float a, float b) { return a * aie::inv(b); }
@@ -84,7 +84,7 @@ STEEL_AIE_INLINE vector<T, N> sqrt(const vector<T, N>& v) {
 }
 template <detail::FloatingScalar E>
 detail::Scalar<E> sqrt(E x) {
-  return __builtin_sqrtf(x);
+  return steel_aie::square_root(x);
 }
 template <detail::OneOf<bfloat16> T = bfloat16, unsigned N>
 STEEL_AIE_INLINE vector<T, N> exp2(const vector<float, N>& v) {

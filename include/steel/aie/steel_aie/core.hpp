@@ -33,6 +33,13 @@ enum class Saturation : uint16_t { none = 0, saturate = 1, symmetric = 3 };
 inline Rounding rounding{};
 inline Saturation saturation{};
 
+/// Read wherever an integer is rounded by the core's mode. steel finds the reference in a kernel's object, and then
+/// starts that kernel in floor, as IRON would.
+inline volatile bool rounds_integers = true;
+
+/// Not inlined, so that a call of the C library's `sqrtf` is not taken for the kernel's own.
+[[gnu::noinline]] inline float square_root(float x) { return __builtin_sqrtf(x); }
+
 using Work = SteelWork;
 
 #ifdef STEEL_COUNT_CYCLES

@@ -173,7 +173,10 @@ template <class T, class E, unsigned N>
 STEEL_AIE_INLINE Lanes<T, N> narrow(const Lanes<E, N>& x, int shift) {
   check_shift(shift, -4);
   Lanes<E, N> scaled = x;
-  if (shift > 0) scaled = shift_down(x, static_cast<unsigned>(shift));
+  if (shift > 0) {
+    [[maybe_unused]] const bool marker = rounds_integers;
+    scaled = shift_down(x, static_cast<unsigned>(shift));
+  }
   if (shift < 0) scaled = shift_up(x, static_cast<unsigned>(-shift));
   return convert<T>(saturate<T>(scaled));
 }

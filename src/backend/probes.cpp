@@ -1,0 +1,113 @@
+// Runs a design function natively: once to record it, and then under each `Probe`, in search of frozen C++ state.
+#include "backend/graph_difference.hpp"
+#include "backend/host/refuse.hpp"
+
+#include <steel/compile.hpp>
+
+#include <exception>
+
+namespace steel {
+namespace {
+
+using detail::Probe;
+using host::refuse;
+
+/// For a loop whose count is symbolic, and for a worker's body.
+constexpr int many_passes = 4096;
+/// About a tenth of a second.
+constexpr int full_loop_budget = 1 << 24;
+
+/// One run of the design function.
+struct Run {
+  ir::Graph graph;
+  base::Failure failure;
+  std::exception_ptr thrown;
+  bool failed_in_replay = false;
+  base::Vec<int> optional_scopes;
+
+  Run(Target target, const detail::AnyDesign& design, const Probe& probe) {
+    graph.target = target;
+    Program program{graph, failure, probe};
+    try {
+      design.call(design.object, program);
+    } catch (const detail::ProbeEnded&) {  // NOLINT(bugprone-empty-catch): the run has done its work
+    } catch (...) {
+      thrown = std::current_exception();
+    }
+    failed_in_replay = program.recorder().failed_in_replay();
+    optional_scopes = program.recorder().optional_scopes();
+  }
+};
+
+class Search {
+ public:
+  Search(Target target, const detail::AnyDesign& design) : target_(target), design_(design) {}
+
+  /// A branch that assigns to a variable from outside the design function does so for all later runs. So the run that
+  /// leaves all branches out comes first. Where there are none, it is the one that counts.
+  ir::Graph run() && {
+    Run bare{target_, design_, {.skipped_depth = 0}};
+    const bool skipped = !bare.optional_scopes.empty();
+    Run counting = skipped ? Run{target_, design_, {}} : bare;
+    if (counting.thrown) std::rethrow_exception(counting.thrown);
+    if (counting.failure) refuse(counting.failure.message);
+    graph_ = std::move(counting.graph);
+
+    compare(Run{target_, design_, {.passes = many_passes, .full_loop_budget = full_loop_budget}}, false);
+    for (int worker = 0; worker < graph_.workers.size(); ++worker) repeat(worker);
+    if (skipped) compare(bare, true);
+    for (int depth = 0; depth < counting.optional_scopes.size(); ++depth)
+      leave_out(depth, counting.optional_scopes[depth]);
+    return std::move(graph_);
+  }
+
+ private:
+  void repeat(int worker) const {
+    const Run run{target_,
+                  design_,
+                  {.repeated_worker = worker, .repeats = many_passes, .throws_after_repeats = !design_.is_noexcept}};
+    if (run.failed_in_replay) refuse(run.failure.message);
+  }
+
+  /// For any two of the optional scopes at a depth, some run has the first without the second, and one the reverse.
+  void leave_out(int depth, int count) const {
+    if (depth > 0) compare(Run{target_, design_, {.skipped_depth = depth}}, true);
+    for (int bit = 1; bit < count; bit *= 2)
+      for (const int match : {0, bit})
+        compare(Run{target_, design_, {.skipped_depth = depth, .skip_mask = bit, .skip_match = match}}, true);
+  }
+
+  [[nodiscard]] std::optional<backend::Difference> difference(const Run& run, bool skipping) const {
+    if (run.thrown || run.failure) return backend::Difference{base::text("the design"), {}};
+    return backend::first_difference(graph_, run.graph, skipping);
+  }
+
+  void compare(const Run& probe, bool skipping) const {
+    if (probe.failed_in_replay) refuse(probe.failure.message);
+    const std::optional<backend::Difference> found = difference(probe, skipping);
+    if (!found) return;
+    if (const auto always = difference(Run{target_, design_, {}}, false))
+      refuse(always->owner, " records something else each time the design function runs, which it does several times; ",
+             "change no variable from outside that function, and compute random values before it",
+             graph_.names.at(always->where));
+    refuse(found->owner,
+           skipping ? " changes C++ state inside a when() or a traced loop, which is recorded whether or not it runs"
+                    : " changes C++ state inside a traced loop, or uses state that one has changed",
+           "; keep that state in a var()", graph_.names.at(found->where));
+  }
+
+  Target target_;
+  const detail::AnyDesign& design_;
+  ir::Graph graph_;
+};
+
+}  // namespace
+
+base::Vec<ir::Graph> detail::record_and_probe(std::initializer_list<Target> targets, const AnyDesign& design) {
+  if (base::Failure failure; !check_targets(targets, failure)) refuse(failure.message);
+  base::Vec<ir::Graph> graphs;
+  for (const Target target : targets) graphs.push(Search{target, design}.run());
+  return graphs;
+}
+
+}  // namespace steel

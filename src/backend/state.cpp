@@ -1,0 +1,91 @@
+#include "backend/state.hpp"
+
+#include <steel/passes/shape_body.hpp>
+
+#include <algorithm>
+#include <map>
+#include <vector>
+
+namespace steel::backend {
+namespace {
+
+using ir::Opcode;
+
+/// A load, a store or a kernel call, as it touches the objects of one slot.
+struct Access {
+  int op;
+  bool writes;
+};
+
+std::map<int, std::vector<Access>> accesses_by_slot(const ir::Design& design, const ir::Code& code) {
+  std::map<int, std::vector<Access>> accesses;
+  for (int id = 0; id < code.ops.size(); ++id) {
+    const ir::Op& op = code.ops[id];
+    if (op.code == Opcode::load || op.code == Opcode::store)
+      accesses[code.ops[op.a].slot].push_back({id, op.code == Opcode::store});
+    for (int i = 0; op.code == Opcode::call && i < op.list.count; ++i) {
+      const ir::KernelArgument& argument = design.kernels[static_cast<int>(op.imm)].arguments[i];
+      if (argument.count > 0)
+        accesses[code.ops[code.lists[op.list.first + i]].slot].push_back({id, !argument.read_only});
+    }
+  }
+  return accesses;
+}
+
+/// By operation: its value, or for a scope whether it runs, may differ from call to call. A loop's index does not.
+std::vector<bool> varying_values(const ir::Code& code) {
+  std::vector<bool> varies(code.ops.size());
+  for (int id = 0; id < code.ops.size(); ++id) {
+    const ir::Op& op = code.ops[id];
+    varies[id] = op.code == Opcode::parameter || op.code == Opcode::load || op.code == Opcode::receive ||
+                 op.code == Opcode::read;
+    ir::for_each_operand(code, op, [&](int operand) {
+      const bool stored = op.code == Opcode::store && operand == op.c && operand != op.b;
+      if (varies[operand] && !stored && code.ops[operand].code != Opcode::loop) varies[id] = true;
+    });
+  }
+  return varies;
+}
+
+/// Whether each pass that uses a buffer starts by writing it, in the same way in every call.
+bool is_scratch(const ir::Code& code, const std::vector<Access>& accesses) {
+  const std::vector<bool> varies = varying_values(code);
+  const Access first = accesses.front();
+  if (!first.writes || varies[first.op] || first.op < passes::main_loop(code)) return false;
+  for (int id = 0; id < first.op; ++id) {
+    const ir::Op& op = code.ops[id];
+    if (ir::is(op.code, ir::opens_scope) && varies[id] && op.imm > first.op && op.imm < accesses.back().op)
+      return false;
+  }
+  return true;
+}
+
+bool has_initial_values(const ir::Design& design, int region) { return !design.regions[region].initial.empty(); }
+
+bool keeps_state(const ir::Design& design, const ir::Core& core) {
+  const ir::Code& code = design.programs[core.program];
+  const int main = passes::main_loop(code);
+  for (int id = 0; id < code.ops.size(); ++id) {
+    const ir::Op& op = code.ops[id];
+    if (id < main ? ir::is(op.code, ir::synchronizes) : op.code == Opcode::write && op.a < main) return true;
+  }
+  for (const auto& [index, accesses] : accesses_by_slot(design, code)) {
+    const ir::Slot& slot = core.slots[index];
+    if (std::ranges::none_of(accesses, [&](Access access) { return access.writes && access.op > main; })) continue;
+    if (std::ranges::any_of(slot.objects, [&](int region) { return has_initial_values(design, region); })) return true;
+    if (design.names.subjects[slot.subject].kind == ir::SubjectKind::buffer && !is_scratch(code, accesses)) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+bool carries_state(const ir::Design& design) {
+  for (const ir::Channel& channel : design.channels)
+    for (const ir::Bd& bd : channel.chain)
+      if (channel.direction == hw::Direction::s2mm && has_initial_values(design, bd.region)) return true;
+  return std::ranges::any_of(design.cores,
+                             [&](const ir::Core& core) { return !core.stateless && keeps_state(design, core); });
+}
+
+}  // namespace steel::backend
