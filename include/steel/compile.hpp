@@ -60,17 +60,20 @@ struct AnyDesign {
   bool is_noexcept;
 };
 
-/// The graph for each target, once every `Probe` has agreed with it. Throws `Error` otherwise.
-base::Vec<ir::Graph> record_and_probe(std::initializer_list<Target> targets, const AnyDesign& design);
+/// Throws `Error` if a `Probe` finds frozen C++ state. steel's tests set `covers_library`, to probe its own designs.
+void probe(std::initializer_list<Target> targets, const AnyDesign& design, bool covers_library = false);
 
-/// `build_image` as the library has it, so that no program has to generate code for the passes. Throws the failure.
-Image build_image_or_throw(base::Vec<ir::Graph> graphs);
+/// Records, probes and compiles a design in the library, so that no program has to generate code for the passes.
+Image compile_natively(std::initializer_list<Target> targets, const AnyDesign& design);
 
 /// What `compile<>` leaves to the first use of its image.
 template <auto Design, Target... Targets>
 static void probe_once() {
   static constexpr auto design = Design;
-  [[maybe_unused]] static const int graphs = record_and_probe({Targets...}, AnyDesign{design}).size();
+  [[maybe_unused]] static const bool probed = [] {
+    probe({Targets...}, AnyDesign{design});
+    return true;
+  }();
 }
 
 /// The result of one constant evaluation, which is too large to keep: the image, or the sentence that refuses it.
@@ -89,7 +92,8 @@ constexpr Evaluation evaluate() {
     if (failure) break;
     graphs.push({});
     graphs.back().target = target;
-    Program program{graphs.back(), failure};
+    ir::Builder builder{graphs.back(), failure};
+    Program program{builder};
     Design(program);
   }
   const base::Vec<std::uint8_t> image = build_image(graphs, failure);
@@ -132,10 +136,11 @@ constexpr Finding probe_briefly() {
   base::Failure failure;
   ir::Graph graph;
   graph.target = First;
-  Program program{graph, failure, {.passes = 2, .repeated_worker = Probe::every_worker, .repeats = 2}};
+  ir::Builder builder{graph, failure, {.passes = 2, .repeated_worker = ir::Probe::every_worker, .repeats = 2}};
+  Program program{builder};
   Design(program);
   Finding finding;
-  if (!program.recorder().failed_in_replay()) return finding;
+  if (!builder.failed_in_replay()) return finding;
   for (const char c : failure.message.view().substr(0, sizeof finding.text)) finding.text[finding.size++] = c;
   return finding;
 }
@@ -198,7 +203,7 @@ template <DesignFunction Design>
 Image compile(std::initializer_list<Target> targets, const Design& design) {
   // A function has no address that a `void*` could hold, but a pointer to it has.
   const std::conditional_t<std::is_function_v<Design>, Design*, const Design&> object = design;
-  return detail::build_image_or_throw(detail::record_and_probe(targets, detail::AnyDesign{object}));
+  return detail::compile_natively(targets, detail::AnyDesign{object});
 }
 
 template <DesignFunction Design>

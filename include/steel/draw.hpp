@@ -24,7 +24,7 @@ void draw(const TensorAccessPattern<A>& pattern, host::Path path) {
   if (!pattern.known()) throw Error{"the pattern cannot be drawn, as it depends on a call's arguments"};
   base::Vec<std::int64_t> shape;
   for (const int extent : A::extents) shape.push(extent);
-  views::draw_pattern(pattern.plain(), shape, path.text);
+  views::draw_pattern(untyped(pattern).plain(), shape, path.text);
 }
 
 }  // namespace steel

@@ -1,80 +1,75 @@
 #include "adf/design.hpp"
 
-#include "adf/builder.hpp"
+#include "adf/front_end.hpp"
 
 #include <steel/compile.hpp>
 
 namespace steel_adf {
 namespace {
 
-using std::uint32_t;
-using steel::Kernel;
-
-class RoundsBuilder : Builder {
+/// The design that runs a graph in rounds: each call moves one frame through every connection.
+class RoundsLowering : FrontEnd {
  public:
-  using Builder::Builder;
+  using FrontEnd::FrontEnd;
 
   void record() {
     for (const Channel& channel : network.channels)
-      channels_.push_back(fifo(channel.name, network.cores[channel.from], channel.bytes));
-    for (const Core& core : network.cores) add_worker(core);
-
-    const auto body = [&](steel::In<Tensor> in, steel::Out<Tensor> out) {
-      for (std::size_t i = 0; i < network.cores.size(); ++i) {
-        const Core& core = network.cores[i];
-        from_host_[i].fill(in, {core.from_host / 4, {core.from_host_bytes / 4}, {1}});
-        to_host_[i].drain(out, {core.to_host / 4, {core.to_host_bytes / 4}, {1}});
-      }
-    };
-    add_runtime(network.from_host_bytes / 4, network.to_host_bytes / 4, body);
+      channels_.push_back(add_fifo(channel.name, network.cores[channel.from], channel.bytes));
+    for (const Core& core : network.cores) add_core(core);
+    add_runtime(network.from_host_bytes, network.to_host_bytes, transfers_);
   }
 
  private:
-  void add_worker(const Core& core) {
-    from_host_.push_back(fifo("host to " + core.name, core, core.from_host_bytes));
-    to_host_.push_back(fifo(core.name + " to host", core, core.to_host_bytes));
-    steel::Several<steel::Producer<Words>> sent;
-    steel::Several<steel::Consumer<Words>> received;
-    for (const int channel : core.sent) sent.push(channels_[channel].prod());
-    for (const int channel : core.received) received.push(consumer_of(channels_[channel]));
-    const steel::Buffer<Words> memory = memory_of(core, core.memory);
+  void add_core(const Core& core) {
+    const Fifo from_host = add_fifo("host to " + core.name, core, core.from_host_bytes);
+    const Fifo to_host = add_fifo(core.name + " to host", core, core.to_host_bytes);
+    transfers_.push_back({from_host, true, core.from_host, core.from_host_bytes});
+    transfers_.push_back({to_host, false, core.to_host, core.to_host_bytes});
 
-    const auto body = [&](steel::Core& worker, auto in, auto out, auto& sends, auto& receives, auto queues) {
-      worker.call(open_, queues);
-      for (const int node : core.nodes) worker.call(installer(node), network.nodes[node].task);
-      for ([[maybe_unused]] auto round : worker.forever()) {
-        uint32_t slot = 0;
-        bind_(slot++, in.acquire());
-        bind_(slot++, out.acquire());
-        for (const auto& end : sends) bind_(slot++, end.acquire());
-        worker.call(send_);
-        for (const auto& end : sends) end.release();
-        for (const auto& end : receives) bind_(slot++, end.acquire());
-        worker.call(work_);
-        for (const auto& end : receives) end.release();
-        in.release();
-        out.release();
-      }
-    };
-    // The arguments take the slots in order, as the core's header counts on.
-    const steel::Worker worker{
-        program, name(core.name, core), body, consumer_of(from_host_.back()), to_host_.back().prod(), sent, received,
-        memory};
-    settle(worker.index(), core);
+    // The core's scheduler counts on this order of slots.
+    std::vector<End> ends{add_consumer(from_host, core.from_host_bytes), producer(to_host, core.to_host_bytes)};
+    for (const int channel : core.sent) ends.push_back(producer(channels_[channel], network.channels[channel].bytes));
+    const std::size_t first_received = ends.size();
+    for (const int channel : core.received)
+      ends.push_back(add_consumer(channels_[channel], network.channels[channel].bytes));
+
+    add_worker(core, ends, add_memory(core, core.memory), [&](ir::Ref queues) {
+      builder.call(open_, {{queues}});
+      for (const int node : core.nodes) install(node, network.nodes[node].task);
+      forever([&] {
+        const auto bind = [&](std::size_t first, std::size_t last) {
+          for (std::size_t slot = first; slot < last; ++slot)
+            builder.call(bind_, {{number(slot), acquire(ends[slot])}});
+        };
+        const auto release = [&](std::size_t first, std::size_t last) {
+          for (std::size_t slot = first; slot < last; ++slot) builder.release(ends[slot], 1);
+        };
+        bind(0, first_received);
+        builder.call(send_, {});
+        release(host_ends, first_received);
+        bind(first_received, ends.size());
+        builder.call(work_, {});
+        release(first_received, ends.size());
+        release(0, host_ends);
+      });
+    });
   }
 
-  std::vector<Fifo> channels_, from_host_, to_host_;
+  static constexpr std::size_t host_ends = 2;
 
-  const steel::KernelSource rounds_ = steel::source_text(rounds_source);
-  const Kernel<Words> open_{"steel_adf_open", rounds_};
-  const Kernel<uint32_t, Words> bind_{"steel_adf_bind", rounds_};
-  const Kernel<> send_{"steel_adf_send", rounds_}, work_{"steel_adf_work", rounds_};
+  std::vector<Fifo> channels_;
+  std::vector<Transfer> transfers_;
+  ir::Id<ir::Kernel> open_ = add_kernel("steel_adf_open", rounds_source, {pointer});
+  ir::Id<ir::Kernel> bind_ = add_kernel("steel_adf_bind", rounds_source, {word, pointer});
+  ir::Id<ir::Kernel> send_ = add_kernel("steel_adf_send", rounds_source, {});
+  ir::Id<ir::Kernel> work_ = add_kernel("steel_adf_work", rounds_source, {});
 };
 
 }  // namespace
 
 steel::Image compile_network(const Network& network, const Sources& sources, steel::Target target) {
-  return steel::compile(target, [&](steel::Program& program) { RoundsBuilder(program, network, sources).record(); });
+  return steel::compile(
+      target, [&](steel::Program& program) { RoundsLowering(builder_of(program), network, sources).record(); });
 }
 
 }  // namespace steel_adf

@@ -1,5 +1,5 @@
 // Runs a recorded graph again, as one call of a design that is wired directly.
-#include "adf/builder.hpp"
+#include "adf/front_end.hpp"
 #include "adf/registry.hpp"
 #include "adf/wiring.hpp"
 
@@ -7,6 +7,7 @@
 #include <steel/host/device.hpp>
 
 #include <algorithm>
+#include <map>
 
 namespace steel_adf {
 namespace {
@@ -42,35 +43,36 @@ void require_wirable(const Recording& recording) {
 }
 
 /// A connection's part of one of the call's two tensors.
-struct Transfer {
+struct NetPart {
   int net;
   uint32_t offset, bytes;
 };
 
 struct Transfers {
-  std::vector<Transfer> all;
+  std::vector<NetPart> all;
   uint32_t bytes = 0;
 
   void add(int net, uint32_t more) {
     all.push_back({net, bytes, more});
-    bytes += steel::base::divide_up(more, 64U) * 64;
+    bytes += steel::base::round_up(more, 64U);
   }
   [[nodiscard]] uint32_t words() const { return std::max(bytes / 4, 1U); }
 };
 
-class WiredBuilder : Builder {
+/// The design in which each connection of the graph is a fifo.
+class WiredLowering : FrontEnd {
  public:
-  WiredBuilder(steel::Program& into, const Recording& recording, const Wiring& wiring)
-      : Builder(into, recording.network, recording.sources), recording_(recording), wiring_(wiring) {}
+  WiredLowering(ir::Builder& into, const Recording& recording, const Wiring& wiring)
+      : FrontEnd(into, recording.network, recording.sources), recording_(recording), wiring_(wiring) {}
 
   void record(const Transfers& fills, const Transfers& drains) {
     for (std::size_t net = 0; net < network.nets.size(); ++net) fifos_.push_back(fifo_for(net));
-    std::vector<int> workers(network.nodes.size());
-    for (const Core& core : network.cores) workers[core.nodes[0]] = add_worker(core, workers);
-    add_runtime(fills.words(), drains.words(), [&](steel::In<Tensor> in, steel::Out<Tensor> out) {
-      for (const auto& [net, offset, bytes] : drains.all) fifos_[net].drain(out, {offset / 4, {bytes / 4}, {1}});
-      for (const auto& [net, offset, bytes] : fills.all) fifos_[net].fill(in, {offset / 4, {bytes / 4}, {1}});
-    });
+    for (const Core& core : network.cores) add_core(core);
+    std::vector<Transfer> transfers;
+    transfers.reserve(drains.all.size() + fills.all.size());
+    for (const auto& [net, offset, bytes] : drains.all) transfers.push_back({fifos_[net], false, offset, bytes});
+    for (const auto& [net, offset, bytes] : fills.all) transfers.push_back({fifos_[net], true, offset, bytes});
+    add_runtime(4 * fills.words(), 4 * drains.words(), transfers);
   }
 
  private:
@@ -79,61 +81,68 @@ class WiredBuilder : Builder {
     const int first = net.producer >= 0 ? net.producer : net.consumers[0];
     if (wiring_.nets[index].bytes == 0 || wiring_.wires[first].carrier == Carrier::cascade) return {};
     const Port& port = network.ports[first];
-    return fifo(net.producer >= 0 ? network.short_name_of(port) : net.source->io->name,
-                network.cores[network.core_of(first)], wiring_.nets[index].object);
+    return add_fifo(net.producer >= 0 ? network.short_name_of(port) : net.source->io->name,
+                    network.cores[network.core_of(first)], wiring_.nets[index].object);
   }
 
-  steel::detail::EndHandle end_for(int index) {
+  End end_for(int index) {
     const Port& port = network.ports[index];
-    using End = steel::detail::EndHandle;
-    const End handle = port.queue.output != 0 ? End(fifos_[port.net].prod()) : End(consumer_of(fifos_[port.net]));
-    handle.end().stream_port = wiring_.wires[index].carrier == Carrier::port;
-    if (handle.end().stream_port) return handle;
-    handle.end().size = wiring_.wires[index].unit / 4;
-    handle.end().depth = wiring_.depths[index];
-    return handle;
+    const bool is_stream = wiring_.wires[index].carrier == Carrier::port;
+    const uint32_t bytes = is_stream ? wiring_.nets[port.net].object : wiring_.wires[index].unit;
+    const End end = port.queue.output != 0 ? producer(fifos_[port.net], bytes) : add_consumer(fifos_[port.net], bytes);
+    if (is_stream) {
+      builder.use_stream_port(end);
+    } else {
+      builder.set_depth(end, wiring_.depths[index]);
+    }
+    return end;
   }
 
-  /// Cores come in the order of the data, so a cascade's first worker is in `workers` already.
-  int add_worker(const Core& core, const std::vector<int>& workers) {
+  /// Cores come in the order of the data, so a cascade's first worker has been added already.
+  void add_core(const Core& core) {
     const int node = core.nodes[0];
-    steel::Several<steel::Consumer<Words>> rings;  // either end of a fifo has the same locks to take and give
-    steel::Several<steel::detail::EndHandle> ports;
+    std::vector<End> rings, streams;
     int before = -1;
     for (const int index : network.nodes[node].ports) {
       const Carrier carrier = wiring_.wires[index].carrier;
-      const int producer = network.nets[network.ports[index].net].producer;
-      if (carrier == Carrier::ring) rings.push({program.recorder(), end_for(index).index()});
-      if (carrier == Carrier::port) ports.push(end_for(index));
-      if (carrier == Carrier::cascade && producer != index) before = workers[network.ports[producer].node];
+      const int source = network.nets[network.ports[index].net].producer;
+      if (carrier == Carrier::ring) rings.push_back(end_for(index));
+      if (carrier == Carrier::port) streams.push_back(end_for(index));
+      if (carrier == Carrier::cascade && source != index) before = network.ports[source].node;
     }
+    std::vector<End> ends = rings;  // the core's code counts on the rings having the first slots
+    ends.insert(ends.end(), streams.begin(), streams.end());
 
-    // The kernel takes the locks, in an order that the checker is not shown. It is only told which they are.
-    const auto body = [&](steel::Core& worker, auto& its_rings, auto& /*ports*/, auto memory) {
-      worker.call(open_, memory);
-      worker.call(installer(node), 0);
-      for ([[maybe_unused]] auto round : worker.forever()) {
-        worker.call(run_);
-        worker.when(memory[0] != 0U, [&] {
-          for (const auto& end : its_rings) end.acquire(), end.release();
-        });
-      }
-    };
-    // The rings take the first slots, in order.
-    const steel::Worker worker{
-        program, name(core.name, core), body, rings, ports, memory_of(core, wired_memory(recording_, wiring_, node))};
-    settle(worker.index(), core);
-    if (before >= 0) graph.cascades.push({before, worker.index()});
-    return worker.index();
+    const std::vector<uint32_t> memory = wired_memory(recording_, wiring_, node);
+    workers_[node] = add_worker(core, ends, add_memory(core, memory), [&](ir::Ref queues) {
+      builder.call(open_, {{queues}});
+      install(node, 0);
+      forever([&] {
+        builder.call(run_, {});
+        declare_locks(rings, queues);
+      });
+    });
+    if (before >= 0) builder.add_cascade(workers_[before], workers_[node]);
+  }
+
+  /// The kernel takes the rings' locks itself, in an order that the checker is not shown. A branch that depends on
+  /// data, and never runs, tells the checker which locks they are.
+  void declare_locks(const std::vector<End>& rings, ir::Ref queues) {
+    const ir::Ref first_word = builder.load(queues, ir::Scalar::u32, 1, {}).value;
+    builder.open_branch(builder.operation(ir::Opcode::not_equal, ir::Scalar::boolean, first_word, number(0)), {});
+    for (const End end : rings) {
+      acquire(end);
+      builder.release(end, 1);
+    }
+    builder.close();
   }
 
   const Recording& recording_;
   const Wiring& wiring_;
-  std::vector<Fifo> fifos_;  ///< by net
-
-  const steel::KernelSource wired_ = steel::source_text(wired_source);
-  const steel::Kernel<Words> open_{"steel_adf_open", wired_};
-  const steel::Kernel<> run_{"steel_adf_run", wired_};
+  std::vector<Fifo> fifos_;                    ///< by net
+  std::map<int, ir::Id<ir::Worker>> workers_;  ///< by node
+  ir::Id<ir::Kernel> open_ = add_kernel("steel_adf_open", wired_source, {pointer});
+  ir::Id<ir::Kernel> run_ = add_kernel("steel_adf_run", wired_source, {});
 };
 
 steel::Timeline run_wired(const Recording& recording, const steel::Device& device, const Wiring& wiring) {
@@ -146,7 +155,7 @@ steel::Timeline run_wired(const Recording& recording, const steel::Device& devic
   }
   if (fills.all.empty() && drains.all.empty()) refuse("it has moved no data");
   const steel::LoadedDesign design = device.load(steel::compile(recording.target, [&](steel::Program& program) {
-    WiredBuilder(program, recording, wiring).record(fills, drains);
+    WiredLowering(builder_of(program), recording, wiring).record(fills, drains);
   }));
 
   std::vector<uint32_t> in(fills.words()), out(drains.words());

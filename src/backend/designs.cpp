@@ -6,9 +6,9 @@
 
 namespace steel {
 
-Image detail::build_image_or_throw(base::Vec<ir::Graph> graphs) {
+Image backend::compile_graphs(base::Vec<ir::Graph> graphs) {
   base::Failure failure;
-  Image image{build_image(graphs, failure)};
+  Image image{detail::build_image(graphs, failure)};
   if (failure) throw Error(std::string{failure.message.view()});
   return image;
 }

@@ -3,6 +3,7 @@
 #include <steel/base/numbers.hpp>
 #include <steel/image/image.hpp>
 #include <steel/ir/design.hpp>
+#include <steel/ir/graph.hpp>
 #include <steel/ir/step.hpp>
 
 #include <memory>
@@ -50,5 +51,8 @@ class Planner {
 
 /// The steps of a single call, on its tensors as they are. Throws `Error` if it needs a snapshot, too.
 ir::Vec<ir::Step> plan_call(const ir::Design& design, int sequence, const ir::Shapes& shapes);
+
+/// Runs the compiler on the graph of each target. Throws its failure.
+Image compile_graphs(base::Vec<ir::Graph> graphs);
 
 }  // namespace steel::backend

@@ -1,5 +1,5 @@
 library_sources += files('configuration.cpp', 'designs.cpp', 'read_image.cpp', 'validate.cpp', 'validate_code.cpp', 'disk.cpp', 'steps.cpp', 'switches.cpp', 'writes.cpp')
-library_sources += files('binaries.cpp', 'load_cores.cpp', 'planner.cpp', 'probes.cpp', 'graph_difference.cpp', 'state.cpp', 'symmetry.cpp')
+library_sources += files('binaries.cpp', 'load_cores.cpp', 'planner.cpp', 'builder.cpp', 'probes.cpp', 'graph_difference.cpp', 'state.cpp', 'symmetry.cpp')
 subdir('host')
 subdir('trace')
 subdir('xrt')

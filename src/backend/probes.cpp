@@ -1,19 +1,23 @@
 // Runs a design function natively: once to record it, and then under each `Probe`, in search of frozen C++ state.
+#include "backend/designs.hpp"
 #include "backend/graph_difference.hpp"
 #include "backend/host/refuse.hpp"
 
 #include <steel/compile.hpp>
 
+#include <algorithm>
 #include <exception>
 
 namespace steel {
 namespace {
 
-using detail::Probe;
 using host::refuse;
+using ir::Probe;
 
 /// For a loop whose count is symbolic, and for a worker's body.
 constexpr int many_passes = 4096;
+/// Shared by all workers, which bounds the time of a load. Each of 32 workers gets 3,000.
+constexpr int total_repeats = 96'000;
 /// About a tenth of a second.
 constexpr int full_loop_budget = 1 << 24;
 
@@ -22,39 +26,46 @@ struct Run {
   ir::Graph graph;
   base::Failure failure;
   std::exception_ptr thrown;
-  bool failed_in_replay = false;
-  base::Vec<int> optional_scopes;
+  bool failed_in_replay = false, needs_probes = false;
+  base::Vec<int> optional_scopes, probed_workers;
 
   Run(Target target, const detail::AnyDesign& design, const Probe& probe) {
     graph.target = target;
-    Program program{graph, failure, probe};
+    ir::Builder builder{graph, failure, probe};
+    Program program{builder};
     try {
       design.call(design.object, program);
-    } catch (const detail::ProbeEnded&) {  // NOLINT(bugprone-empty-catch): the run has done its work
+    } catch (const ir::ProbeEnded&) {  // NOLINT(bugprone-empty-catch): the run has done its work
     } catch (...) {
       thrown = std::current_exception();
     }
-    failed_in_replay = program.recorder().failed_in_replay();
-    optional_scopes = program.recorder().optional_scopes();
+    failed_in_replay = builder.failed_in_replay();
+    needs_probes = builder.needs_probes();
+    optional_scopes = builder.optional_scopes();
+    probed_workers = builder.probed_workers();
   }
 };
 
 class Search {
  public:
-  Search(Target target, const detail::AnyDesign& design) : target_(target), design_(design) {}
+  Search(Target target, const detail::AnyDesign& design, bool covers_library)
+      : target_(target), design_(design), covers_library_(covers_library) {}
 
   /// A branch that assigns to a variable from outside the design function does so for all later runs. So the run that
   /// leaves all branches out comes first. Where there are none, it is the one that counts.
   ir::Graph run() && {
-    Run bare{target_, design_, {.skipped_depth = 0}};
+    Run bare = run_under({.skipped_depth = 0});
     const bool skipped = !bare.optional_scopes.empty();
-    Run counting = skipped ? Run{target_, design_, {}} : bare;
+    Run counting = skipped ? run_under({}) : bare;
     if (counting.thrown) std::rethrow_exception(counting.thrown);
     if (counting.failure) refuse(counting.failure.message);
     graph_ = std::move(counting.graph);
+    if (!counting.needs_probes) return std::move(graph_);
 
-    compare(Run{target_, design_, {.passes = many_passes, .full_loop_budget = full_loop_budget}}, false);
-    for (int worker = 0; worker < graph_.workers.size(); ++worker) repeat(worker);
+    compare(run_under({.passes = many_passes, .full_loop_budget = full_loop_budget}), false);
+    const int workers = std::clamp(counting.probed_workers.size(), 1, target_.cores());
+    const int repeats = std::min(many_passes, total_repeats / workers);
+    for (const int worker : counting.probed_workers) repeat(worker, repeats);
     if (skipped) compare(bare, true);
     for (int depth = 0; depth < counting.optional_scopes.size(); ++depth)
       leave_out(depth, counting.optional_scopes[depth]);
@@ -62,19 +73,24 @@ class Search {
   }
 
  private:
-  void repeat(int worker) const {
+  [[nodiscard]] Run run_under(Probe probe) const {
+    probe.covers_library = covers_library_;
+    return {target_, design_, probe};
+  }
+
+  void repeat(int worker, int repeats) const {
     const Run run{target_,
                   design_,
-                  {.repeated_worker = worker, .repeats = many_passes, .throws_after_repeats = !design_.is_noexcept}};
+                  {.repeated_worker = worker, .repeats = repeats, .throws_after_repeats = !design_.is_noexcept}};
     if (run.failed_in_replay) refuse(run.failure.message);
   }
 
   /// For any two of the optional scopes at a depth, some run has the first without the second, and one the reverse.
   void leave_out(int depth, int count) const {
-    if (depth > 0) compare(Run{target_, design_, {.skipped_depth = depth}}, true);
+    if (depth > 0) compare(run_under({.skipped_depth = depth}), true);
     for (int bit = 1; bit < count; bit *= 2)
       for (const int match : {0, bit})
-        compare(Run{target_, design_, {.skipped_depth = depth, .skip_mask = bit, .skip_match = match}}, true);
+        compare(run_under({.skipped_depth = depth, .skip_mask = bit, .skip_match = match}), true);
   }
 
   [[nodiscard]] std::optional<backend::Difference> difference(const Run& run, bool skipping) const {
@@ -86,7 +102,7 @@ class Search {
     if (probe.failed_in_replay) refuse(probe.failure.message);
     const std::optional<backend::Difference> found = difference(probe, skipping);
     if (!found) return;
-    if (const auto always = difference(Run{target_, design_, {}}, false))
+    if (const auto always = difference(run_under({}), false))
       refuse(always->owner, " records something else each time the design function runs, which it does several times; ",
              "change no variable from outside that function, and compute random values before it",
              graph_.names.at(always->where));
@@ -98,16 +114,26 @@ class Search {
 
   Target target_;
   const detail::AnyDesign& design_;
+  bool covers_library_;
   ir::Graph graph_;
 };
 
+base::Vec<ir::Graph> record(std::initializer_list<Target> targets, const detail::AnyDesign& design,
+                            bool covers_library) {
+  if (base::Failure failure; !detail::check_targets(targets, failure)) refuse(failure.message);
+  base::Vec<ir::Graph> graphs;
+  for (const Target target : targets) graphs.push(Search{target, design, covers_library}.run());
+  return graphs;
+}
+
 }  // namespace
 
-base::Vec<ir::Graph> detail::record_and_probe(std::initializer_list<Target> targets, const AnyDesign& design) {
-  if (base::Failure failure; !check_targets(targets, failure)) refuse(failure.message);
-  base::Vec<ir::Graph> graphs;
-  for (const Target target : targets) graphs.push(Search{target, design}.run());
-  return graphs;
+void detail::probe(std::initializer_list<Target> targets, const AnyDesign& design, bool covers_library) {
+  record(targets, design, covers_library);
+}
+
+Image detail::compile_natively(std::initializer_list<Target> targets, const AnyDesign& design) {
+  return backend::compile_graphs(record(targets, design, false));
 }
 
 }  // namespace steel

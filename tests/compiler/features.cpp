@@ -69,6 +69,27 @@ TEST_CASE("layouts on a core's ends, a repeat, and smaller objects at the consum
               [&](const Words& x) { return visited(visited(x, transposed), tiled.repeat(3)); });
 }
 
+TEST_CASE("a producer fills each object as several smaller ones") {
+  for (const bool to_worker : {false, true}) {
+    const auto design = [&](Program& p) {
+      const ObjectFifo<Ints<16>> in{p, "in"};
+      const ObjectFifo<Ints<64>> large{p, "large"};
+      Worker{p, "A", copy_body, in.cons(), large.prod<Ints<16>>()};
+      if (!to_worker) return fill_and_drain<128>(p, in, large);
+      const ObjectFifo<Ints<64>> out{p, "out"};
+      Worker{p, "B", copy_body, large.cons(), out.prod()};
+      fill_and_drain<128>(p, in, out);
+    };
+    check_calls(compile(npu2, design), 128, [](const Words& x) { return x; });
+  }
+  const auto both_sizes = [](Program& p) {
+    const ObjectFifo<Ints<64>> large{p, "large"};
+    (void)large.prod<Ints<16>>();
+    (void)large.prod();
+  };
+  CHECK_ERROR(compile(npu2, both_sizes), "fifo 'large' has one producer, which is asked for objects of both 16 and 64");
+}
+
 TEST_CASE("a forward of depth 1 repeats an object far more often than it has descriptors") {
   const auto check = []<int Times>() {
     const auto design = [](Program& p) {

@@ -28,7 +28,7 @@ Positions enumerate(const ir::Pattern& pattern) {
 template <class A>
 Positions enumerate(const TensorAccessPattern<A>& pattern) {
   REQUIRE(pattern.problem() == nullptr);
-  return enumerate(pattern.plain());
+  return enumerate(untyped(pattern).plain());
 }
 
 /// With `hard`, its sizes and strides lie around the limits of descriptors.

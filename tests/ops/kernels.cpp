@@ -35,7 +35,8 @@ template <class... Ps>
 ir::Graph graph_of(const Kernel<Ps...>& kernel) {
   base::Failure failure;
   ir::Graph graph;
-  Program p{graph, failure};
+  ir::Builder builder{graph, failure};
+  Program p{builder};
   const auto call = [&](Core& core, auto... arguments) { core.call(kernel, arguments...); };
   Worker{p, "caller", call, stand_in<Ps>(p)...};
   return graph;

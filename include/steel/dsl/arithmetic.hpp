@@ -17,20 +17,20 @@ concept TracedIntegers = TracedPair<A, B> && std::integral<detail::Common<A, B>>
 namespace detail {
 
 template <class A, class B>
-constexpr Tracer& tracer_of(const A& a, const B& b) {
+constexpr ir::Tracer& either_tracer(const A& a, const B& b) {
   if constexpr (Traced<A>) {
-    return a.tracer();
+    return tracer_of(a);
   } else {
-    return b.tracer();
+    return tracer_of(b);
   }
 }
 
 template <class In, class Out = In, class A, class B>
 constexpr Value<Out> binary(ir::Opcode code, const A& a, const B& b) {
   if constexpr (!std::same_as<In, bool>) refuse_doubles<A, B>();
-  Tracer& tracer = tracer_of(a, b);
-  const int x = operand<In>(tracer, a);
-  return Value<Out>{tracer.emit({code, scalar_of<Out>, x, operand<In>(tracer, b)})};
+  ir::Tracer& tracer = either_tracer(a, b);
+  const ir::Ref x = convert<In>(tracer, a);
+  return Value<Out>{tracer.operation(code, scalar_of<Out>, x, convert<In>(tracer, b))};
 }
 
 }  // namespace detail
@@ -101,20 +101,20 @@ constexpr auto operator~(const A& a) {
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are operators
-#define STEEL_STEP(symbol, sign)                                         \
-  template <class A>                                                     \
-    requires Traced<std::remove_cvref_t<A>>                              \
-  constexpr auto operator symbol(A&& a) {                                \
-    const Value<typename std::remove_cvref_t<A>::Type> after = a sign 1; \
-    static_cast<A&&>(a) = after;                                         \
-    return after;                                                        \
-  }                                                                      \
-  template <class A>                                                     \
-    requires Traced<std::remove_cvref_t<A>>                              \
-  constexpr auto operator symbol(A&& a, int) {                           \
-    const Value<typename std::remove_cvref_t<A>::Type> before{a.ref()};  \
-    static_cast<A&&>(a) = before sign 1;                                 \
-    return before;                                                       \
+#define STEEL_STEP(symbol, sign)                                          \
+  template <class A>                                                      \
+    requires Traced<std::remove_cvref_t<A>>                               \
+  constexpr auto operator symbol(A&& a) {                                 \
+    const Value<typename std::remove_cvref_t<A>::Type> after = a sign 1;  \
+    static_cast<A&&>(a) = after;                                          \
+    return after;                                                         \
+  }                                                                       \
+  template <class A>                                                      \
+    requires Traced<std::remove_cvref_t<A>>                               \
+  constexpr auto operator symbol(A&& a, int) {                            \
+    const Value<typename std::remove_cvref_t<A>::Type> before{ref_of(a)}; \
+    static_cast<A&&>(a) = before sign 1;                                  \
+    return before;                                                        \
   }
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -138,9 +138,9 @@ template <Traced Condition, Operand A, Operand B>
 constexpr auto select(const Condition& condition, const A& a, const B& b) {
   using T = detail::Common<A, B>;
   detail::refuse_doubles<A, B>();
-  detail::Tracer& tracer = condition.tracer();
-  const int chosen = detail::operand<bool>(tracer, condition), x = detail::operand<T>(tracer, a);
-  return Value<T>{tracer.emit({ir::Opcode::select, scalar_of<T>, chosen, x, detail::operand<T>(tracer, b)})};
+  ir::Tracer& tracer = tracer_of(condition);
+  const ir::Ref chosen = detail::convert<bool>(tracer, condition), x = detail::convert<T>(tracer, a);
+  return Value<T>{tracer.select(scalar_of<T>, chosen, x, detail::convert<T>(tracer, b))};
 }
 
 }  // namespace steel

@@ -7,39 +7,30 @@
 
 namespace steel {
 
-/// An array in tile memory. A Worker's body receives it as an `Object`. Its contents last from call to call only as
-/// long as the device keeps the design configured.
+/// An array in tile memory. A Worker's body receives it as an `Object`. Its contents last from call to call.
 template <StaticArray A>
-class Buffer {
+class Buffer : public detail::Handle<ir::Buffer> {
  public:
   constexpr Buffer() = default;
-  constexpr Buffer(Program& program, Name name)
-      : recorder_(&program.recorder()),
-        index_(recorder_->graph.buffers.push(
-            {recorder_->add_subject(ir::SubjectKind::buffer, name), element_of<typename A::Element>, A::size})) {}
+  constexpr Buffer(Program& program, const Name& name)
+      : Handle(builder_of(program),
+               builder_of(program).add_buffer(label_of(name), element_of<typename A::Element>, A::size)) {}
 
   /// Pins it. Only a pinned buffer can be shared by workers, or used by a `Descriptor`.
   constexpr Buffer at(Coord tile) const {
-    recorder_->graph.buffers[index_].tile = tile;
+    builder_of(*this).pin(id_of(*this), tile);
     return *this;
   }
 
   template <RangeOf<typename A::Element> Range = std::initializer_list<typename A::Element>>
   constexpr Buffer initial(const Range& values) const {
-    recorder_->graph.buffers[index_].initial = detail::bytes_of<typename A::Element>(values);
+    builder_of(*this).set_initial(id_of(*this), detail::bytes_of<typename A::Element>(values));
     return *this;
   }
 
-  [[nodiscard]] constexpr ir::SlotUse slot_use() const { return {ir::SlotKind::buffer, recorder_.vouch(index_)}; }
-  [[nodiscard]] constexpr Object<A> in_body() const {
-    const int slot = recorder_->slot(slot_use(), {});
-    return Object<A>{
-        recorder_->emit({.code = ir::Opcode::object, .type = scalar_of<typename A::Element>, .slot = slot})};
+  friend constexpr Object<A> bind_to_worker(const Buffer& buffer) {
+    return Object<A>{builder_of(buffer).bind(id_of(buffer))};
   }
-
- private:
-  detail::Assigned<detail::Recorder> recorder_;
-  int index_ = 0;
 };
 
 /// A number that each call sets, and that a Worker's body receives as a `Value`. The library orders the two:
@@ -48,33 +39,25 @@ class Buffer {
 /// - Otherwise (it says how much to acquire, say) each `set` starts one pass of the body.
 template <class T>
   requires(ScalarType<T> && sizeof(T) == 4)
-class Parameter {
+class Parameter : public detail::Handle<ir::Subject> {
  public:
   constexpr Parameter() = default;
-  constexpr Parameter(Program& program, Name name)
-      : recorder_(&program.recorder()), subject_(recorder_->add_subject(ir::SubjectKind::parameter, name)) {}
+  constexpr Parameter(Program& program, const Name& name)
+      : Handle(builder_of(program), builder_of(program).add_parameter(label_of(name))) {}
 
   /// In a Runtime. Setting it again in the same call first waits for the drains so far.
   template <Operand From>
     requires(std::floating_point<T> || IntegerOperand<From>)
   constexpr void set(const From& value, detail::Location location = detail::Location::current()) const {
-    using Wide = std::conditional_t<std::integral<T>, std::int64_t, T>;  // so that the call can check its range
-    const ir::Where where = recorder_->where(location);
-    if (!recorder_->in_sequence(where)) return;
-    recorder_->emit(
-        {ir::Opcode::set, scalar_of<T>, detail::operand<Wide>(*recorder_, value), -1, -1, -1, subject_, {}, where});
+    using Wide = std::conditional_t<std::integral<T>, std::int64_t, T>;
+    ir::Builder& builder = builder_of(*this);
+    if (builder.expect_sequence(location))
+      builder.set(id_of(*this), scalar_of<T>, detail::convert<Wide>(builder, value), location);
   }
 
-  [[nodiscard]] constexpr Value<T> in_body() const {
-    const int slot = recorder_->slot({ir::SlotKind::parameters, 0}, {});
-    base::Vec<int>& known = recorder_->graph.workers[recorder_->worker].parameters;
-    const int word = known.find(subject_) >= 0 ? known.find(subject_) : known.push(subject_);
-    return Value<T>{recorder_->emit({.code = ir::Opcode::parameter, .type = scalar_of<T>, .slot = slot, .imm = word})};
+  friend constexpr Value<T> bind_to_worker(const Parameter& parameter) {
+    return Value<T>{builder_of(parameter).bind(id_of(parameter), scalar_of<T>)};
   }
-
- private:
-  detail::Assigned<detail::Recorder> recorder_;
-  int subject_ = 0;
 };
 
 }  // namespace steel

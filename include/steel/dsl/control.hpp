@@ -36,31 +36,38 @@ class [[nodiscard]] Loop {
     constexpr bool operator!=(Sentinel) const { return loop->open_; }
   };
 
-  constexpr Loop(Tracer& tracer, ir::Op opener) : tracer_(tracer), opener_(opener) {}
+  /// A loop that never ends has no `count`.
+  constexpr Loop(ir::Builder& builder, ir::Ref count, Location location)
+      : builder_(builder), count_(count), location_(location) {}
   Loop(const Loop&) = delete;
   Loop& operator=(const Loop&) = delete;
   constexpr ~Loop() {
-    if (open_) tracer_.fail(opener_.where, "leaves a traced loop by break or return; put the rest of it under when()");
+    if (open_)
+      builder_.refuse_body("leaves a traced loop by break or return; put the rest of it under when()", location_);
   }
 
   constexpr Iterator begin() {
-    index_ = tracer_.open(opener_);
-    if (opener_.code == ir::Opcode::forever) index_ = {&tracer_};  // it does not count
-    open_ = !tracer_.skips();
-    if (!open_) tracer_.close();
+    if (count_.tracer != nullptr) {
+      index_ = builder_.open_loop(scalar_of<Counter>, count_, location_);
+    } else {
+      builder_.open_forever(location_);
+    }
+    open_ = !builder_.skips();
+    if (!open_) builder_.close();
     return {this};
   }
   [[nodiscard]] constexpr Sentinel end() const { return {}; }
 
  private:
   constexpr void advance() {
-    open_ = tracer_.again();
-    if (!open_) tracer_.close();
+    open_ = builder_.again();
+    if (!open_) builder_.close();
   }
 
-  Tracer& tracer_;
-  ir::Op opener_;
-  Ref index_;
+  ir::Builder& builder_;
+  ir::Ref count_;
+  Location location_;
+  ir::Ref index_{&builder_};
   bool open_ = false;
 };
 
@@ -68,7 +75,7 @@ class [[nodiscard]] Loop {
 template <class Counter>
 class Control {
  public:
-  constexpr explicit Control(Recorder& recorder) : recorder_(recorder) {}
+  constexpr explicit Control(ir::Builder& builder) : builder_(builder) {}
   Control(const Control&) = delete;
   Control& operator=(const Control&) = delete;
   constexpr ~Control() = default;
@@ -76,26 +83,24 @@ class Control {
   /// `for (auto i : loop(n))` counts from 0 to n - 1 when the body runs. A plain `for` is unrolled instead.
   template <IntegerOperand Count>
   constexpr Loop<Counter> loop(const Count& count, Location location = Location::current()) {
-    const ir::Where where = recorder_.where(location);
     if constexpr (!Traced<Count>) {
-      if (!std::in_range<Counter>(+count)) recorder_.fail(where, "loops ", +count, " times, more than it can count");
+      if (!std::in_range<Counter>(+count))
+        builder_.refuse_body(base::text("loops ", +count, " times, more than it can count").view(), location);
     }
-    const int times = operand<Counter>(recorder_, count);
-    return {recorder_, {.code = ir::Opcode::loop, .type = scalar_of<Counter>, .a = times, .where = where}};
+    return {builder_, convert<Counter>(builder_, count), location};
   }
 
   template <Operand Condition, std::invocable Then>
   constexpr void when(const Condition& condition, Then&& then, Location location = Location::current()) {
-    recorder_.open(
-        {.code = ir::Opcode::when, .a = operand<bool>(recorder_, condition), .where = recorder_.where(location)});
-    if (!recorder_.skips()) then();
-    recorder_.close();
+    builder_.open_branch(convert<bool>(builder_, condition), location);
+    if (!builder_.skips()) then();
+    builder_.close();
   }
 
   template <Operand Condition, std::invocable Then, std::invocable Otherwise>
   constexpr void when(const Condition& condition, Then&& then, Otherwise&& otherwise,
                       Location location = Location::current()) {
-    const Value<bool> chosen{convert<bool>(recorder_, condition)};
+    const Value<bool> chosen{convert<bool>(builder_, condition)};
     when(chosen, then, location);
     when(!chosen, otherwise, location);
   }
@@ -105,14 +110,13 @@ class Control {
   [[nodiscard]] constexpr auto var(const Initial& initial) {
     using Type = std::conditional_t<std::is_void_v<T>, typename Underlying<Initial>::Type, T>;
     if constexpr (std::is_void_v<T>) refuse_doubles<Initial>();
-    return Var<Type>{recorder_.emit({ir::Opcode::variable, scalar_of<Type>, operand<Type>(recorder_, initial)})};
+    return Var<Type>{builder_.operation(ir::Opcode::variable, scalar_of<Type>, convert<Type>(builder_, initial))};
   }
 
-  /// For the DSL's own classes.
-  [[nodiscard]] constexpr Recorder& recorder() const { return recorder_; }
+  friend constexpr ir::Builder& builder_of(const Control& control) { return control.builder_; }
 
  private:
-  Recorder& recorder_;
+  ir::Builder& builder_;
 };
 
 }  // namespace detail

@@ -32,40 +32,26 @@ struct UnevenFifos {
 
 namespace detail {
 
-constexpr int add_fifo(Recorder& recorder, base::Text name, ir::Where where, ir::Element element, int size, int depth) {
-  ir::Graph& graph = recorder.graph;
-  const int subject = recorder.add_subject(ir::SubjectKind::fifo, static_cast<base::Text&&>(name), where);
-  const int fifo = graph.fifos.push({subject, element, size, depth});
-  graph.add_end(fifo, true, where);
-  return fifo;
+template <class Whole, class Piece>
+constexpr void expect_same_element(ir::Builder& builder) {
+  STEEL_DEMAND("the pieces of a split, join or forward need the whole's element type", SameElement<Whole, Piece>, Whole,
+               Piece);
+  if (!SameElement<Whole, Piece>) builder.abandon();
 }
 
 /// Records one link, whose whole is an end of a fifo of `A`: a consumer is split, a producer joined.
 template <class A>
 class Linker {
  public:
-  constexpr Linker(const EndHandle& whole, const Location& location, bool tiles = true)
-      : recorder_(whole.recorder()), whole_(whole.index()), where_(recorder_.where(location)) {
-    recorder_.claim(whole_, ir::Owner::link, recorder_.graph.links.size(), where_);
-    link_ = recorder_.graph.add_link(whole_, where_, tiles);
-  }
+  constexpr Linker(const EndHandle& whole, const Location& location)
+      : builder_(builder_of(whole)), link_(builder_.add_link(id_of(whole), location)) {}
 
-  /// Adds a fifo for the elements from `offset` on. Without a name it is called after the whole: "in.0".
+  /// Adds a fifo for the elements from `offset` on.
   template <StaticArray Piece>
-  constexpr ObjectFifo<Piece> part(std::int64_t offset, base::Text name = {}) {
-    STEEL_DEMAND("the pieces of a split, join or forward need the whole's element type", SameElement<A, Piece>, A,
-                 Piece);
-    if (!SameElement<A, Piece>) recorder_.abandon();
-    ir::Graph& graph = recorder_.graph;
-    if (name.empty())
-      name << graph.names.subjects[graph.fifo_of(whole_).subject].name << "." << graph.links[link_].parts.size();
-    const int fifo = add_fifo(recorder_, static_cast<base::Text&&>(name), where_, element_of<typename A::Element>,
-                              Piece::size, graph.fifo_of(whole_).depth);
-    graph.add_part(link_,
-                   graph.ends[whole_].produces ? graph.add_end(fifo, false, where_) : graph.fifos[fifo].producers[0],
-                   offset);
+  constexpr ObjectFifo<Piece> part(std::int64_t offset) {
+    expect_same_element<A, Piece>(builder_);
     next_ = offset + Piece::size;
-    return {recorder_, fifo};
+    return {builder_, builder_.add_part(link_, Piece::size, offset)};
   }
 
   /// One fifo for each offset; without offsets, as many as cover the whole, in order.
@@ -84,10 +70,8 @@ class Linker {
   }
 
  private:
-  Recorder& recorder_;
-  int whole_;
-  ir::Where where_;
-  int link_ = 0;
+  ir::Builder& builder_;
+  ir::Id<ir::Link> link_;
   std::int64_t next_ = 0;
 };
 

@@ -8,10 +8,7 @@
 namespace steel {
 
 /// Zeros sent before and after one axis of a layout.
-struct Padding {
-  int before = 0;
-  int after = 0;
-};
+using Padding = ir::Padding;
 
 /// The end that fills a fifo's objects.
 template <StaticArray A>
@@ -33,8 +30,8 @@ class Producer : public detail::FifoEnd<Producer<A>, A> {
   [[nodiscard]] constexpr auto stream() const
     requires WordType<typename A::Element>
   {
-    this->end().stream_port = true;
-    return StreamOut<typename A::Element>{this->recorder(), this->index()};
+    builder_of(*this).use_stream_port(id_of(*this));
+    return StreamOut<typename A::Element>{builder_of(*this), id_of(*this)};
   }
 };
 
@@ -47,7 +44,7 @@ class Consumer : public detail::FifoEnd<Consumer<A>, A> {
   /// The positions at which this end stores the elements that arrive.
   template <SameElement<A> Over = A>
   constexpr Consumer from_stream(const TensorAccessPattern<Over>& positions) const {
-    this->lay_out(positions);
+    builder_of(*this).set_layout(id_of(*this), untyped(positions), Over::size);
     return *this;
   }
 
@@ -64,8 +61,10 @@ class Consumer : public detail::FifoEnd<Consumer<A>, A> {
 
   /// A fifo that receives this one's data through a memory tile, as objects of type `To`.
   template <StaticArray To = A>
-  constexpr ObjectFifo<To> forward(Name name) const {
-    return detail::Linker<A>{*this, name.location, false}.template part<To>(0, static_cast<base::Text&&>(name.text));
+  constexpr ObjectFifo<To> forward(const Name& name) const {
+    ir::Builder& builder = builder_of(*this);
+    detail::expect_same_element<A, To>(builder);
+    return {builder, builder.add_forward(id_of(*this), label_of(name), To::size)};
   }
   template <StaticArray To = A>
   constexpr ObjectFifo<To> forward(detail::Location location = detail::Location::current()) const {
@@ -75,53 +74,54 @@ class Consumer : public detail::FifoEnd<Consumer<A>, A> {
   [[nodiscard]] constexpr auto stream() const
     requires WordType<typename A::Element>
   {
-    this->end().stream_port = true;
-    return StreamIn<typename A::Element>{this->recorder(), this->index()};
+    builder_of(*this).use_stream_port(id_of(*this));
+    return StreamIn<typename A::Element>{builder_of(*this), id_of(*this)};
   }
 };
 
 /// An ordered ring of objects, with one producer and any number of consumers. A handle: copies are the same fifo.
 template <StaticArray A>
-class ObjectFifo : public detail::HostSide<ObjectFifo<A>, A> {
+class ObjectFifo : public detail::Handle<ir::Fifo>, public detail::HostSide<ObjectFifo<A>, A> {
  public:
   using Shape = A;
 
-  constexpr ObjectFifo() = default;
-  constexpr ObjectFifo(detail::Recorder& recorder, int fifo) : recorder_(&recorder), fifo_(fifo) {}
+  using Handle::Handle;
   /// `depth` is the number of objects at each end.
-  constexpr ObjectFifo(Program& program, Name name, int depth = 2)
-      : recorder_(&program.recorder()),
-        fifo_(detail::add_fifo(*recorder_, static_cast<base::Text&&>(name.text), recorder_->where(name.location),
-                               element_of<typename A::Element>, A::size, depth)) {}
+  constexpr ObjectFifo(Program& program, const Name& name, int depth = 2)
+      : Handle(builder_of(program),
+               builder_of(program).add_fifo(label_of(name), element_of<typename A::Element>, A::size, depth)) {}
 
-  /// The one producer; with a `depth` of its own, if given.
-  [[nodiscard]] constexpr Producer<A> prod() const { return {*recorder_, fifo().producers[0]}; }
-  [[nodiscard]] constexpr Producer<A> prod(int depth) const { return with_depth(prod(), depth); }
+  /// The one producer; with a `depth` of its own, if given. `prod<Smaller>()` fills each object as several.
+  template <SameElement<A> As = A>
+  [[nodiscard]] constexpr Producer<As> prod() const {
+    return {builder_of(*this), builder_of(*this).producer(id_of(*this), As::size)};
+  }
+  template <SameElement<A> As = A>
+  [[nodiscard]] constexpr Producer<As> prod(int depth) const {
+    const Producer<As> end = prod<As>();
+    builder_of(end).set_depth(id_of(end), depth);
+    return end;
+  }
 
   /// A new consumer, with each call. `cons<Smaller>()` receives each object as several.
   template <SameElement<A> As = A>
   [[nodiscard]] constexpr Consumer<As> cons(detail::Location location = detail::Location::current()) const {
-    if (recorder_->worker >= 0)
-      recorder_->fail(recorder_->where(location), "calls cons() of ", recorder_->graph.names(fifo().subject),
-                      " inside its body; pass that end to the Worker");
-    const Consumer<As> made{*recorder_, recorder_->add_end(fifo_, false, recorder_->where(location))};
-    made.end().size = As::size;
-    return made;
+    return {builder_of(*this), builder_of(*this).add_consumer(id_of(*this), As::size, location)};
   }
   template <SameElement<A> As = A>
   [[nodiscard]] constexpr Consumer<As> cons(int depth, detail::Location location = detail::Location::current()) const {
-    return with_depth(cons<As>(location), depth);
+    const Consumer<As> end = cons<As>(location);
+    builder_of(end).set_depth(id_of(end), depth);
+    return end;
   }
 
   /// `count` producers in place of one. Their objects arrive whole, as packets, in no fixed order.
   [[nodiscard]] constexpr Several<Producer<A>> merge(int count,
                                                      detail::Location location = detail::Location::current()) const {
-    Several<Producer<A>> all{prod()};
-    if (count < 1 || count > detail::max_listed)
-      refuse("merges ", count, " producers; the limit is 8, and the least is 1");
-    while (all.size() < count && all.size() < detail::max_listed)
-      all.push({*recorder_, recorder_->add_end(fifo_, true, recorder_->where(location))});
-    share_layout();
+    ir::Builder& builder = builder_of(*this);
+    Several<Producer<A>> all;
+    for (const auto ends = builder.merge(id_of(*this), count, location); const ir::Id<ir::End> end : ends)
+      all.push({builder, end});
     return all;
   }
 
@@ -131,81 +131,47 @@ class ObjectFifo : public detail::HostSide<ObjectFifo<A>, A> {
   template <SameElement<A> Over = A>
   constexpr ObjectFifo to_stream(const TensorAccessPattern<Over>& order,
                                  std::initializer_list<Padding> padding = {}) const {
-    prod().lay_out(order);
-    base::Vec<ir::Dim>& dims = prod().end().layout.dims;
-    int axis = dims.size() - static_cast<int>(padding.size());
-    if (axis < 0) return refuse("pads more axes than its layout has");
-    for (const Padding pad : padding) {
-      dims[axis].pad_before = pad.before;
-      dims[axis++].pad_after = pad.after;
-    }
-    share_layout();
+    builder_of(*this).set_layout(id_of(*this), untyped(order), Over::size, padding);
     return *this;
   }
-  constexpr ObjectFifo depth(int objects) const { return set(fifo().depth, objects); }
+  constexpr ObjectFifo depth(int objects) const {
+    builder_of(*this).set_depth(id_of(*this), objects);
+    return *this;
+  }
   /// Sends each object `times` times before the next.
-  constexpr ObjectFifo repeat(int times) const { return set(fifo().repeat, times); }
+  constexpr ObjectFifo repeat(int times) const {
+    builder_of(*this).set_repeat(id_of(*this), times);
+    return *this;
+  }
   /// Starts with these whole objects in it. Without a producer, it sends them round and round.
   template <RangeOf<typename A::Element> Range = std::initializer_list<typename A::Element>>
   constexpr ObjectFifo initial(const Range& values) const {
-    return set(fifo().initial, detail::bytes_of<typename A::Element>(values));
+    builder_of(*this).set_initial(id_of(*this), detail::bytes_of<typename A::Element>(values));
+    return *this;
   }
   /// Uses DMAs even between neighbours.
-  constexpr ObjectFifo via_dma() const { return set(fifo().via_dma, true); }
+  constexpr ObjectFifo via_dma() const {
+    builder_of(*this).use_dma(id_of(*this));
+    return *this;
+  }
   /// Shares the objects between two workers in this tile's memory, which both must reach.
-  constexpr ObjectFifo stored_at(Coord tile) const { return set(fifo().storage, tile); }
+  constexpr ObjectFifo stored_at(Coord tile) const {
+    builder_of(*this).pin_storage(id_of(*this), tile);
+    return *this;
+  }
   /// Pins the shim tile that fills or drains it.
-  constexpr ObjectFifo host_at(Coord tile) const { return set(fifo().host_tile, tile); }
-
-  [[nodiscard]] constexpr detail::Recorder& recorder() const { return *recorder_; }
-
-  /// All of a fifo's own drains go through one consumer.
-  [[nodiscard]] constexpr int host_use(bool fills, ir::Where where) const {
-    if (fills) return prod().host_use(true, where);
-    if (fifo().drained < 0) fifo().drained = recorder_->graph.add_end(fifo_, false, where);
-    return detail::EndHandle{*recorder_, fifo().drained}.host_use(false, where);
-  }
-
- private:
-  [[nodiscard]] constexpr ir::Fifo& fifo() const { return recorder_->graph.fifos[fifo_]; }
-
-  template <class T>
-  constexpr ObjectFifo set(T& setting, const T& value) const {
-    setting = value;
+  constexpr ObjectFifo host_at(Coord tile) const {
+    builder_of(*this).pin_host(id_of(*this), tile);
     return *this;
   }
-
-  /// A fifo's layout is that of each of its producers.
-  constexpr void share_layout() const {
-    const ir::End& first = prod().end();
-    for (const int producer : fifo().producers) {
-      recorder_->graph.ends[producer].layout = first.layout;
-      recorder_->graph.ends[producer].laid_over = first.laid_over;
-    }
-  }
-
-  constexpr ObjectFifo refuse(const auto&... parts) const {
-    const ir::Names& names = recorder_->graph.names;
-    recorder_->failure(names(fifo().subject), " ", parts..., names.at(fifo().subject));
-    return *this;
-  }
-
-  template <class Handle>
-  [[nodiscard]] constexpr Handle with_depth(Handle handle, int objects) const {
-    if (objects < 1) refuse("has depth ", objects, " at one end; it needs at least 1");
-    handle.end().depth = objects;
-    return handle;
-  }
-
-  detail::Assigned<detail::Recorder> recorder_;
-  int fifo_ = 0;
 };
 
 /// `count` fifos, named `name` and their number.
 template <StaticArray A>
 constexpr Several<ObjectFifo<A>> object_fifos(Program& program, const Name& name, int count, int depth = 2) {
+  const ir::Label stem = label_of(name);
   Several<ObjectFifo<A>> fifos;
-  for (int i = 0; i < count; ++i) fifos.push({program, {name.text.view(), i, name.location}, depth});
+  for (int i = 0; i < count; ++i) fifos.push({program, {stem.name, i, stem.location}, depth});
   return fifos;
 }
 

@@ -23,17 +23,12 @@ template <class T>
 concept ScalarArgument = Traced<T> && std::same_as<T, ScalarIn<typename T::Type>>;
 
 template <class Argument>
-constexpr Argument declare_argument(Recorder& recorder) {
-  base::Vec<ir::Argument>& arguments = recorder.graph.sequences.back().arguments;
+constexpr Argument declare_argument(ir::Builder& builder) {
   if constexpr (TensorArgument<Argument>) {
     using Shape = typename Argument::Shape;
-    ir::Argument tensor{Argument::access, element_of<typename Shape::Element>, {}};
-    for (const int extent : Shape::extents) tensor.shape.push(extent);
-    return {recorder, arguments.push(tensor)};
+    return {builder, builder.add_tensor(Argument::access, element_of<typename Shape::Element>, Shape::extents)};
   } else {
-    const int index = arguments.push({ir::Access::scalar, element_of<typename Argument::Type>, {ir::dynamic_extent}});
-    return Argument{
-        recorder.emit({.code = ir::Opcode::extent, .type = scalar_of<typename Argument::Type>, .slot = index})};
+    return Argument{builder.add_scalar(element_of<typename Argument::Type>)};
   }
 }
 
@@ -80,24 +75,19 @@ template <class... Arguments>
 class Runtime<void(Arguments...)> {
   template <class Body>
   static constexpr void record(Program& program, const Name& name, const Body& body) {
-    detail::Recorder& recorder = program.recorder();
-    const ir::Where where = recorder.where(name.location);
-    for (const ir::Sequence& other : recorder.graph.sequences)
-      if (other.name == name.text) recorder.fail(where, "has two Runtimes named '", name.text, "'; name each");
-    recorder.graph.sequences.push({name.text, {}, {}, {}});
-    recorder.start_body(-1, where);
-
-    Sequence host{recorder};
-    // The braces declare the arguments in order, under every compiler.
-    boost::hana::basic_tuple<Arguments...> arguments{detail::declare_argument<Arguments>(recorder)...};
-    boost::hana::unpack(arguments, [&](Arguments&... each) {
-      if constexpr (std::invocable<const Body&, Sequence&, Arguments&...>) {
-        body(host, each...);
-      } else {
-        body(each...);
-      }
+    ir::Builder& builder = builder_of(program);
+    builder.add_sequence(label_of(name), [&] {
+      Sequence host{builder};
+      // The braces declare the arguments in order, under every compiler.
+      boost::hana::basic_tuple<Arguments...> arguments{detail::declare_argument<Arguments>(builder)...};
+      boost::hana::unpack(arguments, [&](Arguments&... each) {
+        if constexpr (std::invocable<const Body&, Sequence&, Arguments&...>) {
+          body(host, each...);
+        } else {
+          body(each...);
+        }
+      });
     });
-    recorder.graph.sequences.back().code = recorder.finish();
   }
 
  public:
@@ -112,7 +102,7 @@ class Runtime<void(Arguments...)> {
     if constexpr (stated) {
       record(program, name, body);
     } else {
-      program.recorder().abandon();
+      builder_of(program).abandon();
     }
   }
 };

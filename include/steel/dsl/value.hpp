@@ -1,7 +1,7 @@
 #pragma once
 
 #include <steel/base/refuse.hpp>
-#include <steel/dsl/tracer.hpp>
+#include <steel/dsl/handle.hpp>
 #include <steel/ir/types.hpp>
 
 #include <bit>
@@ -16,7 +16,7 @@ namespace steel {
 template <class T>
 concept Traced = requires(const T& traced) {
   typename T::Type;
-  { traced.ref() } -> std::same_as<detail::Ref>;
+  { ref_of(traced) } -> std::same_as<ir::Ref>;
 };
 
 /// What traced arithmetic takes: a symbolic number or a plain one.
@@ -63,23 +63,18 @@ constexpr To converted(const From& from) {
 
 /// Records `from`, converted to `To`.
 template <ScalarType To, Operand From>
-constexpr Ref convert(Tracer& tracer, const From& from) {
+constexpr ir::Ref convert(ir::Tracer& tracer, const From& from) {
   constexpr ir::Scalar type = scalar_of<To>;
   if constexpr (Traced<From>) {
-    if constexpr (scalar_of<typename From::Type> == type) return from.ref();
-    return tracer.emit({ir::Opcode::cast, type, tracer.use(from.ref())});
+    if constexpr (scalar_of<typename From::Type> == type) return ref_of(from);
+    return tracer.operation(ir::Opcode::cast, type, ref_of(from));
   } else if constexpr (ir::traits(type).is_float) {
     const auto wide = static_cast<float>(from);
     const float value = type == ir::Scalar::bf16 ? float{bfloat16{wide}} : wide;
-    return tracer.emit({.type = type, .imm = std::bit_cast<std::uint32_t>(value)});
+    return tracer.constant(type, std::bit_cast<std::uint32_t>(value));
   } else {
-    return tracer.emit({.type = type, .imm = static_cast<std::int64_t>(converted<To>(from))});
+    return tracer.constant(type, static_cast<std::int64_t>(converted<To>(from)));
   }
-}
-
-template <ScalarType To, Operand From>
-constexpr int operand(Tracer& tracer, const From& from) {
-  return tracer.use(convert<To>(tracer, from));
 }
 
 }  // namespace detail
@@ -90,9 +85,9 @@ class [[maybe_unused]] Value {
  public:
   using Type = T;
 
-  constexpr explicit Value(detail::Ref made) : ref_(made) {}
+  constexpr explicit Value(ir::Ref made) : ref_(made) {}
   template <Traced From>
-  constexpr Value(const From& from) : ref_(detail::convert<T>(from.tracer(), from)) {}
+  constexpr Value(const From& from) : ref_(detail::convert<T>(tracer_of(from), from)) {}
 
   template <std::same_as<bool> Bool>
   constexpr explicit operator Bool() const {
@@ -100,11 +95,11 @@ class [[maybe_unused]] Value {
     return false;
   }
 
-  [[nodiscard]] constexpr detail::Ref ref() const { return ref_; }
-  [[nodiscard]] constexpr detail::Tracer& tracer() const { return *ref_.tracer; }
+  friend constexpr ir::Ref ref_of(const Value& value) { return value.ref_; }
+  friend constexpr ir::Tracer& tracer_of(const Value& value) { return *value.ref_.tracer; }
 
  private:
-  detail::Ref ref_;
+  ir::Ref ref_;
 };
 
 /// A number that a traced loop or branch can change. It is not copied: `Value<T> before = var` takes its value.
@@ -113,14 +108,14 @@ class Var {
  public:
   using Type = T;
 
-  constexpr explicit Var(detail::Ref variable) : variable_(variable) {}
+  constexpr explicit Var(ir::Ref variable) : variable_(variable) {}
   Var(const Var&) = delete;
   constexpr ~Var() = default;
 
   template <Operand From>
   constexpr Var& operator=(const From& from) {
-    const int value = detail::operand<T>(tracer(), from);
-    tracer().emit({ir::Opcode::write, scalar_of<T>, tracer().use(variable_), value});
+    ir::Tracer& tracer = *variable_.tracer;
+    tracer.operation(ir::Opcode::write, scalar_of<T>, variable_, detail::convert<T>(tracer, from));
     return *this;
   }
   constexpr Var& operator=(const Var& other) {  // NOLINT(bugprone-unhandled-self-assignment): records a write
@@ -128,13 +123,14 @@ class Var {
     return *this;
   }
 
-  [[nodiscard]] constexpr detail::Ref ref() const {
-    return tracer().emit({ir::Opcode::read, scalar_of<T>, tracer().use(variable_)});
+  /// Records a read.
+  friend constexpr ir::Ref ref_of(const Var& var) {
+    return var.variable_.tracer->operation(ir::Opcode::read, scalar_of<T>, var.variable_);
   }
-  [[nodiscard]] constexpr detail::Tracer& tracer() const { return *variable_.tracer; }
+  friend constexpr ir::Tracer& tracer_of(const Var& var) { return *var.variable_.tracer; }
 
  private:
-  detail::Ref variable_;
+  ir::Ref variable_;
 };
 
 }  // namespace steel

@@ -4,7 +4,6 @@
 #include <steel/dsl/buffer.hpp>
 #include <steel/dsl/kernel.hpp>
 #include <steel/dsl/object_fifo.hpp>
-#include <steel/dsl/statement.hpp>
 
 #include <boost/hana/basic_tuple.hpp>
 #include <boost/hana/unpack.hpp>
@@ -19,26 +18,15 @@ class Core : public detail::Control<std::int32_t> {
  public:
   using Control::Control;
 
-  /// `for (auto _ : core.forever())` ends a body whose start is to run only once, when the design is loaded.
+  /// `for (auto _ : core.forever())` ends a body whose start is to run only once, when the array is configured.
   constexpr detail::Loop<std::int32_t> forever(detail::Location location = detail::Location::current()) {
-    const ir::Where where = recorder().where(location);
-    if (recorder().depth() != 1 || has_prologue_)
-      recorder().fail(where, "has a forever() in a loop, in a branch or after another");
-    recorder().dissolve();
-    has_prologue_ = true;
-    return {recorder(), {.code = ir::Opcode::forever, .where = where}};
+    return {builder_of(*this), {}, location};
   }
 
   template <class... Parameters>
   constexpr void call(const Kernel<Parameters...>& kernel, const auto&... arguments) {
-    kernel.record_call(recorder(), arguments...);
+    kernel.record_call(builder_of(*this), arguments...);
   }
-
-  /// For the DSL's own classes.
-  [[nodiscard]] constexpr bool has_prologue() const { return has_prologue_; }
-
- private:
-  bool has_prologue_ = false;
 };
 
 namespace detail {
@@ -48,17 +36,27 @@ inline constexpr bool is_fifo = false;
 template <class A>
 inline constexpr bool is_fifo<ObjectFifo<A>> = true;
 
-/// What the body receives for an argument of its Worker. Ends become the worker's, whether or not it uses them.
+template <class T>
+concept Bindable = requires(const T& handle) { bind_to_worker(handle); };
+
+/// Of ends, buffers or locks.
+template <class T>
+concept ListOfHandles = requires(const T& list) { requires !Traced<decltype(bind_to_worker(list[0]))>; };
+
+/// What the body receives for an argument of its Worker: a buffer's object, a parameter's value, a list of what it
+/// receives for each item of a list of handles, or else a copy. Ends become the worker's, whether or not it uses them.
 template <class Argument>
-constexpr auto bind_argument(Recorder& recorder, ir::Where where, const Argument& argument) {
-  if constexpr (requires { argument.in_body(); }) {
-    return argument.in_body();
-  } else if constexpr (requires { argument.slot_use(); }) {
-    recorder.slot(argument.slot_use(), where);
-    return argument;
-  } else if constexpr (requires { argument[0].slot_use(); }) {
-    Several<decltype(bind_argument(recorder, where, argument[0]))> all;
-    for (const auto& each : argument) all.push(bind_argument(recorder, where, each));
+constexpr auto bind_argument(const Argument& argument) {
+  if constexpr (Bindable<Argument>) {
+    if constexpr (std::is_void_v<decltype(bind_to_worker(argument))>) {
+      bind_to_worker(argument);
+      return argument;
+    } else {
+      return bind_to_worker(argument);
+    }
+  } else if constexpr (ListOfHandles<Argument>) {
+    Several<decltype(bind_argument(argument[0]))> all;
+    for (const auto& each : argument) all.push(bind_argument(each));
     return all;
   } else {
     return argument;
@@ -66,7 +64,7 @@ constexpr auto bind_argument(Recorder& recorder, ir::Where where, const Argument
 }
 
 template <class Argument>
-using Bound = decltype(bind_argument(std::declval<Recorder&>(), {}, std::declval<const Argument&>()));
+using Bound = decltype(bind_argument(std::declval<const Argument&>()));
 
 }  // namespace detail
 
@@ -75,95 +73,70 @@ concept WorkerBody = std::invocable<Body&, Core&, detail::Bound<Arguments>&...>;
 
 /// One core's program: `body(core, arguments...)`, repeated for as long as data comes.
 template <class Body, class... Arguments>
-class Worker {
- public:
-  constexpr Worker(Program& program, Name name, Body body, const Arguments&... arguments)
-      : recorder_(&program.recorder()),
-        index_(recorder_->graph.workers.push({recorder_->add_subject(ir::SubjectKind::worker, name)})) {
+class Worker : public detail::Handle<ir::Worker> {
+  static constexpr ir::Id<ir::Worker> record(ir::Builder& builder, const Name& name, Body& body,
+                                             const Arguments&... arguments) {
     constexpr bool takes_ends = !(detail::is_fifo<Arguments> || ...);
     STEEL_DEMAND("a Worker takes an end of a fifo: pass its .cons() or its .prod()", takes_ends);
     if constexpr (takes_ends) {
       STEEL_DEMAND("a Worker's body takes a Core&, then one parameter for each argument",
                    WorkerBody<Body, Arguments...>);
       if constexpr (WorkerBody<Body, Arguments...>) {
-        record(body, arguments...);
-        return;
+        Core core{builder};
+        return builder.add_worker(label_of(name), [&] {
+          // The braces bind the arguments in order, under every compiler.
+          boost::hana::basic_tuple<detail::Bound<Arguments>...> bound{detail::bind_argument(arguments)...};
+          builder.end_arguments();
+          boost::hana::unpack(bound, [&](auto&... each) { body(core, each...); });
+        });
       }
     }
-    recorder_->abandon();
+    builder.abandon();
+    return builder.add_worker(label_of(name), [] {});
   }
+
+ public:
+  constexpr Worker(Program& program, const Name& name, Body body, const Arguments&... arguments)
+      : Handle(builder_of(program), record(builder_of(program), name, body, arguments...)) {}
 
   /// Pins it to a compute tile.
   constexpr Worker at(Coord tile) const {
-    recorder_->graph.workers[index_].tile = tile;
+    builder_of(*this).pin(id_of(*this), tile);
     return *this;
   }
   /// The stack that its core must have, if that is more than its kernels declare.
   constexpr Worker stack(int bytes) const {
-    recorder_->graph.workers[index_].stack_bytes = bytes;
+    builder_of(*this).set_stack(id_of(*this), bytes);
     return *this;
   }
-
   /// Declares that no call depends on what an earlier one left in the worker's variables, its buffers or its kernels'
   /// static data. A design of such workers simply goes on when the driver has reset the array.
   constexpr Worker stateless() const {
-    recorder_->graph.workers[index_].stateless = true;
+    builder_of(*this).set_stateless(id_of(*this));
     return *this;
   }
-
-  [[nodiscard]] constexpr int index() const { return index_; }
-
- private:
-  constexpr void record(Body& body, const Arguments&... arguments) {
-    detail::Recorder& recorder = *recorder_;
-    const int subject = recorder.graph.workers[index_].subject;
-    const ir::Where where = recorder.graph.names.subjects[subject].where;
-    recorder.worker = index_;
-    recorder.start_body(subject, where);
-
-    const detail::Probe& probe = recorder.probe();
-    const bool repeated = probe.repeated_worker == index_ || probe.repeated_worker == probe.every_worker;
-    recorder.open({ir::Opcode::forever});
-    recorder.repeat_body(repeated);
-    Core core{recorder};
-    int given = 0;  // slots
-    do {
-      // The braces bind the arguments in order, under every compiler.
-      boost::hana::basic_tuple<detail::Bound<Arguments>...> bound{detail::bind_argument(recorder, where, arguments)...};
-      if (!recorder.replays()) given = recorder.graph.workers[index_].slots.size();
-      boost::hana::unpack(bound, [&](auto&... each) { body(core, each...); });
-    } while (!core.has_prologue() && recorder.again());
-    if (!core.has_prologue()) recorder.close();
-    if (repeated && probe.throws_after_repeats) throw detail::ProbeEnded{};
-    recorder.graph.workers[index_].code = recorder.finish();
-    if (!recorder.together.empty()) detail::WaitOrder{recorder, given}.run();
-    recorder.worker = -1;
-  }
-
-  detail::Recorder* recorder_;
-  int index_;
 };
 
 template <class Body, class... Arguments>
-Worker(Program&, Name, Body, const Arguments&...) -> Worker<Body, Arguments...>;
+Worker(Program&, const Name&, Body, const Arguments&...) -> Worker<Body, Arguments...>;
 
 /// Any Worker, so that workers with different bodies fit in one list.
-struct WorkerId {
+class WorkerId {
+ public:
   constexpr WorkerId() = default;
   template <class... Ts>
-  constexpr WorkerId(const Worker<Ts...>& worker) : index(worker.index()) {}
+  constexpr WorkerId(const Worker<Ts...>& worker) : id_(id_of(worker)) {}
 
-  int index = -1;
+ private:
+  friend struct CascadeFlow;
+  ir::Id<ir::Worker> id_;
 };
 
 /// The 512-bit link from one core to its neighbour to the south or east. Kernels move the data.
 struct CascadeFlow {
   constexpr CascadeFlow(Program& program, WorkerId from, WorkerId to,
                         detail::Location location = detail::Location::current()) {
-    detail::Recorder& recorder = program.recorder();
-    const ir::Where where = recorder.where(location);
-    if (from.index < 0 || to.index < 0) recorder.fail(where, "has a cascade with a WorkerId that was never assigned");
-    recorder.graph.cascades.push({from.index, to.index, where});
+    builder_of(program).add_cascade(from.id_, to.id_, location);
   }
 };
 

@@ -62,10 +62,17 @@ struct Design {
   bool optimize = true;  ///< without it, intrinsics are inlined and no other pass runs
 
   constexpr void operator()(Program& p) const {
-    base::Failure& failure = p.recorder().failure;
+    ir::Builder& builder = builder_of(p);
+    base::Failure failure;
     Plan plan = detail::lower(module(), inputs(), optimize ? Stage::simplified : Stage::inlined, failure);
-    if (failure || !plan.make(p.target(), failure)) return;
-    DesignWriter{p, plan}.write([](auto& recorder) { (steel::detail::declare_argument<In<Arrays>>(recorder), ...); });
+    if (failure || !plan.make(p.target(), failure)) {
+      builder.refuse(failure.message);
+      return;
+    }
+    DesignWriter{builder, plan}.write([&] {
+      return Vec<ir::ArgumentId>{
+          builder.add_tensor(ir::Access::in, element_of<typename Arrays::Element>, Arrays::extents)...};
+    });
   }
 
   /// The function's code after a stage. At `Stage::kernel` it is the C++ that the target's cores run.

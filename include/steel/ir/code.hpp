@@ -82,7 +82,7 @@ enum class Opcode : std::uint8_t {
   matmul,
 };
 
-enum Trait : std::uint8_t {
+enum Trait : std::uint16_t {
   pure = 1,  ///< the value depends on the operands alone
   commutative = 2,
   reads = 4,
@@ -91,6 +91,7 @@ enum Trait : std::uint8_t {
   opens_scope = 32,
   has_value = 64,
   inlines = 128,  ///< stands for the code of function `imm`
+  comparison = 256,
 };
 
 struct OpTraits {
@@ -113,10 +114,10 @@ inline constexpr OpTraits op_traits[] = {
     {"xor", 2, pure | has_value | commutative},
     {"shift_left", 2, pure | has_value},
     {"shift_right", 2, pure | has_value},
-    {"equal", 2, pure | has_value | commutative},
-    {"not_equal", 2, pure | has_value | commutative},
-    {"less", 2, pure | has_value},
-    {"less_equal", 2, pure | has_value},
+    {"equal", 2, pure | has_value | commutative | comparison},
+    {"not_equal", 2, pure | has_value | commutative | comparison},
+    {"less", 2, pure | has_value | comparison},
+    {"less_equal", 2, pure | has_value | comparison},
     {"select", 3, pure | has_value},
     {"cast", 1, pure | has_value},
     {"variable", 1, writes | has_value},

@@ -83,8 +83,9 @@ constexpr void for_each_operand(auto& code, auto& op, auto&& visit) {
 }
 
 /// Whether two operations do the same, wherever they were written. Lists and the ends of scopes are left out.
-constexpr bool same_operation(const Op& x, const Op& y) {
-  return x.code == y.code && x.type == y.type && x.a == y.a && x.b == y.b && x.c == y.c && x.slot == y.slot &&
+[[gnu::always_inline]] constexpr bool same_operation(const Op& x, const Op& y) {
+  // No two neighbouring fields follow each other here. GCC would load them as one, and stall on an `Op` just written.
+  return x.code == y.code && x.b == y.b && x.type == y.type && x.c == y.c && x.a == y.a && x.slot == y.slot &&
          x.list.count == y.list.count && (x.imm == y.imm || is(x.code, opens_scope));
 }
 

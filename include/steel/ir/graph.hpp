@@ -26,11 +26,12 @@ struct End {
   Where where = {};
   Owner owner = Owner::none;
   int owner_index = -1;
-  Coord tile = unpinned;       ///< of the host or the link that owns it
-  bool stream_port = false;    ///< the worker moves words itself, and the end has no objects
-  Pattern layout = {};         ///< the order in which its DMA visits memory
-  std::int64_t laid_over = 0;  ///< the size of the array that `layout` visits; 0 without a layout
-  int rides = -1;              ///< a host end: the end whose shim channel it takes turns on
+  Coord tile = unpinned;        ///< of the host or the link that owns it
+  bool stream_port = false;     ///< the worker moves words itself, and the end has no objects
+  Pattern layout = {};          ///< the order in which its DMA visits memory
+  std::int64_t laid_over = 0;   ///< the size of the array that `layout` visits; 0 without a layout
+  bool size_is_chosen = false;  ///< a producer whose handle has been asked for, with objects of `size`
+  int rides = -1;               ///< a host end: the end whose shim channel it takes turns on
 };
 
 struct Fifo {
@@ -120,6 +121,8 @@ struct UserChannel {
 struct HostUse {
   int end = -1;
   int channel = -1;
+
+  friend constexpr bool operator==(HostUse, HostUse) = default;
 };
 
 struct CascadeUse {

@@ -132,6 +132,7 @@ class Transform<K, Data, How, List<Inputs...>, List<Numbers...>> {
   static constexpr int block = most_cores * First::size;
 
   constexpr auto operator()(Program& p, std::string_view name = "main") const {
+    const ir::Builder::LibraryCode library{builder_of(p)};
     [[maybe_unused]] int count = 0;
     return boost::hana::unpack(basic_tuple<Parameter<Numbers>...>{Parameter<Numbers>{p, {"number", count++}}...},
                                [&](const auto&... numbers) { return record(p, name, numbers...); });
@@ -141,6 +142,7 @@ class Transform<K, Data, How, List<Inputs...>, List<Numbers...>> {
 template <const auto& K, class Data>
 struct Reduce {
   constexpr auto operator()(Program& p) const {
+    const ir::Builder::LibraryCode library{builder_of(p)};
     using Tile = typename RolesOf<K>::First;
     using Total = typename RolesOf<K>::Output;
     ObjectFifo<Tile> in{p, "in"};

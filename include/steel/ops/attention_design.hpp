@@ -111,6 +111,7 @@ class AttentionDesign {
  public:
   /// Row i of a head's `rows` sees the first `i / group + reach` of its `keys`.
   static constexpr auto record(Program& p, const Name& sequence, int lanes) {
+    const ir::Builder::LibraryCode library{builder_of(p)};
     AttentionDesign array{p, lanes};
     return Runtime{p, sequence,
                    [&](Sequence& host, In<Heads> q, In<Array<bfloat16, dynamic, dynamic, 2 * HeadSize>> pairs,

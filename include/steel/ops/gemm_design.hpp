@@ -82,14 +82,6 @@ class GemmDesign {
     b.release();
   }
 
-  /// The DSL lets only a consumer choose smaller objects than its fifo's, but the compiler treats both ends alike.
-  static constexpr Producer<PieceC> producer_of(const ObjectFifo<TileC>& tile, int panel) {
-    const Producer<PieceC> end{tile.recorder(), tile.prod(Tiling.core_depth * m / piece).index()};
-    end.end().size = PieceC::size;
-    tile.to_stream(kernels::from_panels<PieceC>(panel));
-    return end;
-  }
-
   constexpr explicit GemmDesign(Program& p)
       : program_(p),
         width_(p.target().columns),
@@ -137,12 +129,13 @@ class GemmDesign {
       }
     };
     for (int row = 0; row < core_rows; ++row) {
+      tiles_c[row].to_stream(kernels::from_panels<PieceC>(panel));
       Worker{program_,
              {"gemm", col * core_rows + row},
              body,
              tiles_a[row].template cons<StripA>(2),
              tiles_b.template cons<TileB>(2),
-             producer_of(tiles_c[row], panel),
+             tiles_c[row].template prod<PieceC>(Tiling.core_depth * m / piece),
              down_,
              across_,
              steps_,
@@ -178,6 +171,7 @@ class GemmDesign {
   /// A and C are padded to whole blocks, and B lies in panels of n columns. The numbers are the extents without
   /// padding.
   static constexpr auto record(Program& p) {
+    const ir::Builder::LibraryCode library{builder_of(p)};
     GemmDesign array{p};
     return Runtime{p, [&](In<Array<T, dynamic, dynamic>> a, In<Array<T, dynamic, dynamic, dynamic>> b,
                           Out<Array<Sum, dynamic, dynamic>> c, ScalarIn<std::int32_t> rows,

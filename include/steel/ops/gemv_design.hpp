@@ -59,6 +59,7 @@ struct GemvDesign : GemvFormat<Weight> {
 
   /// The matrix is padded to whole blocks of rows, and to whole runs.
   static constexpr auto record(Program& p, const Name& sequence, int lanes) {
+    const ir::Builder::LibraryCode library{builder_of(p)};
     using Matrix = Array<Stored, dynamic, dynamic>;
     using Results = Array<Result, dynamic>;
     const auto weights = object_fifos<Array<Stored, block, run>>(p, "weights", lanes);

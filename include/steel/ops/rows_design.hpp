@@ -123,6 +123,7 @@ class RowsDesign {
 
  public:
   static constexpr auto record(Program& p, std::string_view name) {
+    const ir::Builder::LibraryCode library{builder_of(p)};
     const RowsDesign design{p};
     if constexpr (Weights == 0) {
       return Runtime{p, name, [&](Sequence& host, In<Data> x, Out<Data> y, ScalarIn<std::int32_t> columns) {

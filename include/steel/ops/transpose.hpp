@@ -19,6 +19,7 @@ class Transpose : public Operator<Transpose<T>> {
   static constexpr std::string_view name = "transpose";
 
   static constexpr auto design(Program& p) {
+    const ir::Builder::LibraryCode library{builder_of(p)};
     const int lanes = p.target().columns, width = kernels::transpose_width<T>(p.target());
     const auto in = object_fifos<Tile>(p, "in", lanes), out = object_fifos<Tile>(p, "out", lanes);
     const auto body = [](Core&, auto from, auto to) {

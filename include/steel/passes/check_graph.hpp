@@ -116,8 +116,8 @@ class GraphCheck {
     if (end.size * fifo.element.bytes % hw::word_bytes != 0)
       return fail(subject, "has objects of ", end.size * fifo.element.bytes, " bytes; a DMA moves whole 4-byte words");
     if (fifo.size % end.size != 0)
-      return fail(subject, "has objects of ", fifo.size, " elements, which a consumer's objects of ", end.size,
-                  " do not divide");
+      return fail(subject, "has objects of ", fifo.size, " elements, which a ", end.produces ? "producer" : "consumer",
+                  "'s objects of ", end.size, " do not divide");
 
     const bool has_dma = end.owner != ir::Owner::host && !end.stream_port;
     if (!has_dma && (end.laid_over > 0 || (end.produces && fifo.repeat > 1)))

@@ -14,7 +14,8 @@ using base::Vec;
 
 /// Whether an operation only makes a value, so that it can be dropped, or moved between its neighbours with effects.
 constexpr bool floats(ir::Opcode code) {
-  return (ir::op_traits[static_cast<int>(code)].flags & ~(ir::pure | ir::commutative | ir::reads)) == ir::has_value;
+  return (ir::op_traits[static_cast<int>(code)].flags & ~(ir::pure | ir::commutative | ir::reads | ir::comparison)) ==
+         ir::has_value;
 }
 
 /// The operations `order` of `code`, in that order. A pure operation that is in scope already is not repeated.

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace steel::detail {
+namespace steel::ir {
 
 /// How one run of a design function goes through its traced loops and branches.
 ///
@@ -29,8 +29,11 @@ struct Probe {
   /// as they come, and one is left out if its number, masked with `skip_mask`, equals `skip_match`.
   int skipped_depth = -1;
   int skip_mask = 0, skip_match = 0;
+
+  /// Whether steel's own designs are probed too. Its tests do that, so that no user has to wait for it.
+  bool covers_library = false;
 };
 
 struct ProbeEnded {};
 
-}  // namespace steel::detail
+}  // namespace steel::ir

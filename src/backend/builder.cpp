@@ -1,0 +1,24 @@
+// The machine code of the builder, for the design functions that run natively.
+#include <steel/base/error.hpp>
+#include <steel/ir/builder.hpp>
+
+#include <string>
+
+namespace steel::ir {
+
+template class BasicTracer<>;
+template struct BasicTracedPattern<>;
+template class BasicTopologyBuilder<>;
+template class BasicBuilder<>;
+
+void the_design_uses_a_handle_that_was_never_assigned() {
+  throw Error{
+      "the design uses a handle that was never assigned: a default-constructed fifo, end, object, buffer, "
+      "parameter, lock or flow"};
+}
+
+void the_design_counts_or_compares_a_pattern_that_is_not_valid(const char* problem) {
+  throw Error{std::string{"a pattern that is counted, listed or compared is not valid: "} + problem};
+}
+
+}  // namespace steel::ir
