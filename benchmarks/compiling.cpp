@@ -1,10 +1,11 @@
 // From source to a first result: both moments of the compiler, the backend, the examples and the `steel` tool.
-#include "backend/designs.hpp"
-#include "backend/disk.hpp"
 #include "backend/lower.hpp"
+#include "base/disk.hpp"
 #include "data.hpp"
+#include "formats/read_image.hpp"
 #include "lifetime.hpp"
 #include "paths.hpp"
+#include "runtime/schedule/planner.hpp"
 #include "support/designs.hpp"
 #include "support/gemm_design.hpp"
 #include "support/setting.hpp"
@@ -20,7 +21,7 @@ namespace {
 using Design = void (*)(Program&);
 
 std::string path(const std::string& name) { return folder() + "/" + name; }
-std::string text_of(const std::string& file) { return backend::try_read_file(file).value_or(""); }
+std::string text_of(const std::string& file) { return try_read_file(file).value_or(""); }
 
 template <int Size>
 void passthrough(Program& p) {
@@ -65,12 +66,12 @@ void add_native(const std::string& name, const Goal& goal, Design function, cons
   add("native/" + name, goal, [=](Row& row) {
     std::vector<std::uint8_t> xclbin, instructions;
     time_against_empty_file(row, [&] {
-      const ir::Design design = std::move(backend::read_image(compile(npu2, function).bytes())[0]);
+      const ir::Design design = std::move(formats::read_image(compile(npu2, function).bytes())[0]);
       ir::Shapes shapes;
       for (const ir::Argument& argument : design.sequences[0].arguments) shapes.push(argument.shape);
       xclbin = formats::write_xclbin(backend::make_xclbin(design));
       instructions =
-          formats::write_instructions(backend::make_instructions(design, backend::plan_call(design, 0, shapes)));
+          formats::write_instructions(backend::make_instructions(design, host::plan_call(design, 0, shapes)));
     });
     row.note(note);
     row.check(formats::write_xclbin(formats::read_xclbin(xclbin)) == xclbin &&

@@ -30,7 +30,7 @@ if get_option('b_sanitize') == 'none'
        args: ['--quiet', '--tool=none', example_programs['relu']])
 endif
 
-test('examples_mlir', find_program('../tests/views/examples'), suite: 'unit', env: test_env, depends: built_examples,
+test('examples_mlir', find_program('../tests/tools/views/examples'), suite: 'unit', env: test_env, depends: built_examples,
      args: [steel_tool, meson.current_build_dir()], timeout: 300)
 
 subdir('packaged')

@@ -1,29 +1,28 @@
-# Each folder adds its own files and the libraries that they need.
-library_sources = []
-library_deps = [fmt_dep]
-subdir('backend/formats')
-subdir('backend')
-# Up to here they make steel-runtime too, which runs packages on an NPU.
-runtime_sources = library_sources
-runtime_deps = library_deps + dependency('threads')
-library_sources += files('backend/host/simulated.cpp')
-subdir('backend/cores')
-subdir('backend/views')
+# Each folder makes a static library, and may use those before it. tests/layers checks that.
+library_part = {'include_directories': private_includes, 'pic': true, 'override_options': fully,
+                'cpp_args': ['-fno-semantic-interposition', '-fvisibility-inlines-hidden']}
+subdir('base')
+subdir('formats')
+subdir('compiler')
 subdir('expr')
 subdir('sim')
+subdir('backend')
+subdir('runtime')
+subdir('tools/views')
 
-steel_lib = shared_library('steel', library_sources, include_directories: private_includes, dependencies: library_deps,
-                           cpp_args: ['-fno-semantic-interposition', '-fvisibility-inlines-hidden'],
-                           override_options: fully, install: true)
+npu_parts = [base_lib, formats_lib, compiler_lib, backend_lib, runtime_lib, xrt_lib]
+
+steel_lib = shared_library('steel', install: true,
+                           link_whole: [npu_parts, cores_lib, sim_lib, simulated_lib, expr_lib, formulas_lib, views_lib])
 steel_dep = declare_dependency(link_with: steel_lib, include_directories: public_includes,
                                compile_args: constexpr_args, dependencies: [eigen_dep, fmt_dep])
 meson.override_dependency('steel', steel_dep)
 
-steel_runtime_lib = shared_library('steel-runtime', 'backend/runtime_only.cpp',
-                                   objects: steel_lib.extract_objects(runtime_sources), dependencies: runtime_deps,
-                                   include_directories: private_includes, override_options: fully, install: true)
+# It only runs packages on an NPU: it has no simulator, and compiles no cores.
+steel_runtime_lib = shared_library('steel-runtime', 'runtime/runtime_only.cpp', link_whole: npu_parts, install: true,
+                                   dependencies: fmt_dep, include_directories: private_includes, override_options: fully)
 steel_runtime_dep = declare_dependency(link_with: steel_runtime_lib, include_directories: public_includes)
 meson.override_dependency('steel-runtime', steel_runtime_dep)
 
 subdir('adf')
-subdir('cli')
+subdir('tools/cli')

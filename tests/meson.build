@@ -17,24 +17,26 @@ test_support = static_library('test_support', 'support/main.cpp', 'support/proce
 test_dep = declare_dependency(link_with: test_support, include_directories: test_includes,
                               dependencies: [steel_dep, doctest_dep, fmt_dep])
 
+test('includes_point_one_way', find_program('layers'), suite: 'unit')
+
 subdir('stock')
 subdir('adf')
 subdir('aie')
 subdir('backend')
-subdir('cli')
+subdir('tools/cli')
 subdir('compiler')
 subdir('expr')
 subdir('docs')
 subdir('formats')
-subdir('host')
+subdir('runtime')
 subdir('ops')
-subdir('matrix')
+subdir('ops/matrix')
 subdir('mistakes')
 subdir('random')
 subdir('reference')
 subdir('sim')
-subdir('views')
-subdir('timing')
+subdir('tools/views')
+subdir('sim/clock')
 if get_option('fuzz')
   subdir('fuzz')
 endif
@@ -44,9 +46,8 @@ foreach name, program : test_programs
   exe = executable('test_' + name, program['sources'], cpp_args: program.get('cpp_args', []),
                    override_options: lightly,
                    dependencies: [test_dep, program.get('dependencies', [])])
-  common = {'env': test_env, 'depends': [program.get('depends', []), stock_start], 'timeout': 600}
   test_executables += {name: exe}
-  common = {'env': test_env, 'depends': program.get('depends', []), 'timeout': 600}
+  common = {'env': test_env, 'depends': [program.get('depends', []), stock_start], 'timeout': 600}
   test(name, exe, args: '--test-suite-exclude=reference', suite: 'unit', kwargs: common)
   if shared != '' and program.get('reference', false)
     test(name + '_reference', exe, args: '--test-suite=reference', suite: 'reference', kwargs: common)

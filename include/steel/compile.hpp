@@ -2,10 +2,10 @@
 
 #include <steel/base/error.hpp>
 #include <steel/base/refuse.hpp>
+#include <steel/compiler/pipeline.hpp>
 #include <steel/dsl/program.hpp>
 #include <steel/image/image.hpp>
 #include <steel/image/writer.hpp>
-#include <steel/passes/pipeline.hpp>
 
 #include <cstddef>
 #include <cstdint>
@@ -168,12 +168,12 @@ template <auto Design, Target... Targets>
 consteval auto refusal() {
   if constexpr (FreezesState<Design, Targets...>) {
     constexpr Finding finding = probe_briefly<Design, Targets...>();
-    return base::Says<finding.size>{finding.text};
+    return base::FixedString<finding.size>{finding.text};
   } else if constexpr (Evaluates<Design, Targets...>) {
     constexpr const Evaluation& result = evaluation<Design, Targets...>;
-    return base::Says<(result.refused ? result.size : 0)>{result.bytes};
+    return base::FixedString<(result.refused ? result.size : 0)>{result.bytes};
   } else {
-    return base::Says{
+    return base::FixedString{
         "the design uses a handle that was never assigned, or does something else that is not constexpr; the calls "
         "listed below lead to the place"};
   }
@@ -183,7 +183,8 @@ consteval auto refusal() {
 
 /// Checks, places and routes a design while this file compiles. A mistake in it is a compile error, whose sentence is
 /// a template argument so that compilers print it.
-template <DesignFunction auto Design, Target... Targets, base::Says Refusal = detail::refusal<Design, Targets...>()>
+template <DesignFunction auto Design, Target... Targets,
+          base::FixedString Refusal = detail::refusal<Design, Targets...>()>
 consteval decltype(auto) compile() {
 #ifdef __clang__
   static_assert(base::Accepted<Refusal>, "steel refuses this design, for the reason in quotes");

@@ -100,14 +100,14 @@ void sort_from(const Network& network, int node, std::vector<bool>& seen, std::v
 }
 
 /// A Versal's array is larger than an NPU's, so pins beyond the edge all move together, towards the origin.
-void shift_pins(std::vector<Core>& cores, steel::Target target) {
+void shift_pins(std::vector<CoreAssignment>& cores, steel::Target target) {
   for (const auto& [axis, size, first] : {std::tuple{&steel::Coord::col, target.columns, 0},
                                           std::tuple{&steel::Coord::row, steel::Target::core_rows, first_core_row}}) {
     std::set<int> used;
-    for (const Core& core : cores)
+    for (const CoreAssignment& core : cores)
       if (core.tile) used.insert((*core.tile).*axis);
     const int shift = !used.empty() && *used.rbegin() >= size ? std::max(*used.begin(), 0) : 0;
-    for (Core& core : cores)
+    for (CoreAssignment& core : cores)
       if (core.tile) (*core.tile).*axis = std::min((*core.tile).*axis - shift, 1 << 20) + first;
   }
 }
@@ -161,7 +161,7 @@ int place_frames(Network& network, const Net& net) {
   return channel;
 }
 
-void fill_memory(Network& network, Core& core) {
+void fill_memory(Network& network, CoreAssignment& core) {
   const auto count = [](const auto& all) { return static_cast<std::uint32_t>(all.size()); };
   const Header header{count(core.nodes), count(core.ports), first_peer + count(core.sent),
                       first_peer + count(core.sent) + count(core.received)};
@@ -201,7 +201,7 @@ void assign_cores(Network& network, steel::Target target) {
     Node& node = network.nodes[index];
     node.core = core_of_group.emplace(node.core, core_of_group.size()).first->second;
     network.cores.resize(core_of_group.size());
-    Core& core = network.cores[node.core];
+    CoreAssignment& core = network.cores[node.core];
     core.name += (core.name.empty() ? "" : "+") + node.name;
     if (Grouping::is_pinned(*node.record)) core.tile = {node.record->column, node.record->row};
     node.task = static_cast<int>(core.nodes.size());
@@ -215,7 +215,7 @@ void assign_cores(Network& network, steel::Target target) {
 }
 
 void lay_out(Network& network) {
-  for (Core& core : network.cores) {
+  for (CoreAssignment& core : network.cores) {
     grow(core.from_host_bytes, sizeof(Command) + core.ports.size() * sizeof(std::uint32_t));
     grow(core.to_host_bytes, core.nodes.size() * sizeof(Task) + core.ports.size() * sizeof(Queue));
   }
@@ -226,12 +226,12 @@ void lay_out(Network& network) {
 
   for (Port& port : network.ports) {
     if (port.queue.slot != none || channels[port.net] < 0) continue;
-    const Core& core = network.cores[network.nodes[port.node].core];
+    const CoreAssignment& core = network.cores[network.nodes[port.node].core];
     const std::vector<int>& side = port.queue.output != 0 ? core.sent : core.received;
     port.queue.slot = first_peer + (port.queue.output != 0 ? 0 : core.sent.size()) +
                       (std::ranges::find(side, channels[port.net]) - side.begin());
   }
-  for (Core& core : network.cores) {
+  for (CoreAssignment& core : network.cores) {
     core.from_host = grow(network.from_host_bytes, core.from_host_bytes, 64);
     core.to_host = grow(network.to_host_bytes, core.to_host_bytes, 64);
     fill_memory(network, core);

@@ -15,12 +15,12 @@ class RoundsLowering : FrontEnd {
   void record() {
     for (const Channel& channel : network.channels)
       channels_.push_back(add_fifo(channel.name, network.cores[channel.from], channel.bytes));
-    for (const Core& core : network.cores) add_core(core);
+    for (const CoreAssignment& core : network.cores) add_core(core);
     add_runtime(network.from_host_bytes, network.to_host_bytes, transfers_);
   }
 
  private:
-  void add_core(const Core& core) {
+  void add_core(const CoreAssignment& core) {
     const Fifo from_host = add_fifo("host to " + core.name, core, core.from_host_bytes);
     const Fifo to_host = add_fifo(core.name + " to host", core, core.to_host_bytes);
     transfers_.push_back({from_host, true, core.from_host, core.from_host_bytes});

@@ -16,7 +16,7 @@ constexpr std::uint64_t max_block_bytes = 1 << 16, max_repeats = 1 << 16;
 bool is_block(const PortType& type) { return type.form == Form::buffer || type.form == Form::window; }
 
 /// What the graph says along one path from a source to a sink.
-struct Said {
+struct PathAttributes {
   WindowSize from, to;
   std::uint64_t samples = 0;  ///< at a port between the two
   unsigned fifo_depth = 0;
@@ -29,8 +29,8 @@ std::uint64_t samples_of(const PortRecord& port) {
   return product;
 }
 
-Said said_before(const PortRecord* sink) {
-  Said said;
+PathAttributes said_before(const PortRecord* sink) {
+  PathAttributes said;
   for (const PortRecord* port = sink; !port->from.empty(); port = port->from[0]->from) {
     const LinkRecord& link = *port->from[0];
     if (link.from_window.block > 0) said.from = link.from_window;
@@ -137,7 +137,7 @@ class Flattener {
   }
 
   /// The size in its signature, its own dimensions and its window must agree.
-  void size_port(Port& port, const Said& said, WindowSize window) const {
+  void size_port(Port& port, const PathAttributes& said, WindowSize window) const {
     const PortType& type = port.record->type;
     const std::uint64_t bytes = type.sample.bytes();
     port.fifo_bytes = std::max(port.fifo_bytes, 4 * std::min(said.fifo_depth, 1U << 20));
@@ -161,7 +161,7 @@ class Flattener {
   void size_ports(const Net& net) {
     std::uint64_t inherited = 0;
     std::vector<Port*> ends;
-    const auto visit = [&](Port& port, const Said& said, WindowSize window) {
+    const auto visit = [&](Port& port, const PathAttributes& said, WindowSize window) {
       size_port(port, said, window);
       inherited = std::max({inherited, std::uint64_t{port.queue.block}, said.samples * net.sample.bytes()});
       ends.push_back(&port);
@@ -169,7 +169,7 @@ class Flattener {
     std::vector<const PortRecord*> sinks = net.outlets;
     for (const int consumer : net.consumers) sinks.push_back(network_.ports[consumer].record);
     for (const PortRecord* sink : sinks) {
-      const Said said = said_before(sink);
+      const PathAttributes said = said_before(sink);
       if (net.producer >= 0) visit(network_.ports[net.producer], said, said.from);
       if (sink->kernel == nullptr) continue;
       Port& consumer = network_.ports[index_.at(sink)];

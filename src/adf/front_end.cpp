@@ -22,18 +22,18 @@ ir::Kernel kernel_record(std::string_view symbol, std::initializer_list<ir::Kern
 
 }  // namespace
 
-FrontEnd::Fifo FrontEnd::add_fifo(const std::string& name, const Core& core, uint32_t bytes) {
+FrontEnd::Fifo FrontEnd::add_fifo(const std::string& name, const CoreAssignment& core, uint32_t bytes) {
   return builder.add_fifo(label(name, core), words, bytes / 4, 1);
 }
 
-ir::Id<ir::Buffer> FrontEnd::add_memory(const Core& core, const std::vector<uint32_t>& content) {
+ir::Id<ir::Buffer> FrontEnd::add_memory(const CoreAssignment& core, const std::vector<uint32_t>& content) {
   const auto memory = builder.add_buffer(label("ports of " + core.name, core), words, std::ssize(content));
   builder.set_initial(memory, steel::detail::bytes_of<uint32_t>(content));
   return memory;
 }
 
-ir::Id<ir::Worker> FrontEnd::add_worker(const Core& core, const std::vector<End>& ends, ir::Id<ir::Buffer> memory,
-                                        const std::function<void(ir::Ref)>& body) {
+ir::Id<ir::Worker> FrontEnd::add_worker(const CoreAssignment& core, const std::vector<End>& ends,
+                                        ir::Id<ir::Buffer> memory, const std::function<void(ir::Ref)>& body) {
   const auto worker = builder.add_worker(label(core.name, core), [&] {
     for (const End end : ends) builder.bind(end);
     body(builder.bind(memory));

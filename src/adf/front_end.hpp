@@ -34,14 +34,14 @@ class FrontEnd {
     std::uint32_t offset, bytes;
   };
 
-  Fifo add_fifo(const std::string& name, const Core& core, std::uint32_t bytes);
+  Fifo add_fifo(const std::string& name, const CoreAssignment& core, std::uint32_t bytes);
   End producer(Fifo fifo, std::uint32_t bytes) { return builder.producer(fifo, bytes / 4); }
   End add_consumer(Fifo fifo, std::uint32_t bytes) { return builder.add_consumer(fifo, bytes / 4); }
   /// The buffer in which a core keeps the queues of its ports.
-  ir::Id<ir::Buffer> add_memory(const Core& core, const std::vector<std::uint32_t>& words);
+  ir::Id<ir::Buffer> add_memory(const CoreAssignment& core, const std::vector<std::uint32_t>& words);
 
   /// The worker has the ends in its first slots, in order, and then the memory, whose object `body` gets.
-  ir::Id<ir::Worker> add_worker(const Core& core, const std::vector<End>& ends, ir::Id<ir::Buffer> memory,
+  ir::Id<ir::Worker> add_worker(const CoreAssignment& core, const std::vector<End>& ends, ir::Id<ir::Buffer> memory,
                                 const std::function<void(ir::Ref)>& body);
   /// Records what `body` does as the loop with which a worker ends.
   void forever(const std::function<void()>& body);
@@ -63,7 +63,7 @@ class FrontEnd {
 
  private:
   /// Messages point to the line that created the core's first kernel.
-  [[nodiscard]] ir::Label label(const std::string& name, const Core& core) const {
+  [[nodiscard]] ir::Label label(const std::string& name, const CoreAssignment& core) const {
     return {name, network.nodes[core.nodes[0]].record->where};
   }
 

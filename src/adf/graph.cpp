@@ -1,7 +1,7 @@
 // The calls of <adf.h> on a graph and its GMIOs.
 #include "adf/registry.hpp"
 #include "adf/run.hpp"
-#include "backend/disk.hpp"
+#include "base/disk.hpp"
 
 #include <adf.h>
 
@@ -112,9 +112,9 @@ return_code graph::end(unsigned cycles) {
   if (cycles == 0 || run->failed()) run->require_finished();
   run->write_files();
   ended_ = std::make_shared<steel_adf::Recording>(std::move(run->recording()));
-  if (const std::string file(steel::backend::setting("STEEL_ADF_TRACE")); !file.empty()) {
+  if (const std::string file(steel::setting("STEEL_ADF_TRACE")); !file.empty()) {
     const steel::Timeline timeline = steel_adf::timeline(*this);
-    steel::backend::replace_file(file, timeline.json(), steel::backend::Durability::process);
+    steel::replace_file(file, timeline.json(), steel::Durability::process);
     (void)std::fputs(timeline.report().c_str(), stderr);
   }
   return ok;

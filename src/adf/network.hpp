@@ -48,7 +48,7 @@ struct Channel {
   std::uint32_t bytes = 0;
 };
 
-struct Core {
+struct CoreAssignment {
   std::string name;
   std::optional<steel::Coord> tile = {};
   std::vector<int> nodes = {}, ports = {};
@@ -62,7 +62,7 @@ struct Network {
   std::vector<Node> nodes;
   std::vector<Port> ports;
   std::vector<Net> nets;
-  std::vector<Core> cores;
+  std::vector<CoreAssignment> cores;
   std::vector<Channel> channels;
   std::uint32_t from_host_bytes = 0, to_host_bytes = 0;
 

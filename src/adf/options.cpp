@@ -2,8 +2,8 @@
 
 #include "adf/registry.hpp"
 #include "backend/cores/kernels.hpp"
-#include "backend/disk.hpp"
-#include "backend/formats/elf.hpp"
+#include "base/disk.hpp"
+#include "formats/elf.hpp"
 
 #include <steel/aie/steel_adf/options.hpp>
 
@@ -65,11 +65,11 @@ Words words_of(std::string_view line) {
 
 /// The command lines that Clang has recorded. GCC's records, which lack the macros, start with its name.
 std::vector<Words> command_lines(const std::string& binary) {
-  const std::optional<std::string> bytes = steel::backend::try_read_file(binary);
+  const std::optional<std::string> bytes = steel::try_read_file(binary);
   if (!bytes) return {};
-  const steel::formats::Elf elf = steel::formats::read_elf(steel::backend::as_bytes(*bytes));
+  const steel::formats::Elf elf = steel::formats::read_elf(steel::as_bytes(*bytes));
   const steel::formats::Elf::Section* const section = elf.section(".GCC.command.line");
-  std::istringstream records(section != nullptr ? std::string(steel::backend::as_text(section->content)) : "");
+  std::istringstream records(section != nullptr ? std::string(steel::as_text(section->content)) : "");
   std::vector<Words> lines;
   for (std::string line; std::getline(records, line, '\0');)
     if (!line.starts_with("GNU ")) lines.push_back(words_of(line));
@@ -139,7 +139,7 @@ void Options::append(const Options& more) {
 
 fs::path find_again(const fs::path& name) {
   if (name.is_absolute()) return real(name);
-  const std::vector<std::string> homes = steel::backend::guess_homes(name.native());
+  const std::vector<std::string> homes = steel::backend::candidate_build_dirs(name.native());
   return homes.empty() ? "" : real(homes[0] / name);
 }
 
@@ -157,7 +157,8 @@ std::vector<CompiledFile> compiled_files() {
   std::vector<CompiledFile> files;
   for (const Note& note : notes().all) {
     const fs::path name = note.file, found = find_again(name);
-    const fs::path home = name.is_absolute() || found.empty() ? "" : steel::backend::guess_homes(note.file).at(0);
+    const fs::path home =
+        name.is_absolute() || found.empty() ? "" : steel::backend::candidate_build_dirs(note.file).at(0);
     const std::size_t before = files.size();
     if (note.options) {
       files.push_back({name, found, read_options(*note.options, home)});

@@ -30,7 +30,7 @@ void require_wirable(const Recording& recording) {
   const Network& network = recording.network;
   if (recording.bytes > Recording::max_bytes)
     refuse("it has moved more than {} MiB to and from the host", Recording::max_bytes >> 20);
-  for (const Core& core : network.cores)
+  for (const CoreAssignment& core : network.cores)
     if (core.nodes.size() > 1) refuse("the kernels '{}' share a core", core.name);
   for (const Port& port : network.ports) {
     const bool parameter = port.record->type.form == Form::parameter;
@@ -67,7 +67,7 @@ class WiredLowering : FrontEnd {
 
   void record(const Transfers& fills, const Transfers& drains) {
     for (std::size_t net = 0; net < network.nets.size(); ++net) fifos_.push_back(fifo_for(net));
-    for (const Core& core : network.cores) add_core(core);
+    for (const CoreAssignment& core : network.cores) add_core(core);
     std::vector<Transfer> transfers;
     transfers.reserve(drains.all.size() + fills.all.size());
     for (const auto& [net, offset, bytes] : drains.all) transfers.push_back({fifos_[net], false, offset, bytes});
@@ -99,7 +99,7 @@ class WiredLowering : FrontEnd {
   }
 
   /// Cores come in the order of the data, so a cascade's first worker has been added already.
-  void add_core(const Core& core) {
+  void add_core(const CoreAssignment& core) {
     const int node = core.nodes[0];
     std::vector<End> rings, streams;
     int before = -1;

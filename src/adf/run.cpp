@@ -2,7 +2,7 @@
 
 #include "adf/design.hpp"
 #include "adf/registry.hpp"
-#include "backend/disk.hpp"
+#include "base/disk.hpp"
 
 #include <algorithm>
 #include <cstring>
@@ -70,7 +70,7 @@ void Run::open_files() {
   for (const Net& net : network_.nets) {
     if (!is_file(net.source)) continue;
     const IoRecord& io = *net.source->io;
-    inlets_[net.source] = parse_plio(steel::backend::read_file(io.file), io.file, net.sample, io.bits);
+    inlets_[net.source] = parse_plio(steel::read_file(io.file), io.file, net.sample, io.bits);
     users[real(io)] = &io;
   }
   for (const auto& [port, outlet] : outlets_) {
@@ -85,8 +85,8 @@ void Run::write_files() const {
     if (!is_file(port)) continue;
     std::error_code ignored;
     fs::create_directories(fs::path(port->io->file).parent_path(), ignored);
-    steel::backend::replace_file(port->io->file, format_plio(outlet.samples, net_of(port)->sample, port->io->bits),
-                                 steel::backend::Durability::process);
+    steel::replace_file(port->io->file, format_plio(outlet.samples, net_of(port)->sample, port->io->bits),
+                        steel::Durability::process);
   }
 }
 
@@ -171,7 +171,7 @@ Recording& Run::recording() {
 /// Whether the host sends any data.
 bool Run::send_round() {
   bool sends = false;
-  for (const Core& core : network_.cores) {
+  for (const CoreAssignment& core : network_.cores) {
     std::memcpy(bytes_at(from_host_, core.from_host), &command_, sizeof command_);
     for (const int index : core.ports) {
       const Port& port = network_.ports[index];
@@ -187,7 +187,7 @@ bool Run::send_round() {
 /// Whether anything has happened on a core.
 bool Run::receive_round() {
   bool changed = false;
-  for (const Core& core : network_.cores) {
+  for (const CoreAssignment& core : network_.cores) {
     const char* report = bytes_at(to_host_, core.to_host);
     for (const int node : core.nodes) changed = refresh(tasks_[node], report) || changed;
     for (const int index : core.ports) {

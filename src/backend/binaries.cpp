@@ -1,11 +1,11 @@
 #include "backend/binaries.hpp"
 
 #include "backend/cores/build.hpp"
-#include "backend/designs.hpp"
-#include "backend/disk.hpp"
-#include "backend/formats/bytes.hpp"
-#include "backend/formats/elf.hpp"
 #include "backend/lower.hpp"
+#include "base/disk.hpp"
+#include "formats/bytes.hpp"
+#include "formats/elf.hpp"
+#include "formats/read_image.hpp"
 
 #include <steel/aie/steel_core_abi.h>
 #include <steel/target/registers.hpp>
@@ -97,7 +97,7 @@ CoreBinaries Binaries::stand_ins() const {
 
 Contents::Contents(std::span<const std::uint8_t> bytes) {
   if (formats::looks_like_package(bytes)) parts = formats::read_package(bytes);
-  designs = read_image(parts.empty() ? bytes : parts[0].content);
+  designs = formats::read_image(parts.empty() ? bytes : parts[0].content);
 }
 
 Binaries Contents::binaries(const ir::Design& design) const {

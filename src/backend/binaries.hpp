@@ -1,7 +1,7 @@
 #pragma once
 
-#include "backend/formats/package.hpp"
-#include "backend/formats/xclbin.hpp"
+#include "formats/package.hpp"
+#include "formats/xclbin.hpp"
 
 #include <steel/ir/design.hpp>
 

@@ -18,14 +18,14 @@ using Words = std::vector<std::uint32_t>;
 
 void reset_cores(const ir::Design& design, Configuration& out) {
   const std::uint32_t reset = hw::core_control::reset.mask();
-  for (const ir::Core& core : design.cores) {
+  for (const ir::CoreConfig& core : design.cores) {
     out.push_back(write_word(core.tile, hw::core_control::at, reset, reset));
     out.push_back(write_word(core.tile, hw::core_control::at, 0, reset));
     for (int id = 0; id < hw::resources(core.tile).locks; ++id) out.push_back(write_lock(core.tile, id, 0));
   }
 }
 
-Words core_table(const ir::Design& design, const ir::Core& core) {
+Words core_table(const ir::Design& design, const ir::CoreConfig& core) {
   const auto seen_lock = [&](int index) {
     if (index < 0) return ~std::uint32_t{0};
     return static_cast<std::uint32_t>(hw::seen_lock(core.tile, design.locks[index].tile, design.locks[index].id));
@@ -56,7 +56,7 @@ void fill_memory(const ir::Design& design, Configuration& out) {
       words[at / hw::word_bytes] |= std::uint32_t{region.initial[at]} << at % hw::word_bytes * 8;
     fill(region, std::move(words));
   }
-  for (const ir::Core& core : design.cores) fill(design.regions[core.table], core_table(design, core));
+  for (const ir::CoreConfig& core : design.cores) fill(design.regions[core.table], core_table(design, core));
 }
 
 hw::Descriptor describe_link(const ir::Design& design, const ir::Channel& channel, int index) {
@@ -91,7 +91,7 @@ formats::Write start_of(const ir::Channel& channel) {
   return write_start(channel.tile, channel.direction, channel.number, channel.chain[0].id, 1, false);
 }
 
-formats::Write start_of(const ir::Core& core) {
+formats::Write start_of(const ir::CoreConfig& core) {
   const std::uint32_t enable = hw::core_control::enable.mask();
   return write_word(core.tile, hw::core_control::at, enable, enable);
 }
@@ -155,7 +155,7 @@ Configuration make_configuration(const ir::Design& design) {
   configure_switches(design, out);
   connect_shims(design, out);
   connect_cascades(design, out);
-  for (const ir::Core& core : design.cores) out.push_back(start_of(core));
+  for (const ir::CoreConfig& core : design.cores) out.push_back(start_of(core));
   return out;
 }
 
@@ -163,7 +163,7 @@ Configuration withhold_starts(const ir::Design& design, Configuration& configura
   Configuration starts;
   for (const ir::Channel& channel : design.channels)
     if (!channel.chain.empty()) starts.push_back(start_of(channel));
-  for (const ir::Core& core : design.cores) starts.push_back(start_of(core));
+  for (const ir::CoreConfig& core : design.cores) starts.push_back(start_of(core));
   std::erase_if(configuration, [&](const formats::Write& write) { return std::ranges::count(starts, write) > 0; });
   return starts;
 }

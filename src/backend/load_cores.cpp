@@ -1,8 +1,8 @@
-#include "backend/disk.hpp"
-#include "backend/formats/bytes.hpp"
-#include "backend/formats/elf.hpp"
 #include "backend/lower.hpp"
 #include "backend/writes.hpp"
+#include "base/disk.hpp"
+#include "formats/bytes.hpp"
+#include "formats/elf.hpp"
 
 #include <utility>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "backend/formats/instructions.hpp"
-#include "backend/formats/xclbin.hpp"
+#include "formats/instructions.hpp"
+#include "formats/xclbin.hpp"
 
 #include <steel/ir/design.hpp>
 #include <steel/ir/step.hpp>

@@ -1,5 +1,5 @@
-library_sources += files('configuration.cpp', 'designs.cpp', 'read_image.cpp', 'validate.cpp', 'validate_code.cpp', 'disk.cpp', 'steps.cpp', 'switches.cpp', 'writes.cpp')
-library_sources += files('binaries.cpp', 'load_cores.cpp', 'planner.cpp', 'builder.cpp', 'probes.cpp', 'graph_difference.cpp', 'state.cpp', 'symmetry.cpp')
-subdir('host')
-subdir('trace')
-subdir('xrt')
+backend_lib = static_library(
+  'steel_backend',
+  'binaries.cpp', 'configuration.cpp', 'load_cores.cpp', 'state.cpp', 'steps.cpp', 'switches.cpp', 'writes.cpp',
+  dependencies: fmt_dep, kwargs: library_part)
+subdir('cores')

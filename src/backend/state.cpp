@@ -1,6 +1,6 @@
 #include "backend/state.hpp"
 
-#include <steel/passes/shape_body.hpp>
+#include <steel/compiler/bodies/shape_body.hpp>
 
 #include <algorithm>
 #include <map>
@@ -62,7 +62,7 @@ bool is_scratch(const ir::Code& code, const std::vector<Access>& accesses) {
 
 bool has_initial_values(const ir::Design& design, int region) { return !design.regions[region].initial.empty(); }
 
-bool keeps_state(const ir::Design& design, const ir::Core& core) {
+bool keeps_state(const ir::Design& design, const ir::CoreConfig& core) {
   const ir::Code& code = design.programs[core.program];
   const int main = passes::main_loop(code);
   for (int id = 0; id < code.ops.size(); ++id) {
@@ -85,7 +85,7 @@ bool carries_state(const ir::Design& design) {
     for (const ir::Bd& bd : channel.chain)
       if (channel.direction == hw::Direction::s2mm && has_initial_values(design, bd.region)) return true;
   return std::ranges::any_of(design.cores,
-                             [&](const ir::Core& core) { return !core.stateless && keeps_state(design, core); });
+                             [&](const ir::CoreConfig& core) { return !core.stateless && keeps_state(design, core); });
 }
 
 }  // namespace steel::backend

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/formats/cdo.hpp"
+#include "formats/cdo.hpp"
 
 #include <steel/ir/design.hpp>
 

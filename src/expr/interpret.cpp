@@ -3,9 +3,10 @@
 
 #include "expr/formulas.hpp"
 
+#include <steel/base/throw.hpp>
+#include <steel/compiler/analysis/inline.hpp>
 #include <steel/expr/evaluate.hpp>
 #include <steel/expr/registry.hpp>
-#include <steel/passes/inline.hpp>
 
 #include <algorithm>
 #include <cmath>
@@ -121,7 +122,7 @@ Values perform(const ir::Code& code, const ir::Op& op, Shape shape, const std::v
   }
   const auto operand = [&](int id) -> Values {
     if (id < 0) return {};
-    if (op.code >= Opcode::row_sum) return values[id];
+    if (ir::is(op.code, ir::spans_row)) return values[id];
     if (is_real(code.ops[id])) return {spread(values[id].reals, shape)};
     return {{}, spread(values[id].integers, shape)};
   };
@@ -140,7 +141,7 @@ struct Checked {
     base::Failure failure = module.failure;
     if (!failure) code = passes::inlined(module.main, module.functions);
     shapes = infer_shapes(code, arguments, failure);
-    if (failure) throw Error(std::string(failure.message.view()));
+    if (failure) base::throw_error(failure.message);
   }
 };
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/formats/instructions.hpp"
+#include "formats/instructions.hpp"
 
 #include <steel/target/machine.hpp>
 #include <steel/target/tile.hpp>
@@ -45,7 +45,7 @@ struct CoreStandIn {
 
 /// The user's names, for messages only. Each text is a phrase, such as "worker 'copy'" or "data in fifo 'in'".
 struct Labels {
-  struct Core {
+  struct CoreLabel {
     Coord tile;
     std::string text;
   };
@@ -62,7 +62,7 @@ struct Labels {
     std::string text;
   };
 
-  std::vector<Core> cores;
+  std::vector<CoreLabel> cores;
   std::vector<Lock> locks;
   std::vector<Channel> channels;
 };
@@ -78,7 +78,7 @@ struct Options {
   bool check_objects = false;
   /// Makes it an error to end a run with a token unclaimed, or with a descriptor half done or words in a stream.
   bool clean_end = false;
-  /// For one stretch of a core's code, and for a busy array that moves nothing to or from the host.
+  /// For one time slice of a core's code, and for a busy array that moves nothing to or from the host.
   std::chrono::milliseconds time_limit = std::chrono::seconds(10);
 };
 

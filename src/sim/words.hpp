@@ -14,8 +14,6 @@ namespace steel::sim {
   return std::string(base::text(parts...).view());
 }
 
-[[noreturn, gnu::cold, gnu::noinline]] void fail(const auto&... parts) { throw Error(phrase(parts...)); }
-
 inline std::string hex(std::uint64_t number) {
   std::string digits;
   for (; number != 0 || digits.empty(); number /= 16) digits.insert(digits.begin(), "0123456789ABCDEF"[number % 16]);

@@ -2,9 +2,9 @@
 #include "backend/cores/build.hpp"
 #include "backend/cores/peano.hpp"
 #include "backend/cores/stack.hpp"
-#include "backend/designs.hpp"
-#include "backend/disk.hpp"
 #include "backend/lower.hpp"
+#include "base/disk.hpp"
+#include "formats/read_image.hpp"
 #include "support/damage.hpp"
 #include "support/setting.hpp"
 #include "support/support.hpp"
@@ -32,7 +32,7 @@ ir::Design design_with(std::string_view source, int stack = 0, Target target = n
     Worker{p, "w", body, out.prod()};
     return Runtime{p, [&](Out<Block> c) { out.drain(c); }};
   };
-  ir::Design built = read_image(compile(target.narrowed(1), design).bytes()).at(0);
+  ir::Design built = formats::read_image(compile(target.narrowed(1), design).bytes()).at(0);
   built.sources[0].declared_in = base::text("/nowhere/mine.cpp");
   built.sources[0].line = 10;
   return built;

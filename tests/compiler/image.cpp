@@ -1,5 +1,7 @@
 // The image format: old files open, and damaged ones are refused.
 #include "backend/lower.hpp"
+#include "formats/read_image.hpp"
+#include "runtime/schedule/planner.hpp"
 #include "support/damage.hpp"
 #include "support/running.hpp"
 
@@ -31,7 +33,7 @@ TEST_CASE("what is read is written again as it was") {
     fill_and_drain<1024>(p, base.in, base.out);
   });
   codec::Writer writer;
-  for (const ir::Design& design : backend::read_image(image.bytes())) writer.add(design);
+  for (const ir::Design& design : formats::read_image(image.bytes())) writer.add(design);
   const Image again{writer.finish()};
   CHECK((File(again.bytes().begin(), again.bytes().end()) == File(image.bytes().begin(), image.bytes().end())));
 }
@@ -39,11 +41,11 @@ TEST_CASE("what is read is written again as it was") {
 TEST_CASE("every truncation and every changed byte is refused with its cause") {
   const File whole = read_file(saved);
   for (std::size_t size = 0; size < whole.size(); ++size)
-    CHECK_ERROR(backend::read_image(Bytes{whole}.first(size)), "truncated");
+    CHECK_ERROR(formats::read_image(Bytes{whole}.first(size)), "truncated");
   for (std::size_t at = 0; at < whole.size(); ++at) {
     File changed = whole;
     changed[at] ^= 0x10;
-    CHECK_ERROR(backend::read_image(changed), at < 8    ? "not a steel image"
+    CHECK_ERROR(formats::read_image(changed), at < 8    ? "not a steel image"
                                               : at < 12 ? "format version"
                                               : at < 16 ? "its header says"
                                                         : "checksum");
@@ -60,10 +62,10 @@ TEST_CASE("damage under a right checksum is refused, or harmless") {
     for (unsigned byte = 0; byte < 4; ++byte)
       changed[codec::header_bytes - 4 + byte] = static_cast<std::uint8_t>(sum >> 8 * byte);
     const std::string error = error_of([&] {
-      for (const ir::Design& design : backend::read_image(changed)) {
+      for (const ir::Design& design : formats::read_image(changed)) {
         (void)backend::make_xclbin(design);
         if (!design.sequences.empty())
-          (void)backend::make_instructions(design, backend::plan_call(design, 0, {{3, 64}, {3, 64}, {1}}));
+          (void)backend::make_instructions(design, host::plan_call(design, 0, {{3, 64}, {3, 64}, {1}}));
       }
     });
     refused += error.empty() ? 0 : 1;

@@ -1,8 +1,8 @@
 // Laws of patterns and of their lowering, against plain enumeration.
 #include "support/running.hpp"
 
-#include <steel/passes/lower_pattern.hpp>
-#include <steel/passes/overlap.hpp>
+#include <steel/compiler/analysis/lower_pattern.hpp>
+#include <steel/compiler/analysis/overlap.hpp>
 
 #include <algorithm>
 #include <random>

@@ -1,9 +1,10 @@
 // The proofs that a call's plan rests on: those that serve many parts or many shapes, and those of order.
-#include "backend/symmetry.hpp"
+#include <steel/compiler/verify/check_call.hpp>
 #include "mistakes/mistake.hpp"
+#include "runtime/schedule/planner.hpp"
 #include "support/running.hpp"
 
-#include <steel/passes/check_call.hpp>
+#include <steel/compiler/verify/check_call.hpp>
 
 #include <algorithm>
 #include <random>
@@ -70,7 +71,7 @@ TEST_CASE("a planner's verdict is that of the whole model, and its steps do not 
     const ir::Design design =
         design_of(compile(npu2, [&](Program& p) { lanes_design(p, kind % 2 == 1, kind / 2 == 1); }));
     const passes::Checker whole{design, passes::turns_at_call};
-    backend::Planner planner{design};
+    host::Planner planner{design};
     int proved = 0;
     for (int call = 0; call < 60; ++call) {
       const ir::Shapes shapes{{1 << 28}, {1 << 28}, {1 + static_cast<int>(random() % 13)}, {off()}, {off()}, {off()}};
@@ -81,9 +82,7 @@ TEST_CASE("a planner's verdict is that of the whole model, and its steps do not 
       CHECK(error_of([&] { steps = planner.plan(0, shapes).steps; }) == failure.message.view());
       if (failure) continue;
       ++proved;
-      CHECK(same_steps(steps, backend::plan_call(design, 0, shapes)));
-      CHECK(backend::Symmetry{whole}.folded_for(check.call, check.layout).model.actors.size() <
-            whole.model.actors.size());
+      CHECK(same_steps(steps, host::plan_call(design, 0, shapes)));
     }
     CHECK(proved > 15);
     CHECK(proved < 55);
@@ -118,7 +117,7 @@ TEST_CASE("a drain that overtakes its fill at any one object is refused") {
     CHECK_ERROR(in_place(4'000'000, hasty), "the drain of fifo 'out' may overwrite elements");
   CHECK(unproved(in_place(4'000'000, 4'000'000)) == "");
   const ir::Design twice_over = design_of(in_place(4, 4, 2));
-  CHECK(backend::Planner{twice_over}.plan(0, {{1 << 30}}).snapshots == 1);
+  CHECK(host::Planner{twice_over}.plan(0, {{1 << 30}}).snapshots == 1);
 }
 
 /// Each call of "add" adds `k` times the first element of each object to a total, which "read" drains.
@@ -155,7 +154,7 @@ void totals_design(Program& p, bool gated) {
 TEST_CASE("a call may not return before its workers have read their parameters") {
   const char* const refusal = "the call can return before worker 'A' has read parameter 'k'";
   const ir::Design reads_each_pass = design_of(compile(npu2, [](Program& p) { totals_design(p, false); }));
-  CHECK_ERROR(backend::plan_call(reads_each_pass, 0, {{256 * 100}, {5}}), refusal);
+  CHECK_ERROR(host::plan_call(reads_each_pass, 0, {{256 * 100}, {5}}), refusal);
 
   // A worker that reads them first has done so when it takes in more than its fifo holds.
   const Image image = compile(npu2, [](Program& p) { totals_design(p, true); });
@@ -168,7 +167,7 @@ TEST_CASE("a call may not return before its workers have read their parameters")
   CHECK(total[0] == 3 * 3 + 4 * 4);
 
   // One that would do nothing is not started.
-  const ir::Vec<ir::Step> idle = backend::plan_call(design_of(image), 0, {{0}, {0}});
+  const ir::Vec<ir::Step> idle = host::plan_call(design_of(image), 0, {{0}, {0}});
   CHECK(std::ranges::count(idle, ir::Step::Kind::write_lock, &ir::Step::kind) == 0);
 }
 

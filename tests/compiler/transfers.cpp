@@ -1,4 +1,5 @@
 // Patterns, queues and host buffers that other compilers refuse or get wrong.
+#include "runtime/schedule/planner.hpp"
 #include "support/running.hpp"
 
 #include <algorithm>
@@ -20,7 +21,7 @@ int check_fill(const TensorAccessPattern<Array<typename Object::Element, Size>>&
             }};
   });
   check_calls<T>(image, Size, [&](const auto& input) { return visited(input, pattern); });
-  const auto steps = backend::plan_call(design_of(image), 0, {{Size}, {pattern.count()}});
+  const auto steps = host::plan_call(design_of(image), 0, {{Size}, {pattern.count()}});
   return static_cast<int>(std::ranges::count_if(
       steps, [](const ir::Step& step) { return step.kind == ir::Step::Kind::start && step.buffer == 0; }));
 }
@@ -132,7 +133,7 @@ TEST_CASE("a fill that no drain depends on is awaited too") {
               base.out.drain(c);
             }};
   });
-  const auto steps = backend::plan_call(design_of(image), 0, {{4096}, {4096}});
+  const auto steps = host::plan_call(design_of(image), 0, {{4096}, {4096}});
   CHECK(std::ranges::count(steps, ir::Step::Kind::await, &ir::Step::kind) == 2);
   check_calls(image, 4096, unchanged);
 }
@@ -230,8 +231,8 @@ TEST_CASE("a loop that only shifts its transfers is one more axis of them, whate
     for (std::size_t i = 0; i < output.size(); ++i) output[i] = input[i ^ 768];
     return output;
   });
-  CHECK(backend::plan_call(design_of(image), 0, {{4'000'000, 4, 256}, {4'000'000, 4, 256}}).size() < 12);
-  CHECK_ERROR(backend::plan_call(design_of(image), 0, {{9, 4, 256}, {8, 4, 256}}), "a slice leaves its axis");
+  CHECK(host::plan_call(design_of(image), 0, {{4'000'000, 4, 256}, {4'000'000, 4, 256}}).size() < 12);
+  CHECK_ERROR(host::plan_call(design_of(image), 0, {{9, 4, 256}, {8, 4, 256}}), "a slice leaves its axis");
 }
 
 TEST_CASE("a call past the stated limits is refused") {

@@ -1,5 +1,6 @@
 // What the checker cannot prove is made safe or refused. Only waiting stays unproved.
 #include "mistakes/mistake.hpp"
+#include "runtime/schedule/planner.hpp"
 #include "support/running.hpp"
 
 #include <algorithm>
@@ -47,7 +48,7 @@ TEST_CASE("a fill that a drain may overtake reads the tensor as it was before th
   run(a);
   CHECK((a == visited(numbers(Square::size), transposed)));
   CHECK(run.unproved().empty());
-  CHECK_ERROR(backend::plan_call(design_of(compile(npu2, design)), 0, {{64, 64}}), "safe only with a copy");
+  CHECK_ERROR(host::plan_call(design_of(compile(npu2, design)), 0, {{64, 64}}), "safe only with a copy");
 }
 
 TEST_CASE("an update in place is right beyond any number of overlaps, and behind a worker that depends on data") {

@@ -1,9 +1,9 @@
 // One file, since each that includes Eigen and the DSL is dear to compile.
-#include "backend/designs.hpp"
 #include "expr/random_function.hpp"
+#include "formats/read_image.hpp"
 #include "support/support.hpp"
 
-#include <steel/passes/check_call.hpp>
+#include <steel/compiler/verify/check_call.hpp>
 
 #include <limits>
 
@@ -42,7 +42,7 @@ int misses(const ArrayXXf& got, const ArrayXXf& want, float relative, float abso
 }
 
 ir::Design proved(const Image& image) {
-  ir::Design design = backend::read_image(image.bytes())[0];
+  ir::Design design = formats::read_image(image.bytes())[0];
   CHECK(design.unproved.empty());
   return design;
 }

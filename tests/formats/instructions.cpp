@@ -1,7 +1,7 @@
-#include "backend/formats/instructions.hpp"
+#include "formats/instructions.hpp"
 
-#include "backend/formats/bytes.hpp"
-#include "backend/formats/elf.hpp"
+#include "formats/bytes.hpp"
+#include "formats/elf.hpp"
 #include "support/damage.hpp"
 #include "support/support.hpp"
 

@@ -1,7 +1,7 @@
-#include "backend/formats/package.hpp"
+#include "formats/package.hpp"
 
 #include "backend/binaries.hpp"
-#include "backend/formats/bytes.hpp"
+#include "formats/bytes.hpp"
 #include "support/support.hpp"
 
 #include <elf.h>

@@ -1,7 +1,7 @@
-#include "backend/formats/container.hpp"
-#include "backend/formats/instructions.hpp"
-#include "backend/formats/pdi.hpp"
-#include "backend/formats/xclbin.hpp"
+#include "formats/container.hpp"
+#include "formats/instructions.hpp"
+#include "formats/pdi.hpp"
+#include "formats/xclbin.hpp"
 #include "support/bootgen.hpp"
 #include "support/support.hpp"
 

@@ -1,7 +1,7 @@
-#include "backend/formats/xclbin.hpp"
+#include "formats/xclbin.hpp"
 
-#include "backend/formats/container.hpp"
-#include "backend/formats/pdi.hpp"
+#include "formats/container.hpp"
+#include "formats/pdi.hpp"
 #include "support/damage.hpp"
 #include "support/support.hpp"
 

@@ -1,4 +1,4 @@
-#include "backend/formats/elf.hpp"
+#include "formats/elf.hpp"
 
 #include "backend/cores/stack.hpp"
 #include "backend/lower.hpp"

@@ -1,8 +1,9 @@
 #include "backend/cores/generate.hpp"
-#include "backend/designs.hpp"
-#include "backend/formats/bytes.hpp"
 #include "backend/lower.hpp"
+#include "formats/bytes.hpp"
+#include "formats/read_image.hpp"
 #include "fuzz.hpp"
+#include "runtime/schedule/planner.hpp"
 
 #include <steel/image/schema.hpp>
 
@@ -17,7 +18,7 @@ void fuzz(std::span<const std::uint8_t> bytes) {
     image.word(codec::header_bytes - 4,
                codec::checksum(bytes.data() + codec::header_bytes, bytes.data() + bytes.size()));
   }
-  for (const ir::Design& design : backend::read_image(image.bytes)) {
+  for (const ir::Design& design : formats::read_image(image.bytes)) {
     for (int program = 0; program < design.programs.size(); ++program) backend::generate_core(design, program);
     formats::write_xclbin(backend::make_xclbin(design));
     for (int sequence = 0; sequence < design.sequences.size(); ++sequence) {
@@ -26,7 +27,7 @@ void fuzz(std::span<const std::uint8_t> bytes) {
         shapes.push(argument.shape);
         for (std::int64_t& extent : shapes.back()) extent = extent == ir::dynamic_extent ? 3 : extent;
       }
-      backend::make_instructions(design, backend::plan_call(design, sequence, shapes));
+      backend::make_instructions(design, host::plan_call(design, sequence, shapes));
     }
   }
 }

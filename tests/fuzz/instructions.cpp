@@ -1,4 +1,4 @@
-#include "backend/formats/instructions.hpp"
+#include "formats/instructions.hpp"
 
 #include "fuzz.hpp"
 

@@ -1,6 +1,6 @@
-#include "backend/formats/package.hpp"
+#include "formats/package.hpp"
 
-#include "backend/formats/bytes.hpp"
+#include "formats/bytes.hpp"
 #include "fuzz.hpp"
 
 #include <xxhash.h>

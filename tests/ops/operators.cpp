@@ -1,6 +1,6 @@
 // Algorithms and operators, on the simulator. What their kernels compute is tested in kernels.cpp.
 #include "../../examples/edge_pipeline.hpp"
-#include "backend/designs.hpp"
+#include "formats/read_image.hpp"
 #include "ops/numbers.hpp"
 #include "ops/square_plus.hpp"
 #include "support/running.hpp"
@@ -20,7 +20,7 @@ Device checked(Target target) { return Device::simulator(target, {.checking = tr
 template <class... Ops>
 void check_proved() {
   for (const Image& image : {compile({npu1, npu2}, Ops::design)...})
-    for (const ir::Design& design : backend::read_image(image.bytes())) {
+    for (const ir::Design& design : formats::read_image(image.bytes())) {
       CHECK(design.unproved.size() == 0);
       CHECK(design.programs.size() == 1);
     }
@@ -57,7 +57,7 @@ TEST_CASE("algorithms run the user's kernel") {
   const Device device = checked(npu1);
   const auto check = [&](const auto& design, int tiles, int cores) {
     const Image image = compile(npu1, design);
-    CHECK(backend::read_image(image.bytes())[0].cores.size() == cores);
+    CHECK(formats::read_image(image.bytes())[0].cores.size() == cores);
     const Eigen::ArrayXi x = Eigen::ArrayXi::Random(tiles * 1024) / 100000;
     Eigen::ArrayXi y(x.size());
     device.load(image)(x, y, tiles);

@@ -1,6 +1,6 @@
 // What a released steel wrote must open, whole, in every later one.
 #include "backend/binaries.hpp"
-#include "backend/disk.hpp"
+#include "base/disk.hpp"
 #include "support/setting.hpp"
 #include "support/support.hpp"
 
@@ -33,12 +33,11 @@ TEST_CASE("a package of format version 1 runs, with no compiler and no cache") {
 TEST_CASE("a package of format version 1 gives an NPU the xclbins that it was saved with") {
   const test::Setting stock{backend::toolchain_setting, "its cores are for tests"};
   const std::string file = test::read_text(saved);
-  const backend::Contents contents(backend::as_bytes(file));
+  const backend::Contents contents(as_bytes(file));
   REQUIRE(contents.designs.size() == 2);
   constexpr std::size_t starts[] = {4784, 24880}, size = 8560;
   for (const int index : {0, 1})
-    CHECK(backend::as_text(contents.binaries(contents.designs[index]).xclbin().bytes) ==
-          file.substr(starts[index], size));
+    CHECK(as_text(contents.binaries(contents.designs[index]).xclbin().bytes) == file.substr(starts[index], size));
 }
 
 }  // namespace

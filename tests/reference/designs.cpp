@@ -1,6 +1,7 @@
 // Our versions of the designs that AMD's compiler built, against its output.
 #include "backend/lower.hpp"
 #include "reference/meaning.hpp"
+#include "runtime/schedule/planner.hpp"
 #include "support/gemm_design.hpp"
 #include "support/running.hpp"
 
@@ -162,7 +163,7 @@ const std::map<std::string, Version> versions = {
 formats::InstructionStream instructions_of(const ir::Design& design) {
   ir::Shapes shapes;
   for (const ir::Argument& argument : design.sequences[0].arguments) shapes.push(argument.shape);
-  return backend::make_instructions(design, backend::plan_call(design, 0, shapes));
+  return backend::make_instructions(design, host::plan_call(design, 0, shapes));
 }
 
 /// The rows of a table of figures, by the names of their columns.
@@ -194,7 +195,7 @@ TEST_SUITE("reference") {
       const ir::Design design = design_of(compile(npu2, [&](Program& p) { version.design(p, {true}); }));
       const formats::Xclbin ours = formats::read_xclbin(formats::write_xclbin(backend::make_xclbin(design)));
       formats::Configuration configuration = ours.configuration;
-      for (const ir::Core& core : design.cores) {
+      for (const ir::CoreConfig& core : design.cores) {
         const std::uint32_t table = hw::address::of(core.tile, design.regions[core.table].address);
         CHECK(std::erase_if(configuration, [&](const formats::Write& write) { return write.address == table; }) == 1);
       }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/formats/instructions.hpp"
+#include "formats/instructions.hpp"
 
 #include <string>
 

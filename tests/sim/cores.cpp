@@ -1,5 +1,5 @@
 #include "rig.hpp"
-#include "sim/rerun.hpp"
+#include "sim/checks/rerun.hpp"
 #include "support/support.hpp"
 
 #include <csignal>

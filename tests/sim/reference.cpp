@@ -1,4 +1,4 @@
-#include "backend/formats/xclbin.hpp"
+#include "formats/xclbin.hpp"
 #include "sim/simulator.hpp"
 #include "support/support.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/designs.hpp"
+#include "formats/read_image.hpp"
 #include "support/designs.hpp"
 #include "support/support.hpp"
 
@@ -28,7 +28,7 @@ std::vector<T> visited(const std::vector<T>& all, const TensorAccessPattern<A>& 
   return some;
 }
 
-inline ir::Design design_of(const CompiledImage auto& image) { return backend::read_image(image.bytes())[0]; }
+inline ir::Design design_of(const CompiledImage auto& image) { return formats::read_image(image.bytes())[0]; }
 
 /// Everything that the checker left unproved, as one text.
 inline std::string unproved(const Image& image) {

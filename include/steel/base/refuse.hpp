@@ -9,24 +9,24 @@
 namespace steel::base {
 
 template <int Size>
-struct Says {
+struct FixedString {
   char text[Size + 1] = {};
 
-  constexpr Says(const auto* chars) {
+  constexpr FixedString(const auto* chars) {
     for (int i = 0; i < Size; ++i) text[i] = static_cast<char>(chars[i]);
   }
 };
 
 template <std::size_t Size>
-Says(const char (&)[Size]) -> Says<static_cast<int>(Size) - 1>;
+FixedString(const char (&)[Size]) -> FixedString<static_cast<int>(Size) - 1>;
 
-template <Says Refusal>
+template <FixedString Refusal>
 concept Accepted = sizeof(Refusal.text) == 1;
 
 template <bool Holds, class... Types>
 inline constexpr bool holds_for = Holds;
 
-template <Says Sentence, bool Holds, class... Types>
+template <FixedString Sentence, bool Holds, class... Types>
 constexpr void demand() {
   static_assert(Holds, "steel refuses this, for the reason in quotes above");
 }

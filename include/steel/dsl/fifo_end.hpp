@@ -1,18 +1,16 @@
 #pragma once
 
-#include <steel/base/error.hpp>
+#include <steel/base/throw.hpp>
 #include <steel/dsl/object.hpp>
 #include <steel/dsl/transfer.hpp>
 
 #include <array>
-#include <string>
 
 namespace steel {
 namespace detail {
 
 [[noreturn]] inline void the_design_acquires_more_objects_than_any_fifo_holds(int count) {
-  throw Error{
-      std::string{base::text("the design acquires ", count, " objects at once; no fifo holds more than 63").view()}};
+  base::throw_error("the design acquires ", count, " objects at once; no fifo holds more than 63");
 }
 
 /// The default argument of `acquire` and `get`. As a temporary it lasts until the end of the caller's statement, and so

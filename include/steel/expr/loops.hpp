@@ -45,7 +45,7 @@ class Loops {
   }
 
   static constexpr bool takes_row(const ir::Op& op) {
-    return op.code >= ir::Opcode::row_sum || op.code == ir::Opcode::result;
+    return ir::is(op.code, ir::spans_row) || op.code == ir::Opcode::result;
   }
 
   [[nodiscard]] constexpr std::int64_t stack_bytes(const ir::Code& code, const base::Vec<Shape>& shapes) const {
@@ -64,7 +64,7 @@ class Loops {
   /// Of computing it again, in vector operations, up to `worth_keeping`.
   [[nodiscard]] constexpr int cost_of(const ir::Code& code, const ir::Op& op, Shape shape) const {
     if (shape.columns == 1 || op.code == ir::Opcode::argument || takes_row(op)) return 0;
-    if (op.code >= ir::Opcode::exp || op.code == ir::Opcode::divide) return worth_keeping;
+    if (ir::is(op.code, ir::expensive)) return worth_keeping;
     int cost = casts_to_float(op) ? 0 : 1;
     ir::for_each_operand(code, op, [&](int operand) { cost += cost_[operand]; });
     return base::smaller(cost, worth_keeping);

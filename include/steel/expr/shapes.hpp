@@ -31,7 +31,7 @@ constexpr base::Vec<Shape> infer_shapes(const ir::Code& code, const base::Vec<Sh
         failure("matmul needs as many columns on its left as rows on its right, but has ", shapes[op.a], " and ",
                 shapes[op.b]);
       shape = {shapes[op.a].rows, shapes[op.b].columns};
-    } else if (op.code >= ir::Opcode::row_sum) {
+    } else if (ir::is(op.code, ir::spans_row)) {
       if (shapes[op.a].columns == 0) failure(name, " needs at least one column, but has ", shapes[op.a]);
       shape.rows = shapes[op.a].rows;
     } else {

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <steel/base/throw.hpp>
+#include <steel/compiler/analysis/inline.hpp>
+#include <steel/compiler/analysis/simplify.hpp>
 #include <steel/expr/design.hpp>
 #include <steel/expr/trace.hpp>
-#include <steel/passes/inline.hpp>
-#include <steel/passes/simplify.hpp>
 
 #include <cstdint>
 #include <string>
@@ -44,7 +45,7 @@ inline std::string listing(const Module& module, const Vec<Input>& inputs, Stage
   base::Failure failure;
   Plan plan = lower(module, inputs, stage, failure);
   if (!failure && stage == Stage::kernel) plan.make(target, failure);
-  if (failure) throw Error(std::string(failure.message.view()));
+  if (failure) base::throw_error(failure.message);
   if (stage == Stage::kernel) return std::string(KernelWriter{plan}.text().view());
   Text out;
   for (int index = 0; stage == Stage::traced && index < module.names.size(); ++index)

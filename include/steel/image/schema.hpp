@@ -58,7 +58,8 @@ STEEL_RECORD(ir::HostEnd, r.subject, r.port, r.element, r.object_bytes, r.fills)
 STEEL_RECORD(ir::Connection, r.tile.col, r.tile.row, r.slave.bundle, r.slave.number, r.master.bundle, r.master.number,
              r.stream, r.arbiter, r.select, r.packet, r.drop_header)
 STEEL_RECORD(ir::Slot, r.subject, r.acquire, r.release, r.objects)
-STEEL_RECORD(ir::Core, r.subject, r.tile, r.program, r.slots, r.table, r.data, r.stream_in, r.stream_out, r.stateless)
+STEEL_RECORD(ir::CoreConfig, r.subject, r.tile, r.program, r.slots, r.table, r.data, r.stream_in, r.stream_out,
+             r.stateless)
 STEEL_RECORD(ir::Cascade, r.from, r.to)
 STEEL_RECORD(ir::ParameterCopy, r.subject, r.core, r.slot, r.word)
 STEEL_RECORD(ir::Design, r.target, r.names, r.regions, r.locks, r.channels, r.host_ports, r.host_ends, r.connections,

@@ -92,12 +92,24 @@ enum Trait : std::uint16_t {
   has_value = 64,
   inlines = 128,  ///< stands for the code of function `imm`
   comparison = 256,
+  spans_row = 512,   ///< an array operation whose result depends on a whole row
+  expensive = 1024,  ///< takes a core many vector operations
+};
+
+/// The kinds of code in which an operation may stand.
+enum Dialect : std::uint8_t {
+  worker_code = 1,
+  sequence_code = 2,
+  array_code = 4,
+  body_code = worker_code | sequence_code,
+  any_code = 7
 };
 
 struct OpTraits {
   const char* name;
   int operands;
   unsigned flags;
+  Dialect dialect = any_code;
 };
 
 inline constexpr OpTraits op_traits[] = {
@@ -105,7 +117,7 @@ inline constexpr OpTraits op_traits[] = {
     {"add", 2, pure | has_value | commutative},
     {"subtract", 2, pure | has_value},
     {"multiply", 2, pure | has_value | commutative},
-    {"divide", 2, pure | has_value},
+    {"divide", 2, pure | has_value | expensive},
     {"remainder", 2, pure | has_value},
     {"minimum", 2, pure | has_value},
     {"maximum", 2, pure | has_value},
@@ -120,45 +132,47 @@ inline constexpr OpTraits op_traits[] = {
     {"less_equal", 2, pure | has_value | comparison},
     {"select", 3, pure | has_value},
     {"cast", 1, pure | has_value},
-    {"variable", 1, writes | has_value},
-    {"read", 1, reads | has_value},
-    {"write", 2, writes},
-    {"loop", 1, opens_scope | has_value},
-    {"forever", 0, opens_scope},
-    {"when", 1, opens_scope},
-    {"end", 1, 0},
-    {"acquire", 0, synchronizes},
-    {"release", 0, synchronizes},
-    {"object", 0, reads | has_value},
-    {"load", 2, reads | has_value},
-    {"store", 3, writes},
-    {"call", 0, reads | writes},
-    {"take", 0, synchronizes},
-    {"give", 0, synchronizes},
-    {"parameter", 0, reads | has_value},
-    {"receive", 0, synchronizes | has_value},
-    {"send", 1, synchronizes},
-    {"extent", 0, pure | has_value},
-    {"transfer", 0, synchronizes},
-    {"group", 0, writes | has_value},
-    {"finish", 1, synchronizes},
-    {"require", 1, writes},
-    {"set", 1, synchronizes},
-    {"axis_index", 2, reads | has_value},
-    {"argument", 0, pure | has_value},
-    {"result", 1, writes},
-    {"invoke", 0, inlines | has_value},
-    {"exp", 1, pure | has_value},
-    {"tanh", 1, pure | has_value},
-    {"rsqrt", 1, pure | has_value},
-    {"formula", 1, pure | has_value},
-    {"row_sum", 1, pure | has_value},
-    {"row_max", 1, pure | has_value},
-    {"row_mean", 1, pure | has_value},
-    {"matmul", 2, pure | has_value},
+    {"variable", 1, writes | has_value, body_code},
+    {"read", 1, reads | has_value, body_code},
+    {"write", 2, writes, body_code},
+    {"loop", 1, opens_scope | has_value, body_code},
+    {"forever", 0, opens_scope, worker_code},
+    {"when", 1, opens_scope, body_code},
+    {"end", 1, 0, body_code},
+    {"acquire", 0, synchronizes, worker_code},
+    {"release", 0, synchronizes, worker_code},
+    {"object", 0, reads | has_value, worker_code},
+    {"load", 2, reads | has_value, worker_code},
+    {"store", 3, writes, worker_code},
+    {"call", 0, reads | writes, worker_code},
+    {"take", 0, synchronizes, worker_code},
+    {"give", 0, synchronizes, worker_code},
+    {"parameter", 0, reads | has_value, worker_code},
+    {"receive", 0, synchronizes | has_value, worker_code},
+    {"send", 1, synchronizes, worker_code},
+    {"extent", 0, pure | has_value, sequence_code},
+    {"transfer", 0, synchronizes, sequence_code},
+    {"group", 0, writes | has_value, sequence_code},
+    {"finish", 1, synchronizes, sequence_code},
+    {"require", 1, writes, sequence_code},
+    {"set", 1, synchronizes, sequence_code},
+    {"axis_index", 2, reads | has_value, worker_code},
+    {"argument", 0, pure | has_value, array_code},
+    {"result", 1, writes, array_code},
+    {"invoke", 0, inlines | has_value, array_code},
+    {"exp", 1, pure | has_value | expensive, array_code},
+    {"tanh", 1, pure | has_value | expensive, array_code},
+    {"rsqrt", 1, pure | has_value | expensive, array_code},
+    {"formula", 1, pure | has_value | expensive, array_code},
+    {"row_sum", 1, pure | has_value | spans_row, array_code},
+    {"row_max", 1, pure | has_value | spans_row, array_code},
+    {"row_mean", 1, pure | has_value | spans_row, array_code},
+    {"matmul", 2, pure | has_value | spans_row, array_code},
 };
 constexpr const OpTraits& traits(Opcode code) { return op_traits[static_cast<int>(code)]; }
 constexpr bool is(Opcode code, Trait trait) { return (op_traits[static_cast<int>(code)].flags & trait) != 0; }
+
+constexpr bool may_stand_in(Opcode code, Dialect dialect) { return (traits(code).dialect & dialect) != 0; }
 
 /// A line of the user's source. `file` indexes `Names::files`; line 0 is unknown.
 struct Where {

@@ -97,7 +97,7 @@ struct Slot {
   Vec<int> objects;                ///< regions, in ring order
 };
 
-struct Core {
+struct CoreConfig {
   int subject = 0;
   Coord tile;
   int program = 0;
@@ -135,7 +135,7 @@ struct Design {
   Vec<HostPort> host_ports;
   Vec<HostEnd> host_ends;
   Vec<Connection> connections;
-  Vec<Core> cores;
+  Vec<CoreConfig> cores;
   Vec<Cascade> cascades;
   Vec<ParameterCopy> parameters;
 

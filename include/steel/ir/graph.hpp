@@ -26,12 +26,12 @@ struct End {
   Where where = {};
   Owner owner = Owner::none;
   int owner_index = -1;
-  Coord tile = unpinned;        ///< of the host or the link that owns it
-  bool stream_port = false;     ///< the worker moves words itself, and the end has no objects
-  Pattern layout = {};          ///< the order in which its DMA visits memory
-  std::int64_t laid_over = 0;   ///< the size of the array that `layout` visits; 0 without a layout
-  bool size_is_chosen = false;  ///< a producer whose handle has been asked for, with objects of `size`
-  int rides = -1;               ///< a host end: the end whose shim channel it takes turns on
+  Coord tile = unpinned;         ///< of the host or the link that owns it
+  bool stream_port = false;      ///< the worker moves words itself, and the end has no objects
+  Pattern layout = {};           ///< the order in which its DMA visits memory
+  std::int64_t laid_over = 0;    ///< the size of the array that `layout` visits; 0 without a layout
+  bool size_is_chosen = false;   ///< a producer whose handle has been asked for, with objects of `size`
+  int shares_channel_with = -1;  ///< a host end: the end whose shim channel it takes turns on
 };
 
 struct Fifo {
@@ -55,7 +55,7 @@ struct Link {
   Vec<int> parts = {};
   Vec<std::int64_t> offsets = {};  ///< of each part, in elements of the whole
   Where where = {};
-  bool tiles = true;  ///< else it is a forward, whose one part may have any size
+  bool is_split_or_join = true;  ///< else it is a forward, whose one part may have any size
 
   /// The indices of the parts, in the order in which they lie in the whole.
   [[nodiscard]] constexpr Vec<int> by_offset() const {
@@ -163,7 +163,8 @@ struct Graph {
   /// Whether the end is the whole of a split or join, with a layout that is applied to each piece in turn.
   [[nodiscard]] constexpr bool laid_per_piece(int end) const {
     const End& at = ends[end];
-    if (at.owner != Owner::link || links[at.owner_index].whole != end || !links[at.owner_index].tiles) return false;
+    if (at.owner != Owner::link || links[at.owner_index].whole != end || !links[at.owner_index].is_split_or_join)
+      return false;
     bool each = at.laid_over > 0 && at.laid_over < at.size && at.layout.count() == at.laid_over;
     for (const int part : links[at.owner_index].parts) each = each && stored_bytes(part) % stored_bytes(end) == 0;
     return each;
@@ -180,8 +181,8 @@ struct Graph {
     return end;
   }
 
-  constexpr int add_link(int whole, Where where, bool tiles) {
-    const int link = links.push({whole, {}, {}, where, tiles});
+  constexpr int add_link(int whole, Where where, bool is_split_or_join) {
+    const int link = links.push({whole, {}, {}, where, is_split_or_join});
     if (whole >= 0) hand_over(whole, Owner::link, link);
     return link;
   }

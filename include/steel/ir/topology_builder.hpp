@@ -236,9 +236,9 @@ class BasicTopologyBuilder : public Tracer {
     return end;
   }
 
-  constexpr Id<Link> new_link(Id<End> whole, Where at, bool tiles) {
+  constexpr Id<Link> new_link(Id<End> whole, Where at, bool is_split_or_join) {
     claim(whole.index, Owner::link, graph_.links.size(), at);
-    return {graph_.add_link(whole.index, at, tiles)};
+    return {graph_.add_link(whole.index, at, is_split_or_join)};
   }
 
   constexpr Id<Fifo> new_part(Id<Link> id, Text name, std::int64_t size, std::int64_t offset) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <steel/base/numbers.hpp>
+#include <steel/base/throw.hpp>
 #include <steel/host/device.hpp>
 #include <steel/ops/scratch.hpp>
 
@@ -14,9 +15,7 @@
 /// Views of an operator's arguments, and their copies with padding.
 namespace steel::ops::detail {
 
-[[noreturn]] void refuse_call(std::string_view name, const auto&... parts) {
-  throw Error{std::string{base::text(name, " ", parts...).view()}};
-}
+[[noreturn]] void refuse_call(std::string_view name, const auto&... parts) { base::throw_error(name, " ", parts...); }
 
 /// An argument whose leading axes make rows at one stride: the object's own elements if they do, and else a copy.
 template <class Object>

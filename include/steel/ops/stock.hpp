@@ -57,7 +57,7 @@ constexpr base::Text wrapper() {
 
 /// The `Text` that `Make()` returns, in a form that outlasts constant evaluation.
 template <auto Make>
-inline constexpr auto lasting = base::Says<Make().chars.size()>{Make().chars.data()};
+inline constexpr auto lasting = base::FixedString<Make().chars.size()>{Make().chars.data()};
 
 }  // namespace detail
 

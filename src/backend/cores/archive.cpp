@@ -1,6 +1,6 @@
 #include "backend/cores/archive.hpp"
 
-#include "backend/disk.hpp"
+#include "base/disk.hpp"
 
 #include <steel/base/error.hpp>
 

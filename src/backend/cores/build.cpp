@@ -6,7 +6,7 @@
 #include "backend/cores/kernels.hpp"
 #include "backend/cores/npu_fit.hpp"
 #include "backend/cores/prototypes.hpp"
-#include "backend/disk.hpp"
+#include "base/disk.hpp"
 
 #include <steel/base/error.hpp>
 
@@ -18,7 +18,7 @@ namespace steel::backend {
 namespace {
 
 std::string worker_of(const ir::Design& design, int program) {
-  for (const ir::Core& core : design.cores)
+  for (const ir::CoreConfig& core : design.cores)
     if (core.program == program) return std::string(design.names(core.subject).view());
   return "a worker";
 }
@@ -138,7 +138,7 @@ KernelCode CompiledPrograms::kernels_of(const ir::Design& design, int program) c
 
 bool CompiledPrograms::keep_state(const ir::Design& design) const {
   std::set<int> programs;
-  for (const ir::Core& core : design.cores)
+  for (const ir::CoreConfig& core : design.cores)
     if (!core.stateless) programs.insert(core.program);
   return std::ranges::any_of(programs, [&](int program) {
     std::set<std::string_view> kernels;

@@ -1,6 +1,6 @@
 #include "backend/cores/cache.hpp"
 
-#include "backend/disk.hpp"
+#include "base/disk.hpp"
 
 #include <steel/base/error.hpp>
 
@@ -24,7 +24,7 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t digest_size = 32;
 constexpr std::string_view entry_prefix = "steel-entry-";
-constexpr std::string_view workshop_prefix = "steel-workshop-";
+constexpr std::string_view temp_dir_prefix = "steel-workshop-";
 constexpr std::uint32_t default_mib = 1024;
 constexpr std::chrono::hours abandoned_after{6};
 
@@ -87,7 +87,7 @@ std::string digest(std::string_view content) {
   return fmt::format("{:016x}{:016x}", hash.high64, hash.low64);
 }
 
-Workshop::~Workshop() {
+TempDir::~TempDir() {
   std::error_code ignored;
   fs::remove_all(path_, ignored);
 }
@@ -158,13 +158,13 @@ void Cache::write(const std::string& path, std::string_view content) const {
   }
 }
 
-Workshop Cache::workshop() const {
+TempDir Cache::temp_dir() const {
   std::error_code failure;
   fs::create_directories(folder_, failure);
   if (failure) refuse(failure.message());
-  std::string path = fmt::format("{}/{}XXXXXX", folder_, workshop_prefix);
+  std::string path = fmt::format("{}/{}XXXXXX", folder_, temp_dir_prefix);
   if (mkdtemp(path.data()) == nullptr) refuse(std::generic_category().message(errno));
-  return Workshop{std::move(path)};
+  return TempDir{std::move(path)};
 }
 
 void Cache::trim() const {
@@ -182,7 +182,7 @@ void Cache::trim() const {
     if (gone) continue;
     if (name.starts_with(entry_prefix) && name.size() == entry_prefix.size() + digest_size) {
       if (const std::uintmax_t bytes = at->file_size(gone); !gone) entries.push_back({used, bytes, at->path()});
-    } else if ((name.starts_with(entry_prefix) || name.starts_with(workshop_prefix)) &&
+    } else if ((name.starts_with(entry_prefix) || name.starts_with(temp_dir_prefix)) &&
                used < fs::file_time_type::clock::now() - abandoned_after) {
       fs::remove_all(at->path(), gone);
     }

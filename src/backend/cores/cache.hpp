@@ -13,12 +13,12 @@ namespace steel::backend {
 std::string digest(std::string_view content);
 
 /// A folder for one command's files, which goes with this object.
-class Workshop {
+class TempDir {
  public:
-  explicit Workshop(std::string path) : path_(std::move(path)) {}
-  Workshop(const Workshop&) = delete;
-  Workshop& operator=(const Workshop&) = delete;
-  ~Workshop();
+  explicit TempDir(std::string path) : path_(std::move(path)) {}
+  TempDir(const TempDir&) = delete;
+  TempDir& operator=(const TempDir&) = delete;
+  ~TempDir();
 
   [[nodiscard]] const std::string& path() const { return path_; }
 
@@ -40,9 +40,9 @@ class Cache {
   void store(const std::string& key, const std::vector<std::string>& headers, const std::vector<std::string>& folders,
              std::string_view product) const;
 
-  [[nodiscard]] Workshop workshop() const;
+  [[nodiscard]] TempDir temp_dir() const;
 
-  /// Writes a file in a workshop, or an entry.
+  /// Writes a file in a temporary folder, or an entry.
   void write(const std::string& path, std::string_view content) const;
 
   /// Removes what killed processes left, and the entries that were used longest ago until the rest fit the limit.

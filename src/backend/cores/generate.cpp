@@ -209,7 +209,7 @@ class Generator {
       case Opcode::send:
         return line(fmt::format("put_ms(int({}));", to_word(code_.ops[op.a].type, op.a)));
       default:
-        if (op.code > Opcode::cast)
+        if (!ir::is(op.code, ir::pure) || !ir::may_stand_in(op.code, ir::worker_code))
           throw Error{fmt::format("the image has the operation '{}' in a worker", ir::traits(op.code).name)};
         return define(expressions_.of(index));
     }

@@ -2,7 +2,7 @@
 
 #include "backend/cores/cache.hpp"
 #include "backend/cores/process.hpp"
-#include "backend/disk.hpp"
+#include "base/disk.hpp"
 
 #include <fmt/core.h>
 #include <sys/stat.h>
@@ -51,10 +51,10 @@ void describe(const std::string& program, std::set<std::string>& seen, std::stri
 
 /// The programs that the driver says it would start, one a line.
 std::string ask_for_programs(const std::string& compiler, const Cache& cache) {
-  const Workshop workshop = cache.workshop();
+  const TempDir temp_dir = cache.temp_dir();
   std::string programs;
   for (const std::string& word :
-       words_in(run({compiler, "-###", "-fsyntax-only", "-x", "c++", "/dev/null"}, workshop.path()).output))
+       words_in(run({compiler, "-###", "-fsyntax-only", "-x", "c++", "/dev/null"}, temp_dir.path()).output))
     if (word.starts_with('/') && find_program(word)) programs += word + "\n";
   return programs;
 }

@@ -1,7 +1,7 @@
 #include "backend/cores/isolate.hpp"
 
-#include "backend/disk.hpp"
-#include "backend/formats/elf.hpp"
+#include "base/disk.hpp"
+#include "formats/elf.hpp"
 
 #include <elf.h>
 #include <fmt/core.h>

@@ -2,7 +2,7 @@
 
 #include "backend/cores/cache.hpp"
 #include "backend/cores/process.hpp"
-#include "backend/disk.hpp"
+#include "base/disk.hpp"
 
 #include <steel/base/error.hpp>
 
@@ -55,8 +55,8 @@ std::string shortened(std::string_view complaint) {
 
 /// Returns the report, a zero byte and the product's own bytes, as the cache keeps them.
 std::string run_job(const Toolchain& toolchain, const Job& job, const Cache& cache, const std::string& key) {
-  const Workshop workshop = cache.workshop();
-  const std::string& folder = workshop.path();
+  const TempDir temp_dir = cache.temp_dir();
+  const std::string& folder = temp_dir.path();
   for (const auto& [name, content] : job.files) cache.write(fs::path(folder) / name, content);
   std::error_code ignored;
   const fs::file_time_type started = fs::last_write_time(folder, ignored);

@@ -1,6 +1,6 @@
 #include "backend/cores/kernel_code.hpp"
 
-#include "backend/disk.hpp"
+#include "base/disk.hpp"
 
 #include <elf.h>
 #include <boost/core/demangle.hpp>

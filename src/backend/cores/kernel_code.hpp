@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backend/cores/jobs.hpp"
-#include "backend/formats/elf.hpp"
+#include "formats/elf.hpp"
 
 #include <cstdint>
 #include <map>

@@ -1,7 +1,7 @@
 #include "backend/cores/kernels.hpp"
 
 #include "backend/cores/prototypes.hpp"
-#include "backend/disk.hpp"
+#include "base/disk.hpp"
 
 #include <steel/base/error.hpp>
 
@@ -30,7 +30,7 @@ fs::path resolved(const fs::path& path) {
 }
 
 /// Whether any user could have put the file there, and one did who is neither this one nor the program's owner.
-bool is_a_strangers(const fs::path& file) {
+bool owned_by_other_user(const fs::path& file) {
   struct stat status{}, program{};
   if (stat(file.c_str(), &status) != 0 || stat("/proc/self/exe", &program) != 0) return false;
   if (status.st_uid == geteuid() || status.st_uid == program.st_uid) return false;
@@ -42,7 +42,7 @@ bool is_a_strangers(const fs::path& file) {
 }
 
 /// A place that steel only guesses must not bring in another user's code.
-bool may_guess(const fs::path& file) { return is_there(file) && !is_a_strangers(resolved(file)); }
+bool may_guess(const fs::path& file) { return is_there(file) && !owned_by_other_user(resolved(file)); }
 
 /// The program's folder and the current one.
 std::vector<fs::path> near_folders() {
@@ -56,7 +56,7 @@ std::vector<fs::path> declaring_files(const ir::Source& source) {
   if (spelled.is_absolute()) return {spelled};
   std::vector<fs::path> files;
   if (spelled.has_filename())
-    for (const std::string& home : guess_homes(spelled.native())) files.push_back(home / spelled);
+    for (const std::string& home : candidate_build_dirs(spelled.native())) files.push_back(home / spelled);
   // Where it is found, a kernel that is missing must not be replaced by a namesake from elsewhere.
   if (files.empty())
     for (const fs::path& folder : near_folders()) files.push_back(folder / spelled);
@@ -122,7 +122,7 @@ std::string kernels_in(const ir::Design& design, int source) {
   return fmt::format("kernel{} {}", symbols.size() == 1 ? "" : "s", list);
 }
 
-std::vector<std::string> guess_homes(std::string_view path) {
+std::vector<std::string> candidate_build_dirs(std::string_view path) {
   std::vector<fs::path> folders = near_folders();
   for (fs::path folder = folders[0]; folder.has_relative_path();) folders.push_back(folder = folder.parent_path());
   std::erase_if(folders, [&](const fs::path& folder) { return !may_guess(folder / path); });

@@ -23,7 +23,7 @@ std::string kernels_in(const ir::Design& design, int source);
 
 /// The user's compiler named a relative path from a folder that nothing records, but the program usually lies in or
 /// under that folder. These are the folders from which the path leads to something, the likeliest first.
-std::vector<std::string> guess_homes(std::string_view path);
+std::vector<std::string> candidate_build_dirs(std::string_view path);
 
 /// The absolute name of a file or folder that `design.sources[source]` names. Throws `Error`, listing the places tried.
 std::string locate(const ir::Design& design, int source, std::string_view path);

@@ -3,8 +3,8 @@
 #include "backend/cores/kernels.hpp"
 #include "backend/cores/peano.hpp"
 #include "backend/cores/stack.hpp"
-#include "backend/disk.hpp"
-#include "backend/formats/bytes.hpp"
+#include "base/disk.hpp"
+#include "formats/bytes.hpp"
 
 #include <steel/target/tile.hpp>
 
@@ -18,7 +18,7 @@ using formats::fail;
 
 constexpr const char* stack_symbol = "_sp_start_value_DM_stack";  ///< as Peano's start-up code knows it
 
-std::uint32_t address_of(const ir::Design& design, const ir::Core& core, int region) {
+std::uint32_t address_of(const ir::Design& design, const ir::CoreConfig& core, int region) {
   return hw::seen_address(core.tile, design.regions[region].tile, design.regions[region].address);
 }
 
@@ -72,7 +72,7 @@ std::uint64_t static_bytes(const Elf& elf, std::uint32_t data, std::string_view 
   return stack->value - data;
 }
 
-void check_fit(const ir::Design& design, const ir::Core& core, const Elf& elf) {
+void check_fit(const ir::Design& design, const ir::CoreConfig& core, const Elf& elf) {
   const std::string worker(design.names(core.subject).view());
   const std::uint32_t data = address_of(design, core, core.data);
   check_program(elf, data, worker);
@@ -104,7 +104,7 @@ CoreBinaries build_machine_code(const ir::Design& undecided) {
   const CompiledPrograms programs = compile_programs(design, toolchain.tools);
 
   std::vector<Job> links;
-  for (const ir::Core& core : design.cores) {
+  for (const ir::CoreConfig& core : design.cores) {
     Job& link = links.emplace_back(programs.links[core.program]);
     link.files["core.ld"] = linker_script(address_of(design, core, core.data), address_of(design, core, core.table));
     link.arguments.insert(link.arguments.end(), toolchain.link_flags.begin(), toolchain.link_flags.end());

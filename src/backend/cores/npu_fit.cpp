@@ -72,7 +72,7 @@ void check_fits_npu(const ir::Design& design, int program, const KernelCode& cod
 
   const KernelUses uses = code.uses_of(kernels);
   const std::uint64_t stack = uses.stack_bytes - std::min(uses.stack_bytes, host_spill_bytes);
-  for (const ir::Core& core : design.cores) {
+  for (const ir::CoreConfig& core : design.cores) {
     const std::uint64_t room = design.regions[core.data].bytes;
     if (core.program != program || stack + uses.static_bytes <= room) continue;
     throw Error{fmt::format(

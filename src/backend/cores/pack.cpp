@@ -2,8 +2,8 @@
 
 #include "backend/binaries.hpp"
 #include "backend/cores/build.hpp"
-#include "backend/designs.hpp"
-#include "backend/disk.hpp"
+#include "base/disk.hpp"
+#include "formats/read_image.hpp"
 
 #include <steel/aie/steel_core_abi.h>
 
@@ -13,7 +13,7 @@ namespace steel::backend {
 
 std::vector<std::uint8_t> build_package(std::span<const std::uint8_t> image, const PackOptions& options) {
   using formats::PartKind;
-  const std::vector<ir::Design> designs = read_image(image);
+  const std::vector<ir::Design> designs = formats::read_image(image);
   std::list<std::string> contents;
   const auto keep = [&](std::string_view content) { return as_bytes(contents.emplace_back(content)); };
 

@@ -2,8 +2,8 @@
 
 #include "backend/binaries.hpp"
 #include "backend/cores/identity.hpp"
-#include "backend/disk.hpp"
-#include "backend/formats/bytes.hpp"
+#include "base/disk.hpp"
+#include "formats/bytes.hpp"
 
 #include <algorithm>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "backend/cores/process.hpp"
 
-#include "backend/disk.hpp"
+#include "base/disk.hpp"
 
 #include <fcntl.h>
 #include <fmt/core.h>

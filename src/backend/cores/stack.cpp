@@ -1,6 +1,6 @@
 #include "backend/cores/stack.hpp"
 
-#include "backend/formats/bytes.hpp"
+#include "formats/bytes.hpp"
 
 #include <elf.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/formats/elf.hpp"
+#include "formats/elf.hpp"
 
 #include <cstdint>
 #include <map>

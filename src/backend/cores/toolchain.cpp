@@ -4,7 +4,7 @@
 #include "backend/cores/folders.hpp"
 #include "backend/cores/identity.hpp"
 #include "backend/cores/process.hpp"
-#include "backend/disk.hpp"
+#include "base/disk.hpp"
 
 #include <steel/base/error.hpp>
 

@@ -1,0 +1,193 @@
+#pragma once
+
+#include <steel/base/numbers.hpp>
+#include <steel/compiler/bodies/shape_body.hpp>
+
+#include <cstdint>
+
+namespace steel::passes {
+
+/// Follows what a worker holds through its body: each release has its acquire, and no object is used after release.
+/// It walks a loop until the holdings repeat, and then once more for the last pass, whatever the trip count.
+/// What is wrong only on some paths, the core checks as it runs.
+class HoldCheck {
+ public:
+  constexpr HoldCheck(const ir::Graph& graph, const ir::Worker& worker, Failure& failure)
+      : graph_(graph),
+        worker_(worker),
+        ops_(worker.code.ops),
+        failure_(failure),
+        now_(worker.slots.size()),
+        born_(ops_.size()),
+        sound_(ops_.size()) {}
+
+  constexpr bool run() {
+    if (!check_slots()) return false;
+    walk(0, ops_.size(), true);
+    for (const Suspect& suspect : suspects_)
+      if (!sound_[suspect.id]) fail(ops_[suspect.id].where, suspect.fault);
+    return !failure_;
+  }
+
+ private:
+  struct Holding {
+    std::int64_t held = 0;      ///< at most
+    std::int64_t released = 0;  ///< so far, on every path
+    std::int64_t perhaps = 0;   ///< so far, on some path
+  };
+  /// An operation that would be wrong in some pass, if its branch is taken then. It is refuted if no pass suits it.
+  struct Suspect {
+    int id = 0;
+    Text fault = {};
+  };
+
+  /// More passes than this change nothing: no fifo is as deep.
+  static constexpr std::int64_t many = hw::max_lock_value + 2;
+
+  constexpr bool fail(ir::Where where, const auto&... parts) {
+    return failure_(graph_.names(worker_.subject), " ", parts..., graph_.names.at(where));
+  }
+  [[nodiscard]] constexpr Text name_of(int slot) const { return graph_.name_of(worker_.slots[slot].index); }
+
+  constexpr bool check_slots() {
+    const int main = main_loop(worker_.code);
+    Vec<int> acquired(worker_.slots.size()), released(worker_.slots.size());  // the last such operation, plus one
+    bool waits = false;
+    for (int id = 0; id < ops_.size(); ++id) {
+      const ir::Op& op = ops_[id];
+      waits = waits || (id > main && (ir::is(op.code, ir::synchronizes) || op.code == ir::Opcode::call));
+      if (op.code == ir::Opcode::take || op.code == ir::Opcode::give) {
+        if (op.imm < 1 || op.imm > hw::max_lock_value)
+          return fail(op.where, "changes a lock by ", op.imm, "; 1 to 63 is possible");
+      }
+      if (op.code != ir::Opcode::acquire && op.code != ir::Opcode::release) continue;
+      (op.code == ir::Opcode::acquire ? acquired : released)[op.slot] = id + 1;
+      const int end = worker_.slots[op.slot].index, depth = graph_.depth_of(end);
+      if (graph_.ends[end].stream_port)
+        return fail(op.where, "uses objects of ", name_of(op.slot), ", whose end is a stream port");
+      if (op.imm < 1) return fail(op.where, ir::traits(op.code).name, "s ", op.imm, " objects of ", name_of(op.slot));
+      if (op.code == ir::Opcode::acquire && op.imm > depth) {
+        return fail(op.where, "acquires ", op.imm, " objects of ", name_of(op.slot), " at once, so it needs depth ",
+                    op.imm, ", has ", depth);
+      }
+    }
+    const ir::Where declared = graph_.names.subjects[worker_.subject].where;
+    for (int slot = 0; slot < worker_.slots.size(); ++slot) {
+      if (worker_.slots[slot].kind != ir::SlotKind::end || graph_.ends[worker_.slots[slot].index].stream_port) continue;
+      if (acquired[slot] == 0 && released[slot] == 0)
+        return fail(declared, "has an end of ", name_of(slot), " but never acquires it, which stalls the fifo");
+      if (acquired[slot] > main && released[slot] <= main)
+        return fail(ops_[acquired[slot] - 1].where, "acquires ", name_of(slot), " but never releases it");
+    }
+    return waits || fail(declared, "never waits for anything: its body acquires no fifo");
+  }
+
+  /// Always false.
+  constexpr bool wrong(int id, bool certain, const Text& fault) {
+    if (certain) return fail(ops_[id].where, fault);
+    if (!sound_[id]) suspects_.push({id, fault});
+    return false;
+  }
+
+  constexpr bool use(int value, int user, bool certain) {
+    const ir::Op& object = ops_[value];
+    if (object.code != ir::Opcode::object) return true;
+    const Holding &now = now_[object.slot], &born = born_[value];
+    if (now.released - born.released <= object.imm) return true;
+    return wrong(user, certain, base::text("uses an object of ", name_of(object.slot), " after releasing it"));
+  }
+
+  /// A restricted kernel's outputs must differ from its other arguments.
+  constexpr void check_aliases(const ir::Op& call) {
+    const ir::Kernel& kernel = graph_.kernels[static_cast<int>(call.imm)];
+    const int* const list = worker_.code.lists.data() + call.list.first;
+    for (int i = 0; kernel.restricted && i < call.list.count; ++i) {
+      for (int j = 0; j < i && kernel.arguments[i].count > 0; ++j) {
+        const ir::Op &a = ops_[list[i]], &b = ops_[list[j]];
+        if (kernel.arguments[j].count == 0 || (kernel.arguments[i].read_only && kernel.arguments[j].read_only))
+          continue;
+        if (a.slot == b.slot && born_[list[i]].released + a.imm == born_[list[j]].released + b.imm &&
+            born_[list[i]].perhaps + a.imm == born_[list[j]].perhaps + b.imm)
+          fail(call.where, "passes one object as arguments ", j + 1, " and ", i + 1, " of kernel '", kernel.symbol,
+               "', whose output may not be another argument; give it an object or a buffer of its own");
+      }
+    }
+  }
+
+  /// What this leaves open, the model of the whole design decides.
+  constexpr bool release(int id, bool certain) {
+    const ir::Op& op = ops_[id];
+    Holding& holding = now_[op.slot];
+    const std::int64_t held = holding.held;
+    holding = {base::larger<std::int64_t>(held - op.imm, 0), holding.released + op.imm, holding.perhaps + op.imm};
+    if (held >= op.imm) return true;
+    return wrong(id, certain,
+                 base::text("releases ", base::counted(op.imm, "object"), " of ", name_of(op.slot), " while it holds ",
+                            held, "; acquire first"));
+  }
+
+  constexpr void walk(int begin, int end, bool certain) {
+    for (int id = begin; id < end && !failure_; ++id) {
+      const ir::Op& op = ops_[id];
+      if (op.code == ir::Opcode::acquire) {
+        now_[op.slot].held = base::larger(now_[op.slot].held, op.imm);
+      } else if (op.code == ir::Opcode::release) {
+        sound_[id] = release(id, certain) || sound_[id];
+      } else if (op.code == ir::Opcode::object) {
+        born_[id] = now_[op.slot];
+      } else if (ir::is(op.code, ir::opens_scope)) {
+        scope(id, certain);
+        id = static_cast<int>(op.imm);
+      } else if (!ir::is(op.code, ir::pure)) {
+        if (op.code == ir::Opcode::call) check_aliases(op);
+        bool sound = true;
+        ir::for_each_operand(worker_.code, op, [&](int operand) { sound = use(operand, id, certain) && sound; });
+        sound_[id] = sound || sound_[id];
+      }
+    }
+  }
+
+  constexpr void scope(int opener, bool certain) {
+    const ir::Op& op = ops_[opener];
+    if (op.code == ir::Opcode::forever) return repeat(opener, many, certain);
+    if (ops_[op.a].code == ir::Opcode::constant) return repeat(opener, ops_[op.a].imm, certain);
+
+    const Vec<Holding> before = now_;
+    repeat(opener, op.code == ir::Opcode::loop ? many : 1, false);
+    for (int slot = 0; slot < now_.size(); ++slot) {
+      now_[slot].held = base::larger(now_[slot].held, before[slot].held);
+      now_[slot].released = before[slot].released;
+    }
+  }
+
+  constexpr void repeat(int opener, std::int64_t passes, bool certain) {
+    passes = base::smaller(passes, many);
+    for (std::int64_t pass = 0; pass < passes; ++pass) {
+      const Vec<Holding> before = now_;
+      walk(opener + 1, static_cast<int>(ops_[opener].imm), certain);
+      bool steady = true, idle = true;
+      for (int slot = 0; slot < now_.size(); ++slot) {
+        steady = steady && now_[slot].held == before[slot].held;
+        idle = idle && now_[slot].perhaps == before[slot].perhaps;
+      }
+      if (steady && idle) return;
+      const std::int64_t skipped = steady ? base::larger<std::int64_t>(passes - pass - 2, 0) : 0;
+      for (int slot = 0; slot < now_.size(); ++slot) {
+        now_[slot].released += skipped * (now_[slot].released - before[slot].released);
+        now_[slot].perhaps += skipped * (now_[slot].perhaps - before[slot].perhaps);
+      }
+      pass += skipped;
+    }
+  }
+
+  const ir::Graph& graph_;
+  const ir::Worker& worker_;
+  const Vec<ir::Op>& ops_;
+  Failure& failure_;
+  Vec<Holding> now_;   ///< by slot
+  Vec<Holding> born_;  ///< by operation: its slot when the object was named
+  Vec<bool> sound_;    ///< by operation: it is right in some pass
+  Vec<Suspect> suspects_;
+};
+
+}  // namespace steel::passes

@@ -1,0 +1,146 @@
+#pragma once
+
+#include <steel/compiler/map/chains.hpp>
+#include <steel/compiler/map/ledger.hpp>
+
+#include <cstdint>
+
+namespace steel::passes {
+
+/// One link's pool of objects, and the channels that fill and empty it. Each piece has its own pair of locks, so that
+/// a fast piece cannot stand in for a slow one.
+class LinkAllocation {
+ public:
+  constexpr LinkAllocation(Allocation& all, int index)
+      : all_(all),
+        graph_(all.graph),
+        link_(graph_.links[index]),
+        node_(all.netlist.first_link + index),
+        tile_(all.netlist.nodes[node_].tile),
+        bytes_(pool_bytes(graph_, link_)),
+        depth_(pool_depth(graph_, link_)),
+        subject_(graph_.fifo_of(link_.whole >= 0 ? link_.whole : link_.parts[0]).subject) {}
+
+  [[nodiscard]] constexpr bool fits_at_home() const { return all_.ledger.fits(tile_, {depth_ * aligned(bytes_)}); }
+
+  constexpr bool run() {
+    if (!add_objects() || !add_pieces()) return false;
+    for (int part = 0; part < pieces_.size(); ++part)
+      if (!add_channel(link_.parts[part], {part})) return false;
+    if (link_.whole < 0) {
+      all_.fill_objects(graph_.fifo_of(link_.parts[0]), objects_);
+      return true;
+    }
+    return add_channel(link_.whole, link_.by_offset());
+  }
+
+ private:
+  struct Piece {
+    std::int64_t offset = 0;
+    std::int64_t bytes = 0;
+    RingLocks locks = {};
+    int laps = 1;  ///< of its sender's chain for each object; its locks count those
+  };
+
+  constexpr bool check(const Need& need) {
+    if (all_.ledger.fits(tile_, need)) return true;
+    all_.hopeless = Ledger::exceeds(tile_, need);
+    return all_.fail(node_, graph_.names(subject_), " does not fit where it is split, joined or forwarded, as ", depth_,
+                     " x ", bytes_, " bytes: it ", all_.ledger.explain(tile_, need), graph_.names.at(link_.where));
+  }
+
+  /// A memory tile's DMA also reaches the memory of those beside it.
+  constexpr bool add_objects() {
+    const Need need{aligned(bytes_)};
+    for (int object = 0; object < depth_; ++object) {
+      Coord tile = tile_;
+      if (tile_.row == 1 && !all_.ledger.fits(tile_, need)) {
+        for (const Vec<Coord> near = all_.ledger.in_reach(tile_); const Coord other : near)
+          if (all_.ledger.fits(other, need) && all_.ledger.free_bytes(other) > all_.ledger.free_bytes(tile))
+            tile = other;
+      }
+      if (tile == tile_ && !check(need)) return false;
+      objects_.push(all_.ledger.add_region(subject_, tile, bytes_));
+    }
+    return true;
+  }
+
+  /// A ring of one object repeats it by going round again, which takes no further descriptors.
+  [[nodiscard]] constexpr int laps_of(int end) const {
+    if (depth_ > 1 || !graph_.ends[end].produces || (!link_.is_split_or_join && graph_.stored_bytes(end) != bytes_))
+      return 1;
+    const int repeat = graph_.fifo_of(end).repeat;
+    int laps = base::smaller(repeat, hw::max_lock_value);
+    while (repeat % laps != 0) --laps;
+    return laps;
+  }
+
+  constexpr bool add_pieces() {
+    if (link_.whole < 0) return pieces_.push({0, bytes_}) >= 0;  // constants need no locks
+    if (!check({0, 2 * link_.parts.size()})) return false;
+    const int element = graph_.fifo_of(link_.whole).element.bytes;
+    for (int part = 0; part < link_.parts.size(); ++part) {
+      const int end = link_.parts[part];
+      const int subject = link_.is_split_or_join ? graph_.fifo_of(end).subject : subject_, laps = laps_of(end);
+      pieces_.push({link_.offsets[part] * element, link_.is_split_or_join ? graph_.stored_bytes(end) : bytes_,
+                    all_.ledger.add_ring_locks(subject, tile_, depth_ * laps, 0), laps});
+    }
+    return true;
+  }
+
+  constexpr bool add_channel(int index, const Vec<int>& pieces) {
+    const ir::End& end = graph_.ends[index];
+    const int subject = graph_.fifos[end.fifo].subject;
+    Vec<Vec<ir::Bd>> visits;
+    int descriptors = 0;
+    for (const int piece : pieces) {
+      const Piece& at = pieces_[piece];
+      visits.push(descriptors_for(graph_, index, at.offset, at.bytes, hw::kind_of(tile_), at.laps));
+      if (visits.back().empty()) return all_.no_descriptors(subject, tile_);
+      visits.back().back().continues = visits.size() < pieces.size();
+      descriptors += depth_ * visits.back().size();
+    }
+    if (!check({0, 0, descriptors, end.produces ? 0 : 1, end.produces ? 1 : 0})) return false;
+
+    ir::Channel channel{subject, tile_, direction_of(end), -1, end.fifo, {}};
+    channel.chain.reserve(descriptors);
+    for (const int object : objects_) {
+      for (int i = 0; i < pieces.size(); ++i) {
+        const RingLocks locks = pieces_[pieces[i]].locks;
+        const int count = end.produces ? 1 : pieces_[pieces[i]].laps;
+        append_visit(channel.chain, visits[i], object, {locks.acquired_by(!end.produces), count},
+                     {locks.released_by(!end.produces), count});
+      }
+    }
+    all_.ledger.add_channel(static_cast<ir::Channel&&>(channel), node_);
+    return true;
+  }
+
+  Allocation& all_;
+  const ir::Graph& graph_;
+  const ir::Link& link_;
+  int node_;
+  Coord tile_;
+  std::int64_t bytes_;
+  int depth_;
+  int subject_;
+  Vec<int> objects_;
+  Vec<Piece> pieces_;
+};
+
+/// Links that fit in their own tile come first, so that the others borrow only what is spare.
+constexpr bool allocate_links(Allocation& all) {
+  Vec<int> large;
+  for (int link = 0; link < all.graph.links.size(); ++link) {
+    if (LinkAllocation one{all, link}; !one.fits_at_home()) {
+      large.push(link);
+    } else if (!one.run()) {
+      return false;
+    }
+  }
+  for (const int link : large)
+    if (!LinkAllocation{all, link}.run()) return false;
+  return true;
+}
+
+}  // namespace steel::passes

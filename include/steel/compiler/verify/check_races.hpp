@@ -1,0 +1,155 @@
+#pragma once
+
+#include <steel/compiler/verify/in_place.hpp>
+
+#include <cstdint>
+
+namespace steel::passes {
+
+/// Makes sure that no two transfers of a call race on host memory. Where a drain is not proved to stay behind a fill,
+/// the fill reads a snapshot of its tensor instead, or the host waits for it; if neither can be done the call is
+/// refused.
+class RaceCheck {
+ public:
+  /// `modelled` says that the model has run the call to its end.
+  constexpr RaceCheck(const Checker& checker, const ir::Sequence& sequence, Call& call, const Layout& layout,
+                      bool modelled, Failure& failure)
+      : checker_(checker),
+        design_(*checker.model.design),
+        names_(design_.names),
+        sequence_(sequence),
+        call_(call),
+        layout_(layout),
+        modelled_(modelled),
+        failure_(failure),
+        budget_(checker.at_call ? steps_at_call : steps_at_compile) {}
+
+  Vec<int> snapshot_fills;  ///< the transfers that must read their tensor as it was before the call; may repeat
+
+  /// Compares each transfer with the earlier ones of other ends that may still be under way.
+  constexpr bool run() {
+    struct Open {
+      int transfer = 0;
+      std::int64_t last = 0;
+    };
+    Vec<Vec<Open>> open(design_.host_ends.size());
+
+    for (int later = 0; later < call_.transfers.size(); ++later) {
+      const Transfer& transfer = call_.transfers[later];
+      if (sequence_.arguments[transfer.argument].access == ir::Access::in) continue;
+      const std::int64_t last = transfer.words.last();
+      for (int end = 0; end < open.size(); ++end) {
+        if (end == transfer.end) continue;
+        budget_ -= open[end].size();
+        if (budget_ < 0) return out_of_budget(transfer);
+        int kept = 0;
+        for (const Open earlier : open[end]) {
+          const Transfer& other = call_.transfers[earlier.transfer];
+          if (other.due < transfer.issued) continue;
+          open[end][kept++] = earlier;
+          const bool near = other.argument == transfer.argument && other.words.offset <= last &&
+                            transfer.words.offset <= earlier.last;
+          if (near && !check_pair(earlier.transfer, later)) return false;
+        }
+        open[end].resize(kept);
+      }
+      open[transfer.end].push({later, last});
+    }
+    return true;
+  }
+
+ private:
+  constexpr bool out_of_budget(const Transfer& transfer) {
+    return !checker_.at_call ||
+           failure_("the transfers on argument ", transfer.argument + 1,
+                    " of the call are too many, or too intricate, ",
+                    "to rule out a race between them; finish a TaskGroup now and then", names_.at(transfer.where));
+  }
+
+  constexpr bool check_pair(int earlier, int later) {
+    const Transfer &a = call_.transfers[earlier], &b = call_.transfers[later];
+    const ir::HostEnd &x = design_.host_ends[a.end], &y = design_.host_ends[b.end];
+    const Answer meet = x.fills && y.fills ? Answer::no : overlap(a.words, b.words, budget_);
+    if (meet == Answer::no) return true;
+    if (meet == Answer::unknown) return out_of_budget(b);
+    const int bytes = sequence_.arguments[a.argument].element.bytes;
+    const Text what = base::text(ir::contiguous(a.words) && ir::contiguous(b.words) ? "elements " : "some of elements ",
+                                 base::larger(a.words.offset, b.words.offset) * hw::word_bytes / bytes, " to ",
+                                 (base::smaller(a.words.last(), b.words.last()) + 1) * hw::word_bytes / bytes - 1,
+                                 " of argument ", a.argument + 1);
+    if (!x.fills && !y.fills)
+      return failure_(what, " are written twice, by the drains of ", names_(x.subject), " and ", names_(y.subject),
+                      ", in no fixed order", names_.at(b.where));
+    if (y.fills && (sequence_.arguments[a.argument].access == ir::Access::out || a.issued < b.issued))
+      return failure_("the fill of ", names_(y.subject), " reads ", what, " before the drain of ", names_(x.subject),
+                      " is sure to have written them; finish a TaskGroup between the two", names_.at(b.where));
+    return check_in_place(x.fills ? earlier : later, x.fills ? later : earlier, what);
+  }
+
+  /// A drain may overwrite what a fill reads if it cannot get there first: it starts only when the fill has ended, or
+  /// both go the same way and it never gets ahead.
+  constexpr bool check_in_place(int fill, int drain, const Text& what) {
+    Transfer& reader = call_.transfers[fill];
+    const Transfer& writer = call_.transfers[drain];
+    if (reader.due < writer.issued || (!snapshot_fills.empty() && snapshot_fills.back() == fill)) return true;
+    // One run of the model says nothing of the other orders at a merge.
+    const bool followed = modelled_ && !checker_.model.has_merge() && !is_opaque(reader) && !is_opaque(writer);
+    Answer overtakes = Answer::unknown;
+    if (followed && (++proofs_ <= max_proofs || (checker_.at_call && reads_results(reader)))) {
+      ModelRun held{checker_, call_, layout_};
+      held.limits[held.port_of(fill)] = layout_.stops[fill] - 1;
+      held.finish();
+      if (held.outcome == Outcome::rests && held.moved(held.port_of(drain)) <= layout_.starts[drain]) return true;
+      if (reader.words == writer.words) overtakes = Overtaking{checker_, call_, layout_, fill, drain}.run();
+      if (overtakes == Answer::no && visits_once(reader.words)) return true;
+    }
+    if (overtakes != Answer::yes) {
+      if (!checker_.at_call) return true;
+      if (!reads_results(reader)) {
+        snapshot_fills.push(fill);
+        return true;
+      }
+      // If the fill cannot end by then, that is a hang, which the model would have seen if it could follow.
+      if (reader.issued < writer.issued && (!modelled_ || is_opaque(reader))) {
+        reader.due = writer.issued - 1;
+        return true;
+      }
+    }
+    return failure_("the drain of ", names_(design_.host_ends[writer.end].subject), " may overwrite ", what,
+                    " before the fill of ", names_(design_.host_ends[reader.end].subject), " has read them",
+                    names_.at(writer.where));
+  }
+
+  [[nodiscard]] constexpr bool is_opaque(const Transfer& transfer) const {
+    return checker_.model.is_opaque(design_.host_ends[transfer.end].port);
+  }
+
+  /// Whether the fill may read what a drain of an earlier phase has written, which a snapshot lacks.
+  constexpr bool reads_results(const Transfer& fill) {
+    for (const Transfer& drain : call_.transfers) {
+      if (drain.issued >= fill.issued) return false;
+      if (!design_.host_ends[drain.end].fills && drain.argument == fill.argument &&
+          overlap(drain.words, fill.words, budget_) != Answer::no)
+        return true;
+    }
+    return false;
+  }
+
+  /// Each proof runs the whole call, so later overlaps get a snapshot if they can.
+  static constexpr int max_proofs = 64;
+  /// For pairs of transfers and the search for their common words.
+  static constexpr std::int64_t steps_at_compile = 1 << 18, steps_at_call = 1 << 30;
+
+  const Checker& checker_;
+  const ir::Design& design_;
+  const ir::Names& names_;
+  const ir::Sequence& sequence_;
+  Call& call_;
+  const Layout& layout_;
+  bool modelled_;
+  Failure& failure_;
+  std::int64_t budget_;
+  int proofs_ = 0;
+};
+
+}  // namespace steel::passes

@@ -1,0 +1,123 @@
+#pragma once
+
+#include <steel/compiler/verify/check_settings.hpp>
+#include <steel/compiler/verify/explain.hpp>
+
+#include <cstdint>
+
+namespace steel::passes {
+
+/// Runs a call on the model, and proves or refutes that it ends, and ends clean.
+class WaitCheck {
+ public:
+  constexpr WaitCheck(const Checker& checker, const ir::Sequence& sequence, Call& call, const Layout& layout,
+                      Vec<Text>& unproved, Failure& failure)
+      : model_run_(checker, call, layout),
+        checker_(checker),
+        model_(checker.model),
+        design_(*model_.design),
+        names_(design_.names),
+        sequence_(sequence),
+        call_(call),
+        layout_(layout),
+        unproved_(unproved),
+        failure_(failure) {}
+
+  bool modelled = false;  ///< the model has run the call to its end, and every later one will go alike
+
+  constexpr bool run() {
+    const Explanation why{model_, call_, layout_, checker_.at_rest, model_run_};
+    for (int phase = 0, unread = 0; model_run_.outcome == Outcome::rests && phase < call_.phases.size(); ++phase) {
+      if (phase > 0 && !SettingCheck{checker_, call_, layout_, model_run_, failure_}.before_next_phase()) return false;
+      model_run_.begin_next_phase();
+      if (!model_run_.settle() && model_run_.outcome == Outcome::rests) return failure_(why.hang(model_run_.stuck()));
+      await_read_back(unread);
+    }
+    if (model_run_.outcome == Outcome::unknown) {
+      note_unproved("that a call of '", sequence_.name,
+                    "' ends: its waits follow no pattern that the checker can skip over");
+      return true;
+    }
+    if (model_run_.outcome != Outcome::rests) return failure_(why.fault());
+    if (!clean()) return failure_(why.leftover());
+    SettingCheck settings{checker_, call_, layout_, model_run_, failure_};
+    if (!settings.before_next_call()) return false;
+
+    check_merges();
+    modelled = repeats();
+    return true;
+  }
+
+ private:
+  constexpr void note_unproved(const auto&... parts) { unproved_.push_if_new(base::text(parts...)); }
+
+  /// A wait also covers the fills that have finished by then, if a later drain might overwrite what they read.
+  constexpr void await_read_back(int& oldest) {
+    if (model_run_.phase + 1 == call_.phases.size()) return;
+    for (int i = oldest; i < call_.transfers.size() && call_.transfers[i].issued <= model_run_.phase; ++i) {
+      Transfer& transfer = call_.transfers[i];
+      const bool exposed = transfer.due == never && sequence_.arguments[transfer.argument].access != ir::Access::in;
+      if (exposed && !model_.is_opaque(model_run_.port_of(i)) && model_run_.complete(i))
+        transfer.due = model_run_.phase;
+      if (i == oldest && (!exposed || transfer.due != never)) ++oldest;
+    }
+  }
+
+  /// Whether the array is as the call found it. A producer may have taken its next empty objects early.
+  constexpr bool clean() {
+    const ModelState &now = model_run_.state, &before = checker_.at_rest;
+    Vec<std::int64_t> cells = now.cells;
+    bool same = now.counters == before.counters;
+    for (const Action& action : model_.actions) {
+      if (action.act != Act::acquire || cells[action.other] == before.cells[action.other]) continue;
+      same = same && design_.locks[action.cell].role == ir::LockRole::space &&
+             cells[action.other] > before.cells[action.other];
+      cells[action.cell] += std::exchange(cells[action.other], before.cells[action.other]) - before.cells[action.other];
+    }
+    for (int cell = 0; cell < model_.first_parameter && same; ++cell) same = cells[cell] == before.cells[cell];
+    return same;
+  }
+
+  /// Whether the next call finds the variables that decide what workers wait for as this one did.
+  constexpr bool repeats() {
+    for (const int cell : model_.lasting) {
+      if (model_run_.state.cells[cell] == checker_.at_rest.cells[cell]) continue;
+      note_unproved("that a second call ends: a variable that decides what a worker waits for keeps its value");
+      return false;
+    }
+    return true;
+  }
+
+  /// The order at a merge cannot matter if what lies behind it has no other tie to its senders.
+  constexpr void check_merges() {
+    for (const Stream& merge : model_.streams) {
+      if (merge.holder < 0) continue;
+      const Vec<int> part = connected_parts(model_, &merge);
+      bool free = call_.phases.size() == 1;
+      for (int i = 0; i < merge.senders; ++i) {
+        const Actor& sender = model_.actors[merge.ends[i]];
+        free = free && part[merge.ends[i]] != part[merge.ends.back()];
+        for (int action = sender.first; action + 2 < sender.end;
+             ++action)  // it must not wait in the middle of a packet
+          free = free && (model_.actions[action].act != Act::move || model_.actions[action].other == 0 ||
+                          model_.actions[action + 1].act == Act::move);
+      }
+      if (!free)
+        note_unproved("that a call of '", sequence_.name, "' ends in every order of the packets of ",
+                      names_(model_.actors[merge.ends.back()].subject));
+    }
+  }
+
+  ModelRun model_run_;
+  const Checker& checker_;
+  const Model& model_;
+  const ir::Design& design_;
+  const ir::Names& names_;
+  const ir::Sequence& sequence_;
+  Call& call_;
+  const Layout& layout_;
+  Vec<Text>& unproved_;
+  Failure& failure_;
+};
+
+}  // namespace steel::passes

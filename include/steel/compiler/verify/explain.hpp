@@ -1,0 +1,295 @@
+#pragma once
+
+#include <steel/compiler/verify/model_run.hpp>
+
+#include <cstdint>
+
+namespace steel::passes {
+
+/// Puts into one sentence why a run went wrong. Fixes are found by trying them on the model.
+class Explanation {
+ public:
+  constexpr Explanation(const Model& model, const Call& call, const Layout& layout, const ModelState& at_rest,
+                        const ModelRun& failed)
+      : model_(model),
+        design_(*model.design),
+        names_(design_.names),
+        call_(call),
+        layout_(layout),
+        at_rest_(at_rest),
+        failed_(failed) {}
+
+  [[nodiscard]] constexpr Text fault() const {
+    const ModelState& state = failed_.state;
+    if (failed_.outcome == Outcome::endless)
+      return base::text("the array never comes to rest: some workers or DMA channels run without any fill or drain");
+    const Action& action = state.action_of(state.culprit);
+    const Text who = names_(model_.actors[state.culprit].subject);
+    if (action.act == Act::parameter) {
+      const int parameter = design_.parameters[action.other].subject;
+      return base::text(who, " reads ", names_(parameter), " before the call has set it", names_.at(parameter));
+    }
+    const Text what = names_(design_.locks[action.cell].subject);
+    if (action.act == Act::release)
+      return base::text(who, " releases more objects of ", what, " than it holds", names_.at(action.where));
+    return base::text(who, " raises ", what, " above 63, the most that a lock holds", names_.at(action.where));
+  }
+
+  /// Why `transfer` does not finish.
+  [[nodiscard]] constexpr Text hang(int index) const {
+    const Transfer& transfer = call_.transfers[index];
+    const int port = failed_.port_of(index);
+    const bool fills = design_.host_ends[transfer.end].fills;
+    const Text name = names_(design_.host_ends[transfer.end].subject);
+    Vec<int> chain;
+    const int last = follow(port, chain);
+    if (last >= 0) return deadlock(chain, last);
+    if (const Text rates = unbalanced(); !rates.empty()) return rates;
+
+    const int end = chain.back();
+    for (int later = 0; later < call_.transfers.size(); ++later) {
+      if (failed_.port_of(later) != end || call_.transfers[later].issued <= failed_.phase) continue;
+      return base::text("the runtime waits for the drain of ", name, names_.at(call_.phases[failed_.phase].wait),
+                        ", which needs the ", is_fill(end) ? "fill" : "drain", " of ", port_name(end),
+                        " that comes only after that wait", names_.at(call_.transfers[later].where));
+    }
+    return base::text("the ", fills ? "fill" : "drain", " of ", name, " never finishes: it moves ",
+                      amount(port, layout_.stops[index]), " and gets to ", amount(port, failed_.moved(port)),
+                      ", because ", dead_end(end), names_.at(transfer.where));
+  }
+
+  /// What a call that finished leaves behind.
+  [[nodiscard]] constexpr Text leftover() const {
+    const char* const effect = ", so the next call would go wrong";
+    ModelRun emptied = failed_;
+    for (int port = 0; port < emptied.queued.size(); ++port)
+      emptied.queued[port] += is_fill(port) || model_.is_opaque(port) || runs_free(port) ? 0 : plenty;
+    emptied.settle();
+    for (int port = 0; port < emptied.queued.size(); ++port) {
+      const std::int64_t drained = failed_.moved(port), made = emptied.moved(port);
+      if (is_fill(port) || made == drained) continue;
+      return base::text(port_name(port), " makes ", amount(port, made), " and the call drains ", amount(port, drained),
+                        ", which leaves ", amount(port, made - drained), " over", effect,
+                        names_.at(design_.host_ports[port].subject));
+    }
+    for (int transfer = 0; transfer < call_.transfers.size(); ++transfer)
+      if (!failed_.complete(transfer)) return hang(transfer);
+    if (const Text rates = unbalanced(); !rates.empty()) return rates;
+
+    for (int actor = model_.actors.size() - 1; actor >= 0 && model_.actors[actor].kind == ActorKind::core; --actor) {
+      if (!strays(actor)) continue;
+      return base::text("the call ends with ", names_(model_.actors[actor].subject),
+                        " in the middle of its body, where it ", wait_of(actor), effect,
+                        names_.at(failed_.state.action_of(actor).where));
+    }
+    int subject = model_.actors[0].subject;
+    for (int actor = 0; actor < model_.actors.size(); ++actor)
+      subject = strays(actor) ? model_.actors[actor].subject : subject;
+    for (int lock = 0; lock < design_.locks.size(); ++lock)
+      subject = failed_.state.cells[lock] != at_rest_.cells[lock] ? design_.locks[lock].subject : subject;
+    return base::text("the call does not leave ", names_(subject), " as it found it", effect, names_.at(subject));
+  }
+
+ private:
+  static constexpr std::int64_t plenty = std::int64_t{1} << 40;
+
+  [[nodiscard]] constexpr bool is_fill(int port) const {
+    return design_.host_ports[port].direction == hw::Direction::mm2s;
+  }
+  [[nodiscard]] constexpr Text port_name(int port) const { return names_(design_.host_ports[port].subject); }
+
+  /// Whether a drain could go on with no fill at all.
+  [[nodiscard]] constexpr bool runs_free(int port) const {
+    ModelState idle = at_rest_;
+    idle.counters[port] = plenty;
+    return idle.run() != Outcome::rests || idle.counters[port] == 0;
+  }
+
+  [[nodiscard]] constexpr Text amount(int port, std::int64_t words) const {
+    const std::int64_t turn = layout_.turns[port];
+    const bool objects = turn > 1 && words % turn == 0;
+    return base::counted(objects ? words / turn : words, objects ? "object" : "word");
+  }
+
+  [[nodiscard]] constexpr bool strays(int actor) const {
+    const ModelState& now = failed_.state;
+    bool differs = now.cells[model_.place_of(actor)] != at_rest_.cells[model_.place_of(actor)] ||
+                   now.counters[actor] != at_rest_.counters[actor];
+    for (int i = model_.actors[actor].first; i < model_.actors[actor].end; ++i) {
+      const Action& action = model_.actions[i];
+      differs = differs || (action.act == Act::enter && now.counters[action.other] != at_rest_.counters[action.other]);
+    }
+    return differs;
+  }
+
+  /// The actor that could let `actor` go on, or -1.
+  [[nodiscard]] constexpr int blocker(int actor) const {
+    const Action& action = failed_.state.action_of(actor);
+    if (action.act == Act::halt) return -1;
+    if (action.act == Act::move) {
+      if (failed_.state.counters[actor] == 0) return -1;
+      const Stream& stream = model_.streams[action.cell];
+      if (stream.holder >= 0 && actor != stream.ends.back()) return stream.ends.back();
+      if (stream.holder >= 0 && failed_.state.cells[stream.holder] > 0)
+        return static_cast<int>(failed_.state.cells[stream.holder]) - 1;
+      for (const int end : stream.ends)
+        if (!failed_.state.ready(end, action.cell)) return end;
+      return -1;
+    }
+    for (int other = 0; other < model_.actors.size(); ++other) {
+      for (int i = model_.actors[other].first; i < model_.actors[other].end; ++i) {
+        const Action& theirs = model_.actions[i];
+        if ((theirs.act == Act::give || theirs.act == Act::release) && theirs.cell == action.cell) return other;
+      }
+    }
+    return -1;
+  }
+
+  /// Lists who waits for whom. Returns where the list closes into a cycle, or -1 if it ends.
+  constexpr int follow(int actor, Vec<int>& chain) const {
+    for (; actor >= 0 && chain.find(actor) < 0; actor = blocker(actor)) chain.push(actor);
+    return actor < 0 ? -1 : chain.find(actor);
+  }
+
+  /// "waits for data in fifo 'in'"
+  [[nodiscard]] constexpr Text wait_of(int actor) const {
+    const Action& action = failed_.state.action_of(actor);
+    if (action.act == Act::halt)
+      return base::text(model_.actors[actor].kind == ActorKind::core ? "uses a cascade that it lacks"
+                                                                     : "has no descriptors");
+    if (action.act == Act::move)
+      return base::text("waits for its ", action.cell < design_.cascades.size() ? "cascade" : "stream");
+    const ir::Lock& lock = design_.locks[action.cell];
+    return base::text("waits for ",
+                      lock.role == ir::LockRole::space  ? "space in "
+                      : lock.role == ir::LockRole::data ? "data in "
+                                                        : "",
+                      names_(lock.subject));
+  }
+
+  [[nodiscard]] constexpr Text dead_end(int actor) const {
+    if (model_.actors[actor].kind != ActorKind::host) {
+      const Action& action = failed_.state.action_of(actor);
+      const bool parameter = action.act == Act::take && design_.locks[action.cell].role == ir::LockRole::parameters;
+      return base::text(names_(model_.actors[actor].subject), " ", wait_of(actor),
+                        parameter ? ", and each set() starts only one pass of its body" : "");
+    }
+    Text cause = base::text(port_name(actor), is_fill(actor) ? " is filled with " : " is drained of ",
+                            amount(actor, failed_.queued[actor]));
+    const auto enough = [&](std::int64_t turns) {
+      ModelRun more = failed_;
+      more.queued[actor] += turns * layout_.turns[actor];
+      return more.settle();
+    };
+    if (layout_.turns[actor] == 0 || failed_.stuck() < 0) return cause;
+    std::int64_t low = 0, high = 1;
+    for (; !enough(high); low = high, high *= 16)
+      if (high > INT32_MAX) return cause;
+    while (high - low > 1) (enough((low + high) / 2) ? high : low) = (low + high) / 2;
+    return cause << " and needs " << amount(actor, failed_.queued[actor] + high * layout_.turns[actor]);
+  }
+
+  [[nodiscard]] constexpr Text deadlock(const Vec<int>& chain, int first) const {
+    if (const Text rates = unbalanced(); !rates.empty()) return rates;
+    bool workers = false;
+    for (int i = first; i < chain.size(); ++i) workers = workers || model_.actors[chain[i]].kind == ActorKind::core;
+    Text cycle;
+    ir::Where where;
+    for (int i = first; i < chain.size(); ++i) {
+      const Actor& actor = model_.actors[chain[i]];
+      if (workers && actor.kind != ActorKind::core) continue;
+      cycle << (cycle.empty() ? "" : ", ") << (workers ? "" : "a DMA of ") << names_(actor.subject) << " "
+            << wait_of(chain[i]);
+      if (where.line == 0) where = failed_.state.action_of(chain[i]).where;
+    }
+    for (int i = chain.size() - 1; i >= first; --i) {
+      const Action& action = failed_.state.action_of(chain[i]);
+      if (action.act == Act::move || design_.locks[action.cell].role != ir::LockRole::space) continue;
+      if (action.act == Act::take && action.amount > 1) continue;  // that lock counts repeats, not objects
+      const int subject = design_.locks[action.cell].subject,
+                depth = design_.locks[action.cell].initial + design_.locks[action.cell + 1].initial;
+      for (int more = 1; depth + more <= 32; ++more)
+        if (works_deeper(subject, more))
+          return base::text(names_(subject), " needs depth ", depth + more, ", has ", depth,
+                            ", or the design deadlocks: ", cycle, names_.at(subject));
+    }
+    return base::text("the design deadlocks: ", cycle, names_.at(where));
+  }
+
+  [[nodiscard]] constexpr bool works_deeper(int subject, int more) const {
+    ModelRun deeper = failed_;
+    for (int lock = 0; lock < design_.locks.size(); ++lock)
+      if (design_.locks[lock].subject == subject && design_.locks[lock].role == ir::LockRole::space)
+        deeper.state.cells[lock] += more;
+    bool works = deeper.finish();
+    for (int transfer = 0; transfer < call_.transfers.size(); ++transfer) works = works && deeper.complete(transfer);
+    return works;
+  }
+
+  /// The objects that one pass of a core's body releases on each slot; nothing if that is not fixed.
+  [[nodiscard]] constexpr Vec<std::int64_t> rates_of(const ir::CoreConfig& core) const {
+    const Vec<ir::Op>& ops = design_.programs[core.program].ops;
+    Vec<std::int64_t> rates(core.slots.size()), times{0};  // times: of each open scope; -1 if it varies
+    for (const ir::Op& op : ops) {
+      const bool fixed =
+          op.a >= 0 && ops[op.a].code == ir::Opcode::constant && times.back() >= 0 && times.back() < INT32_MAX;
+      if (op.code == ir::Opcode::forever) times.push(1);
+      if (op.code == ir::Opcode::loop || op.code == ir::Opcode::when)
+        times.push(fixed ? times.back() * ops[op.a].imm : -1);
+      if (op.code == ir::Opcode::end) times.pop();
+      if (op.code != ir::Opcode::release) continue;
+      if (times.back() < 0 || times.back() >= INT32_MAX) return {};
+      rates[op.slot] += times.back() * op.imm;
+    }
+    return rates;
+  }
+
+  /// Two workers that share two fifos, and go through them in different proportions.
+  [[nodiscard]] constexpr Text unbalanced() const {
+    Vec<Vec<std::int64_t>> rates;
+    for (const ir::CoreConfig& core : design_.cores) rates.push(rates_of(core));
+    for (int a = 0; a < rates.size(); ++a)
+      for (int b = a + 1; b < rates.size(); ++b)
+        if (const Text found = unbalanced(design_.cores[a], rates[a], design_.cores[b], rates[b]); !found.empty())
+          return found;
+    return {};
+  }
+
+  [[nodiscard]] constexpr Text unbalanced(const ir::CoreConfig& a, const Vec<std::int64_t>& of_a,
+                                          const ir::CoreConfig& b, const Vec<std::int64_t>& of_b) const {
+    const auto bytes = [&](const ir::Slot& slot) { return design_.regions[slot.objects[0]].bytes; };
+    int first_a = -1, first_b = -1;
+    for (int i = 0; i < of_a.size(); ++i) {
+      for (int j = 0; j < of_b.size(); ++j) {
+        if (a.slots[i].subject != b.slots[j].subject || of_a[i] == 0 || of_b[j] == 0 ||
+            bytes(a.slots[i]) != bytes(b.slots[j]) || !one_to_one(a.slots[i].subject))
+          continue;
+        if (first_a < 0) first_a = i, first_b = j;
+        if (of_a[first_a] * of_b[j] == of_a[i] * of_b[first_b]) continue;
+        return base::text("the rates do not balance: ", names_(a.subject), " moves ",
+                          base::counted(of_a[first_a], "object"), " of ", names_(a.slots[first_a].subject), " for ",
+                          of_a[i], " of ", names_(a.slots[i].subject), ", but ", names_(b.subject), " moves ",
+                          of_b[first_b], " for ", of_b[j], names_.at(b.subject));
+      }
+    }
+    return {};
+  }
+
+  /// Whether each object that enters the fifo leaves it once, from one producer.
+  [[nodiscard]] constexpr bool one_to_one(int subject) const {
+    for (const ir::Channel& channel : design_.channels)
+      for (const ir::Bd& bd : channel.chain)
+        if (channel.subject == subject && (bd.packet >= 0 || bd.acquire.lock < 0)) return false;
+    return true;
+  }
+
+  const Model& model_;
+  const ir::Design& design_;
+  const ir::Names& names_;
+  const Call& call_;
+  const Layout& layout_;
+  const ModelState& at_rest_;
+  const ModelRun& failed_;
+};
+
+}  // namespace steel::passes

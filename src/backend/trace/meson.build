@@ -1,2 +1,0 @@
-library_sources += files('decode.cpp', 'probe.cpp', 'timeline.cpp', 'traced.cpp')
-library_deps += dependency('nlohmann_json')

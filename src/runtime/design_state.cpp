@@ -1,0 +1,118 @@
+#include "runtime/design_state.hpp"
+
+#include "backend/lower.hpp"
+#include "runtime/signature.hpp"
+
+#include <steel/base/throw.hpp>
+#include <steel/host/timeline.hpp>
+
+#include <algorithm>
+
+namespace steel::host {
+namespace {
+
+// The latest plan stays, whatever its length.
+constexpr std::size_t max_plans = 256;
+constexpr std::size_t max_instructions = 1 << 18;
+
+}  // namespace
+
+DesignState::DesignState(const Handle& engine, ir::Design design, const backend::Binaries& binaries)
+    : engine_(engine), design_(std::move(design)), context_(engine.as<Engine>().configure(design_, binaries)) {}
+
+DesignState::Prepared DesignState::prepare(int sequence, std::span<const Argument> arguments) {
+  const std::scoped_lock lock(planning_);
+  extents_.clear();
+  match_arguments(design_.sequences[sequence], arguments, extents_);
+  const auto known = std::ranges::find_if(
+      plans_, [&](const Plan& plan) { return plan.sequence == sequence && plan.extents == extents_; });
+  if (known != plans_.end()) {
+    plans_.splice(plans_.begin(), plans_, known);
+    return known->prepared;
+  }
+
+  const CallPlan plan = planner_.plan(sequence, split_extents(design_.sequences[sequence], extents_));
+  if (plan.parameters_may_race && context_->carries_state())
+    base::throw_error(
+        "the call sets a parameter of a worker whose waits the checker cannot follow, so that the next call could set "
+        "it too early, and the array cannot be reset between them, as the design carries state; send the value in a "
+        "fifo, or declare its workers stateless()");
+  for (const ir::Text& claim : plan.unproved) unproved_.push_if_new(claim);
+  formats::InstructionStream stream = backend::make_instructions(design_, plan.steps);
+  std::size_t total = stream.instructions.size();
+  plans_.push_front(
+      {sequence,
+       extents_,
+       total,
+       {context_->prepare(std::move(stream)), plan.snapshots, plan.may_end_unclean && !context_->carries_state()}});
+
+  auto kept = std::next(plans_.begin());
+  for (std::size_t count = 1; kept != plans_.end() && count < max_plans; ++count, ++kept) {
+    total += kept->instructions;
+    if (total > max_instructions) break;
+  }
+  plans_.erase(kept, plans_.end());
+  return plans_.front().prepared;
+}
+
+std::size_t DesignState::run_chain(std::span<const Call> calls) {
+  chain_.clear();
+  if (std::exchange(needs_restart_, false)) context_->restart();
+  for (const auto& [sequence, arguments] : calls.first(std::min(calls.size(), max_chain))) {
+    Prepared prepared = prepare(sequence, arguments);
+    check_outputs_apart(design_.sequences[sequence], arguments);
+    if (stagings_.size() == chain_.size()) stagings_.emplace_back();
+    Staging& staging = stagings_[chain_.size()];
+    staging.place(engine(), design_.sequences[sequence], arguments, prepared.snapshots);
+    if (std::any_of(stagings_.data(), &staging, [&](const Staging& earlier) { return staging.waits_for(earlier); }))
+      break;
+    staging.gather(engine());
+    chain_.push_back({std::move(prepared.instruction_buffer), staging.buffers(), staging.accesses()});
+    needs_restart_ = prepared.needs_restart;
+    if (needs_restart_) break;
+  }
+
+  // If one call fails, those before it have their results, and the copies of those behind it are unchanged.
+  const auto scatter = [&] {
+    for (const Staging& staging : std::span(stagings_).first(chain_.size())) staging.scatter();
+  };
+  try {
+    context_->run(chain_);
+  } catch (...) {
+    scatter();
+    throw;
+  }
+  scatter();
+  return chain_.size();
+}
+
+void DesignState::run(std::span<const Call> calls) {
+  const std::scoped_lock lock(turn_);
+  while (!calls.empty()) calls = calls.subspan(run_chain(calls));
+}
+
+void DesignState::check(const Call& call) {
+  prepare(call.sequence, call.arguments);
+  check_outputs_apart(design_.sequences[call.sequence], call.arguments);
+}
+
+Timeline DesignState::timeline() {
+  const std::scoped_lock lock(turn_);
+  return context_->timeline();
+}
+
+ir::Vec<ir::Text> DesignState::unproved() {
+  const std::scoped_lock lock(planning_);
+  return unproved_;
+}
+
+bool DesignState::takes(int sequence, std::span<const Argument> arguments) {
+  try {
+    prepare(sequence, arguments);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace steel::host

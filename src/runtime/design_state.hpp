@@ -1,0 +1,74 @@
+#pragma once
+
+#include "runtime/engine.hpp"
+#include "runtime/schedule/planner.hpp"
+#include "runtime/staging.hpp"
+
+#include <list>
+#include <mutex>
+#include <span>
+#include <vector>
+
+namespace steel::host {
+
+struct Call {
+  int sequence;
+  std::span<const Argument> arguments;
+};
+
+/// What a `LoadedDesign` holds: a design on its configured array, with an instruction buffer for each recent shape of
+/// call.
+class DesignState final : public Shared {
+ public:
+  DesignState(const Handle& engine, ir::Design design, const backend::Binaries& binaries);
+
+  [[nodiscard]] const ir::Design& design() const { return design_; }
+  [[nodiscard]] Engine& engine() const { return engine_.as<Engine>(); }
+
+  /// Throws `Error` unless the sequence takes these arguments.
+  void check(const Call& call);
+  /// Whether the sequence takes arguments of these types and shapes.
+  bool takes(int sequence, std::span<const Argument> arguments);
+  /// With the results of making the calls one by one.
+  void run(std::span<const Call> calls);
+  Timeline timeline();
+
+  /// Of the design, and of the shapes that it has been called with.
+  ir::Vec<ir::Text> unproved();
+
+ private:
+  /// What a run needs of a call's plan.
+  struct Prepared {
+    std::shared_ptr<const InstructionBuffer> instruction_buffer;
+    std::uint64_t snapshots;  ///< as in `CallPlan`
+    bool needs_restart;       ///< before the next call
+  };
+
+  struct Plan {
+    int sequence;
+    std::vector<std::int64_t> extents;
+    std::size_t instructions;
+    Prepared prepared;
+  };
+
+  Prepared prepare(int sequence, std::span<const Argument> arguments);
+  /// Runs as many of the first calls as can go to the device together, and returns their number.
+  std::size_t run_chain(std::span<const Call> calls);
+
+  Handle engine_;
+  ir::Design design_;
+  std::unique_ptr<Context> context_;
+
+  std::mutex planning_;  ///< not held during a run, so that the next call can be checked
+  Planner planner_{design_};
+  std::list<Plan> plans_;  ///< the latest used first
+  std::vector<std::int64_t> extents_;
+  ir::Vec<ir::Text> unproved_ = design_.unproved;
+
+  std::mutex turn_;  ///< guards the runs of the context, and all below
+  std::vector<Run> chain_;
+  bool needs_restart_ = false;
+  std::vector<Staging> stagings_;  ///< by place in the chain
+};
+
+}  // namespace steel::host

@@ -1,0 +1,120 @@
+#include "backend/binaries.hpp"
+#include "runtime/design_state.hpp"
+#include "runtime/layout.hpp"
+#include "runtime/signature.hpp"
+#include "runtime/xrt/npu.hpp"
+
+#include <steel/base/throw.hpp>
+#include <steel/host/device.hpp>
+#include <steel/host/files.hpp>
+
+#include <cstdio>
+#include <cstdlib>
+#include <mutex>
+
+namespace steel {
+namespace {
+
+using host::Engine;
+
+struct TensorMemory final : host::Shared {
+  TensorMemory(const host::Handle& device, std::unique_ptr<host::Allocation> memory)
+      : engine(device), allocation(std::move(memory)) {}
+
+  host::Handle engine;
+  std::unique_ptr<host::Allocation> allocation;
+};
+
+/// The widest design that fits the most preferred of the engine's targets.
+ir::Design& design_for(const Engine& engine, std::vector<ir::Design>& designs) {
+  for (const Target offered : engine.targets()) {
+    ir::Design* best = nullptr;
+    for (ir::Design& design : designs)
+      if (design.target.generation == offered.generation && design.target.columns <= offered.columns &&
+          (best == nullptr || design.target.columns > best->target.columns))
+        best = &design;
+    if (best != nullptr) return *best;
+  }
+  base::Text compiled_for;
+  for (const ir::Design& design : designs) compiled_for << (compiled_for.empty() ? "" : " and ") << design.target;
+  base::throw_error("the image was compiled for ", compiled_for, ", but the device is ", engine.targets().front());
+}
+
+}  // namespace
+
+Device Device::open() {
+  constexpr Target either[] = {npu2, npu1};
+  const char* setting = std::getenv("STEEL_DEVICE");
+  const std::string_view choice = setting != nullptr ? setting : "";
+  if (choice == "npu") return npu();
+  if (choice == "simulator") return Device{host::make_simulator(either, {})};
+  if (choice == "compare") return Device{host::make_comparison(npu().engine_)};
+  if (!choice.empty()) base::throw_error("STEEL_DEVICE is '", choice, "', but must be npu, simulator or compare");
+  try {
+    return npu();
+  } catch (const Error& reason) {
+    Device simulator{host::make_simulator(either, {})};  // before the notice, as steel-runtime has none
+    static std::once_flag said;
+    std::call_once(said, [&] { (void)std::fprintf(stderr, "steel: using the simulator: %s\n", reason.what()); });
+    return simulator;
+  }
+}
+
+Device Device::npu() { return Device{npu::open()}; }
+
+Device Device::simulator(Target target, const SimulatorOptions& options) {
+  if (!target.valid()) base::throw_error("there is no target ", target, " to simulate");
+  if (options.threads < 0) base::throw_error("the simulator cannot run on ", options.threads, " threads");
+  return Device{host::make_simulator({&target, 1}, options)};
+}
+
+Device Device::timed(Target target, const Machine& machine) {
+  if (!target.valid()) base::throw_error("there is no target ", target, " to simulate");
+  return Device{host::make_simulator({&target, 1}, {}, machine)};
+}
+
+std::string_view Device::name() const { return engine_.as<Engine>().name(); }
+
+Target Device::target() const { return engine_.as<Engine>().targets().front(); }
+
+bool Device::is_simulator() const { return engine_.as<Engine>().is_simulator(); }
+
+LoadedDesign Device::load_bytes(Bytes image) const {
+  backend::Contents contents(image);
+  if (const char* file = std::getenv("STEEL_SAVE"); file != nullptr && *file != 0) host::save_bytes(image, file);
+  const ir::Design& design = design_for(engine_.as<Engine>(), contents.designs);
+  const host::Handle design_state{new host::DesignState(engine_, design, contents.binaries(design))};
+  ++engine_.as<Engine>().loads;
+  return {design_state, -1};
+}
+
+std::int64_t Device::loads() const { return engine_.as<Engine>().loads; }
+
+void Device::wait() const { engine_.as<Engine>().started.catch_up(); }
+
+host::Storage Device::allocate(const host::Shape& shape, int element_bytes) const {
+  if (shape.rank == 0) base::throw_error("a tensor needs at least one extent");
+  const std::size_t bytes = host::checked_count(shape, element_bytes) * element_bytes;
+  auto* memory = new TensorMemory(engine_, engine_.as<Engine>().allocate(bytes));
+  return {host::Handle{memory}, memory->allocation->bytes.data(), shape};
+}
+
+host::Storage Device::freeze(const host::Argument& values, ir::Element element) const {
+  if (values.shape.rank == 0) base::throw_error("a tensor of ", element, " is needed, not a number");
+  if (values.element != element) base::throw_error("a tensor of ", element, " is needed, not one of ", values.element);
+  host::Storage storage = allocate(values.shape, element.bytes);
+  host::pack(values, static_cast<std::uint8_t*>(storage.data));
+  storage.owner.as<TensorMemory>().allocation->freeze();
+  return storage;
+}
+
+host::Handle Device::pin(std::span<const std::byte> memory) const {
+  auto* first = reinterpret_cast<std::uint8_t*>(const_cast<std::byte*>(memory.data()));
+  return host::Handle{new TensorMemory(engine_, engine_.as<Engine>().pin({first, memory.size()}))};
+}
+
+bool Device::uses_in_place(const host::Argument& argument) const {
+  return argument.shape.rank > 0 && host::lies_in_reach(engine_.as<Engine>(), argument, argument.writable);
+}
+
+}  // namespace steel

@@ -1,0 +1,108 @@
+#pragma once
+
+#include "backend/binaries.hpp"
+#include "formats/instructions.hpp"
+#include "runtime/queue.hpp"
+#include "runtime/shared.hpp"
+
+#include <steel/host/device.hpp>
+#include <steel/ir/design.hpp>
+
+#include <atomic>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+
+/// What a kind of device supplies. Checking, staging and planning a call are the same for all, and stay outside.
+namespace steel::host {
+
+using Memory = std::span<std::uint8_t>;
+
+/// The most runs that a context is given at once. The driver's 4 KiB for a chain hold this many of 16 buffers each.
+inline constexpr std::size_t max_chain = 16;
+
+inline bool is_output(ir::Access access) { return access == ir::Access::out || access == ir::Access::in_out; }
+
+/// Memory that the engine reaches.
+struct Allocation {
+  Memory bytes;
+
+  Allocation() = default;
+  Allocation(const Allocation&) = delete;
+  Allocation& operator=(const Allocation&) = delete;
+  virtual ~Allocation() = default;
+
+  /// Nothing writes the bytes from now on.
+  virtual void freeze() {}
+};
+
+/// An instruction stream, made ready to run on one context.
+struct InstructionBuffer {
+  InstructionBuffer() = default;
+  InstructionBuffer(const InstructionBuffer&) = delete;
+  InstructionBuffer& operator=(const InstructionBuffer&) = delete;
+  virtual ~InstructionBuffer() = default;
+};
+
+/// A call, as an engine sees it. The engine reaches each buffer, and `accesses` says which way each goes.
+struct Run {
+  std::shared_ptr<const InstructionBuffer> instruction_buffer;
+  std::span<const Memory> buffers;
+  std::span<const ir::Access> accesses;
+};
+
+/// A configured array. It outlives its instruction buffers, and one thread at a time runs it.
+struct Context {
+  Context() = default;
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+  virtual ~Context() = default;
+
+  [[nodiscard]] virtual std::unique_ptr<InstructionBuffer> prepare(formats::InstructionStream stream) const = 0;
+  /// Runs each in turn, and returns when the host can read the results. After it throws, the next run starts from a
+  /// fresh configuration.
+  virtual void run(std::span<const Run> runs) = 0;
+  /// The next run starts from a fresh configuration.
+  virtual void restart() = 0;
+
+  /// Whether a run's result may depend on earlier runs. If so, a run throws where the array has lost what they left.
+  [[nodiscard]] virtual bool carries_state() const = 0;
+
+  /// Of the last run.
+  [[nodiscard]] virtual const Timeline& timeline() const {
+    throw Error{"only a design on a timed or a traced device has a timeline"};
+  }
+};
+
+/// What a `Device` holds. It outlives its contexts and allocations, and any thread may use it.
+struct Engine : Shared {
+  std::atomic<std::int64_t> loads = 0;
+
+  [[nodiscard]] virtual std::string_view name() const = 0;
+  [[nodiscard]] virtual bool is_simulator() const = 0;
+  /// The widest partition of each generation that it runs, the preferred one first.
+  [[nodiscard]] virtual std::span<const Target> targets() const = 0;
+
+  /// Zeroed, and aligned to 64 bytes.
+  virtual std::unique_ptr<Allocation> allocate(std::size_t bytes) = 0;
+  /// What makes the engine reach the caller's memory. Null if nothing is needed, or nothing helps.
+  virtual std::unique_ptr<Allocation> pin(Memory /*memory*/) { return nullptr; }
+  /// Whether a run can use `memory` where it lies.
+  [[nodiscard]] virtual bool reaches(Memory memory, bool written) const = 0;
+
+  /// `binaries` lasts only for the call.
+  virtual std::unique_ptr<Context> configure(const ir::Design& design, const backend::Binaries& binaries) = 0;
+
+  Queue started;
+};
+
+/// A handle on an `Engine`.
+Handle make_simulator(std::span<const Target> targets, const SimulatorOptions& options,
+                      const std::optional<Machine>& machine = {});
+
+/// An `Engine` that runs each call on `npu` and on the simulator, and says on stderr how their outputs compare.
+Handle make_comparison(const Handle& npu);
+
+}  // namespace steel::host

@@ -1,0 +1,78 @@
+#include "runtime/queue.hpp"
+
+#include <set>
+
+namespace steel::host {
+namespace {
+
+struct AllQueues {
+  std::mutex mutex;  ///< also held while a task is pushed, and across a fork
+  std::set<Queue*> queues;
+};
+
+AllQueues& all() {
+  // Never destroyed: a static `Device` may outlive it.
+  static AllQueues* const queues = [] {
+    const auto prepare = [] {
+      all().mutex.lock();
+      for (Queue* queue : all().queues) queue->catch_up();
+    };
+    const auto resume = [] { all().mutex.unlock(); };
+    pthread_atfork(prepare, resume, resume);
+    return new AllQueues;
+  }();
+  return *queues;
+}
+
+}  // namespace
+
+Queue::Queue() {
+  const std::scoped_lock lock(all().mutex);
+  all().queues.insert(this);
+}
+
+Queue::~Queue() {
+  const std::scoped_lock lock(all().mutex);
+  all().queues.erase(this);
+}
+
+Queue::Worker::~Worker() {
+  {
+    const std::scoped_lock lock(mutex);
+    closing = true;
+  }
+  changed.notify_all();
+  thread.join();
+}
+
+std::uint64_t Queue::push(Task& task) {
+  const std::scoped_lock no_fork(all().mutex);
+  Worker& worker = worker_ ? *worker_ : worker_.emplace(*this);
+  const std::scoped_lock lock(worker.mutex);
+  worker.tasks.push_back(&task);
+  worker.changed.notify_all();
+  return ++pushed_;
+}
+
+void Queue::wait(std::uint64_t ticket) {
+  if (done(ticket) || std::this_thread::get_id() == worker_->thread.get_id()) return;
+  std::unique_lock lock(worker_->mutex);
+  worker_->changed.wait(lock, [&] { return done(ticket); });
+}
+
+void Queue::work(Worker& worker) {
+  std::unique_lock lock(worker.mutex);
+  while (true) {
+    worker.changed.wait(lock, [&] { return worker.closing || !worker.tasks.empty(); });
+    if (worker.tasks.empty()) return;
+    Task& task = *worker.tasks.front();
+    worker.tasks.pop_front();
+    lock.unlock();
+    task.run();
+    lock.lock();
+    ++done_;
+    worker.changed.notify_all();
+  }
+}
+
+}  // namespace steel::host

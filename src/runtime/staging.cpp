@@ -1,0 +1,102 @@
+#include "runtime/staging.hpp"
+
+#include "runtime/layout.hpp"
+#include "runtime/schedule/planner.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace steel::host {
+namespace {
+
+bool is_output(const ir::Argument& declared) { return host::is_output(declared.access); }
+
+Memory packed_memory(const Argument& tensor) {
+  return {static_cast<std::uint8_t*>(const_cast<void*>(tensor.data)),
+          static_cast<std::size_t>(tensor.shape.count() * tensor.element.bytes)};
+}
+
+bool is_overwritten(const ir::Sequence& sequence, std::span<const Argument> arguments, int input) {
+  for (int other = 0; other < sequence.arguments.size(); ++other)
+    if (is_output(sequence.arguments[other]) && may_overlap(arguments[input], arguments[other])) return true;
+  return false;
+}
+
+}  // namespace
+
+void check_outputs_apart(const ir::Sequence& sequence, std::span<const Argument> arguments) {
+  for (int second = 0; second < sequence.arguments.size(); ++second) {
+    if (!is_output(sequence.arguments[second])) continue;
+    if (repeats_elements(arguments[second]))
+      throw Error{fmt::format("argument {} is an output, but its strides name an element twice", second + 1)};
+    for (int first = 0; first < second; ++first)
+      if (is_output(sequence.arguments[first]) && overlap(arguments[first], arguments[second]))
+        throw Error{fmt::format("arguments {} and {} are both outputs, but share memory", first + 1, second + 1)};
+  }
+}
+
+bool lies_in_reach(const Engine& engine, const Argument& tensor, bool written) {
+  return is_packed(tensor) && engine.reaches(packed_memory(tensor), written);
+}
+
+void Staging::place(const Engine& engine, const ir::Sequence& sequence, std::span<const Argument> arguments,
+                    std::uint64_t snapshots) {
+  placed_.clear();
+  accesses_.clear();
+  for (int index = 0; index < sequence.arguments.size(); ++index) {
+    const ir::Access access = sequence.arguments[index].access;
+    if (access == ir::Access::scalar) continue;
+    const bool output = is_output(sequence.arguments[index]);
+    const bool in_place =
+        lies_in_reach(engine, arguments[index], output) && (output || !is_overwritten(sequence, arguments, index));
+    const bool snapshot = (snapshots >> placed_.size() & 1) != 0;
+    placed_.push_back({&arguments[index], output, !in_place || snapshot, snapshot});
+    accesses_.push_back(access);
+  }
+}
+
+bool Staging::waits_for(const Staging& earlier) const {
+  if (std::ranges::any_of(placed_, [](const Placed& own) { return own.tensor->write_back != nullptr; })) return true;
+  for (const Placed& result : earlier.placed_) {
+    if (!result.output) continue;
+    if (result.tensor->write_back != nullptr) return true;
+    for (const Placed& own : placed_)
+      if ((result.copied || own.copied) && may_overlap(*result.tensor, *own.tensor)) return true;
+  }
+  return false;
+}
+
+Memory Staging::copy_of(Engine& engine, const Placed& argument) {
+  const Argument& tensor = *argument.tensor;
+  const std::size_t own = packed_memory(tensor).size();
+  const std::size_t bytes = own + (argument.snapshot ? snapshot_offset(static_cast<std::int64_t>(own)) : 0);
+  if (copies_.size() <= buffers_.size()) copies_.resize(buffers_.size() + 1);
+  std::unique_ptr<Allocation>& copy = copies_[buffers_.size()];
+  if (!copy || copy->bytes.size() < bytes) {
+    copy.reset();
+    copy = engine.allocate(bytes);
+  }
+  pack(tensor, copy->bytes.data());
+  if (argument.snapshot) pack(tensor, copy->bytes.data() + bytes - own);
+  return copy->bytes.first(bytes);
+}
+
+void Staging::gather(Engine& engine) {
+  buffers_.clear();
+  for (const Placed& each : placed_) {
+    if (each.output && each.tensor->read_again != nullptr) each.tensor->read_again(each.tensor->adapter);
+    buffers_.push_back(each.copied ? copy_of(engine, each) : packed_memory(*each.tensor));
+  }
+}
+
+void Staging::scatter() const {
+  for (std::size_t index = 0; index < placed_.size(); ++index) {
+    const auto [tensor, output, copied, snapshot] = placed_[index];
+    if (!output) continue;
+    if (copied) unpack(buffers_[index].data(), *tensor);
+    if (tensor->write_back != nullptr) tensor->write_back(tensor->adapter);
+  }
+}
+
+}  // namespace steel::host

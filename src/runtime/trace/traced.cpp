@@ -1,0 +1,108 @@
+#include "runtime/trace/probe.hpp"
+#include "runtime/wrapper.hpp"
+
+#include <optional>
+#include <vector>
+
+#include <steel/base/throw.hpp>
+
+namespace steel {
+namespace {
+
+using host::Allocation;
+using host::Context;
+using host::Engine;
+using host::InstructionBuffer;
+using host::Run;
+
+constexpr std::int64_t least_bytes = 4096, most_bytes = 1 << 28;
+
+struct Instructions final : InstructionBuffer {
+  formats::InstructionStream stream;
+};
+
+class TracedContext final : public Context {
+ public:
+  TracedContext(Engine& engine, const ir::Design& design, const TraceOptions& options)
+      : engine_(engine),
+        probe_(design),
+        options_(options),
+        fresh_(configure()),
+        carries_state_(fresh_->carries_state()) {}
+
+  [[nodiscard]] std::unique_ptr<InstructionBuffer> prepare(formats::InstructionStream stream) const override {
+    auto instruction_buffer = std::make_unique<Instructions>();
+    instruction_buffer->stream = std::move(stream);
+    return instruction_buffer;
+  }
+
+  void run(std::span<const Run> runs) override {
+    for (const Run& each : runs) trace(each);
+  }
+
+  void restart() override {}
+  [[nodiscard]] bool carries_state() const override { return carries_state_; }
+
+  [[nodiscard]] const Timeline& timeline() const override {
+    if (!timeline_) base::throw_error("there is no timeline until a call has ended well on a traced device");
+    return *timeline_;
+  }
+
+ private:
+  [[nodiscard]] std::unique_ptr<Context> configure() const {
+    return engine_.configure(probe_.design, backend::Binaries(probe_.design));
+  }
+
+  /// The drain of a trace never finishes, so it goes with its array, and before its buffer.
+  void trace(const Run& call) {
+    timeline_.reset();
+    if (carries_state_ && !fresh_)
+      base::throw_error(
+          "the design carries state from call to call, which a traced device cannot keep; load it again for each call");
+    const std::unique_ptr<Allocation> packets = engine_.allocate(static_cast<std::size_t>(options_.bytes));
+    const std::unique_ptr<Context> array = fresh_ ? std::move(fresh_) : configure();
+    std::vector buffers(call.buffers.begin(), call.buffers.end());
+    std::vector accesses(call.accesses.begin(), call.accesses.end());
+    buffers.push_back(packets->bytes);
+    accesses.push_back(ir::Access::in_out);
+    const Run traced{array->prepare(probe_.around(static_cast<const Instructions&>(*call.instruction_buffer).stream,
+                                                  static_cast<int>(call.buffers.size()), packets->bytes.size())),
+                     buffers, accesses};
+    array->run({&traced, 1});
+    const double clock = typical_machine(probe_.design.target.generation).clock_ghz;
+    timeline_ =
+        backend::decode_trace(packets->bytes, probe_.design, options_.clock_ghz > 0 ? options_.clock_ghz : clock);
+  }
+
+  Engine& engine_;
+  backend::Probe probe_;
+  TraceOptions options_;
+  std::unique_ptr<Context> fresh_;
+  bool carries_state_;
+  std::optional<Timeline> timeline_;
+};
+
+class TracedEngine final : public host::Wrapper {
+ public:
+  TracedEngine(const host::Handle& inner, const TraceOptions& options) : Wrapper(inner), options_(options) {}
+
+  /// A package's xclbin has no routes for the trace, so the design is built anew.
+  std::unique_ptr<Context> configure(const ir::Design& design, const backend::Binaries& /*binaries*/) override {
+    return std::make_unique<TracedContext>(inner(), design, options_);
+  }
+
+ private:
+  TraceOptions options_;
+};
+
+}  // namespace
+
+Device Device::traced(const TraceOptions& options) const {
+  if (options.bytes < least_bytes || options.bytes > most_bytes)
+    base::throw_error("a trace takes from ", least_bytes, " to ", most_bytes, " bytes, not ", options.bytes);
+  if (options.clock_ghz != 0 && !(options.clock_ghz >= 0.01 && options.clock_ghz <= 100))
+    base::throw_error("the clock must be from 0.01 to 100 GHz");
+  return Device{host::Handle{new TracedEngine(engine_, options)}};
+}
+
+}  // namespace steel

@@ -1,0 +1,10 @@
+#include "runtime/xrt/npu.hpp"
+
+namespace steel::npu {
+
+host::Handle open() {
+  require_driver();
+  throw Error{"this machine has an NPU, but steel was built without XRT; install XRT 2.18 or later and build it again"};
+}
+
+}  // namespace steel::npu

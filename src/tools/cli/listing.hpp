@@ -1,0 +1,41 @@
+#pragma once
+
+#include "backend/binaries.hpp"
+#include "formats/instructions.hpp"
+#include "formats/xclbin.hpp"
+
+#include <steel/ir/design.hpp>
+
+#include <fmt/core.h>
+
+#include <string>
+
+/// What `steel inspect` prints.
+namespace steel::cli {
+
+/// Indented lines. Names come from files, so control characters, which a terminal would obey, become '?'.
+class Listing {
+ public:
+  template <class... Args>
+  void line(int depth, fmt::format_string<Args...> format, Args&&... args) {
+    add(depth, fmt::vformat(format, fmt::make_format_args(args...)));
+  }
+  [[nodiscard]] const std::string& text() const { return text_; }
+
+ private:
+  void add(int depth, std::string_view content);
+
+  std::string text_;
+};
+
+/// The parts as steel's messages spell them.
+std::string spell(const auto&... parts) { return std::string(base::text(parts...).view()); }
+
+inline const char* name_of(hw::Direction direction) { return direction == hw::Direction::s2mm ? "s2mm" : "mm2s"; }
+
+void list(Listing& out, const formats::Xclbin& xclbin);
+void list(Listing& out, const formats::InstructionStream& stream);
+void list(Listing& out, const ir::Design& design);
+void list(Listing& out, const backend::Contents& contents);
+
+}  // namespace steel::cli
