@@ -21,11 +21,6 @@ void core(Program& p) {
   test::fill_and_drain<dynamic>(p, copier.in, copier.out);
 }
 
-void no_core(Program& p) {
-  ObjectFifo<Ints<kib>> in{p, "in"};
-  test::fill_and_drain<dynamic>(p, in, in.cons().forward("out"));
-}
-
 /// Turns tiles into blocks and back, as the memory tiles of a matrix product do.
 void blocked(Program& p) {
   using Tile = Array<std::int32_t, 64, 32>;
@@ -152,8 +147,8 @@ void add_simulator(const std::string& name, Device (*open)(), Design design, std
 
 void add_rows() {
   add_arguments();
-  add_copy("no_core/4KiB", no_core, 4 * kib);
-  add_copy("no_core/64MiB", no_core, 64 * mib);
+  add_copy("no_core/4KiB", test::no_core<kib>, 4 * kib);
+  add_copy("no_core/64MiB", test::no_core<kib>, 64 * mib);
   add_copy("core/1MiB", core<4 * kib>, mib);
   add_copy("core/16MiB", core<4 * kib>, 16 * mib);
   add_copy("core/64MiB", core<4 * kib>, 64 * mib, {.speed = 0.6});

@@ -29,11 +29,6 @@ void passthrough(Program& p) {
   test::fill_and_drain<Size>(p, copier.in, copier.out);
 }
 
-void no_core(Program& p) {
-  ObjectFifo<test::Ints<256>> in{p, "in"};
-  test::fill_and_drain<dynamic>(p, in, in.cons().forward("out"));
-}
-
 void add_file(const std::string& name, const Goal& goal, const std::string& text) {
   add("constexpr/" + name, goal, [=](Row& row) {
     time_against_eigen_header(row, row.subject(compile_command(name, text)));
@@ -121,7 +116,7 @@ void write_tool_inputs(Row& row, std::int64_t words) {
   const auto data = random<std::int32_t>(device(), words, 1e9F);
   std::ofstream{path("in.bin")}.write(reinterpret_cast<const char*>(data.data()), 4 * words);
   save(compile(device().target(), passthrough<dynamic>), path("copy.steel"));
-  save(compile(device().target(), no_core), path("dma.steel"));
+  save(compile(device().target(), test::no_core<256>), path("dma.steel"));
   save(compile(npu2, test::whole_array_gemm<512, 512, 512>), path("gemm.steel"));
   row.program(
       {tool, "build", "copy.steel", "--package", "copy.pkg", "--for", device().is_simulator() ? "simulator" : "npu"})();

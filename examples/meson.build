@@ -1,4 +1,4 @@
-# Each example checks itself, so each is a test too: `./dev demo` runs this suite.
+# Each example checks itself, so each is a test too.
 examples = {}
 foreach name : ['copy', 'add', 'add_in_columns', 'split_join', 'relu', 'pipeline', 'stencil', 'cascade', 'fan_in',
                 'dma_transpose', 'softmax', 'perceptron', 'intrinsic', 'decoder']
@@ -23,6 +23,10 @@ foreach name, example : examples
     built_examples += program
   endif
 endforeach
+
+demo = executable('demo', 'demo.cpp', dependencies: steel_dep, override_options: lightly)
+test('demo', demo, suite: 'examples', env: test_env, timeout: 300)
+alias_target('demo-programs', demo, steel_tool)
 
 # valgrind hides the newer instructions of the processor, which the compiler of the cores would use.
 if get_option('b_sanitize') == 'none'

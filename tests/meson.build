@@ -3,6 +3,7 @@
 #   test_programs += {'formats': {'sources': files('cdo.cpp'), 'reference': true}}
 #
 # Cases in TEST_SUITE("reference") run only in Meson's suite of that name, for programs that say 'reference'.
+# Cases in TEST_SUITE("needs_X") are a test of their own, for each X in 'needs', which Meson shows as skipped without X.
 # Other optional keys: 'dependencies', 'cpp_args', 'depends'. A test of another kind uses `test_dep` and `test_env`.
 test_programs = {}
 
@@ -48,7 +49,10 @@ foreach name, program : test_programs
                    dependencies: [test_dep, program.get('dependencies', [])])
   test_executables += {name: exe}
   common = {'env': test_env, 'depends': [program.get('depends', []), stock_start], 'timeout': 600}
-  test(name, exe, args: '--test-suite-exclude=reference', suite: 'unit', kwargs: common)
+  test(name, exe, args: '--test-suite-exclude=reference,needs_*', suite: 'unit', kwargs: common)
+  foreach need : program.get('needs', [])
+    test(name + '_with_' + need, exe, args: '--test-suite=needs_' + need, suite: 'unit', kwargs: common)
+  endforeach
   if shared != '' and program.get('reference', false)
     test(name + '_reference', exe, args: '--test-suite=reference', suite: 'reference', kwargs: common)
   endif

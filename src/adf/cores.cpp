@@ -113,8 +113,8 @@ void shift_pins(std::vector<CoreAssignment>& cores, steel::Target target) {
 }
 
 std::uint32_t grow(std::uint32_t& size, std::size_t bytes, std::uint32_t alignment = 4) {
-  const std::uint32_t place = steel::base::divide_up(size, alignment) * alignment;
-  size = place + steel::base::divide_up(static_cast<std::uint32_t>(bytes), 4U) * 4;
+  const std::uint32_t place = steel::base::round_up(size, alignment);
+  size = place + steel::base::round_up(static_cast<std::uint32_t>(bytes), 4U);
   return place;
 }
 

@@ -29,6 +29,8 @@ struct Port {
   int net = 0;
   int index = 0;                 ///< among its core's queues
   std::uint32_t fifo_bytes = 0;  ///< that `fifo_depth` asks for
+
+  [[nodiscard]] bool is_parameter() const { return record->type.form == Form::parameter; }
 };
 
 /// One source, and all that it feeds.

@@ -33,7 +33,7 @@ void require_wirable(const Recording& recording) {
   for (const CoreAssignment& core : network.cores)
     if (core.nodes.size() > 1) refuse("the kernels '{}' share a core", core.name);
   for (const Port& port : network.ports) {
-    const bool parameter = port.record->type.form == Form::parameter;
+    const bool parameter = port.is_parameter();
     if (port.queue.saw_last != 0) refuse("{} reads TLAST", network.name_of(port));
     if (parameter && port.queue.output == 0 && network.nets[port.net].producer >= 0)
       refuse("{} is a run-time parameter that another kernel sets", network.name_of(port));

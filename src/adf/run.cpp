@@ -153,8 +153,7 @@ void Run::record(int index, std::string_view bytes) {
   Recording::Traffic& traffic = recording_.traffic[index];
   traffic.bytes += bytes;
   const Port& port = network_.ports[index];
-  while (port.record->type.form == Form::parameter &&
-         traffic.first_calls.size() < traffic.bytes.size() / port.queue.block) {
+  while (port.is_parameter() && traffic.first_calls.size() < traffic.bytes.size() / port.queue.block) {
     traffic.first_calls.push_back(port.queue.locking == Locking::latest
                                       ? calls_begun(network_, port.node, tasks_[port.node])
                                       : static_cast<std::uint32_t>(traffic.first_calls.size()));
@@ -204,7 +203,7 @@ bool Run::receive_round() {
       if (std::memcmp(&known, &now, sizeof now) != 0 || now.size() > now.capacity || frame.bytes > frame_bytes(known))
         fail(fmt::format("kernel '{}' has written outside its buffers", core.name));
       if (frame.bytes == 0) continue;
-      if (port.record->type.form != Form::parameter && !network_.nets[port.net].outlets.empty())
+      if (!port.is_parameter() && !network_.nets[port.net].outlets.empty())
         record(index, {place + sizeof frame, frame.bytes});
       for (const PortRecord* outlet : network_.nets[port.net].outlets) {
         Samples& samples = outlets_.at(outlet).samples;

@@ -14,12 +14,11 @@ namespace {
 
 using std::uint32_t;
 using steel::base::divide_up;
+using steel::base::round_up;
 
 /// A core takes about as long over an object's two locks as a stream over this much.
 constexpr uint32_t stream_object_bytes = 128;
 constexpr int deep_ring = 4;
-
-bool is_parameter(const Port& port) { return port.record->type.form == Form::parameter; }
 
 class Planner {
  public:
@@ -94,7 +93,7 @@ class Planner {
     } else {
       // Around a loop, a sample that waited for an object to fill might wait for itself.
       const uint32_t least = feeds_back(net) ? steel::hw::word_bytes : stream_object_bytes;
-      wire.unit = divide_up(std::max(port.fifo_bytes / deep_ring, least), least) * least;
+      wire.unit = round_up(std::max(port.fifo_bytes / deep_ring, least), least);
       wiring_.depths[index] = port.fifo_bytes > 0 || !own_ports_ ? deep_ring : 2;
     }
   }
@@ -102,14 +101,14 @@ class Planner {
   Wiring::Connection plan(const Net& net) {
     std::vector<int> ends = net.consumers;
     if (net.producer >= 0) ends.push_back(net.producer);
-    Wiring::Connection connection{is_parameter(network_.ports[ends[0]]) ? 0 : bytes_on(net)};
+    Wiring::Connection connection{network_.ports[ends[0]].is_parameter() ? 0 : bytes_on(net)};
     if (connection.bytes == 0) return connection;
     const bool cascade = is_cascade(net);
     for (const int end : ends) {
       choose(end, net, cascade);
       connection.object = std::lcm(connection.object, wiring_.wires[end].unit);
     }
-    connection.padded = divide_up(connection.bytes, connection.object) * connection.object;
+    connection.padded = round_up(connection.bytes, connection.object);
     for (const int end : ends) {
       wiring_.wires[end].bytes = connection.bytes;
       wiring_.wires[end].units = connection.padded / wiring_.wires[end].unit;
@@ -155,15 +154,15 @@ std::vector<uint32_t> wired_memory(const Recording& recording, const Wiring& wir
     const Port& port = network.ports[ports[i]];
     Wire wire = wiring.wires[ports[i]];
     if (wire.carrier == Carrier::ring) wire.slot = rings++;
-    if (is_parameter(port) && port.queue.output == 0)
+    if (port.is_parameter() && port.queue.output == 0)
       wire = add_table(memory, recording.traffic[ports[i]], port.queue.block);
-    if (!is_parameter(port)) header.samples += port.queue.block / port.record->type.sample.bytes();
+    if (!port.is_parameter()) header.samples += port.queue.block / port.record->type.sample.bytes();
 
     Queue queue = port.queue;
     queue.head = queue.last = 0;
     queue.tail = queue.margin;
     queue.capacity = queue.locking == Locking::stream ? std::max(wire.unit, 4U) : queue.margin + queue.block;
-    const std::size_t place = sizeof header + i * sizeof queue, data = divide_up(memory.size(), std::size_t{16}) * 16;
+    const std::size_t place = sizeof header + i * sizeof queue, data = round_up(memory.size(), std::size_t{16});
     queue.data = static_cast<uint32_t>(4 * data - place);
     memory.resize(data + divide_up(queue.capacity, 4U));
     std::memcpy(&memory[place / 4], &queue, sizeof queue);

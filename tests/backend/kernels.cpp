@@ -160,7 +160,7 @@ TEST_CASE_FIXTURE(Caller, "a relative name is tried from the program's folder an
 }
 
 TEST_CASE_FIXTURE(Caller, "another user's kernel is not taken from a folder that anyone can write" *
-                              doctest::skip(geteuid() != 0)) {
+                              doctest::test_suite("needs_root") * doctest::skip(geteuid() != 0)) {
   add(ir::SourceKind::file, "k.cc").declared_in = text("absent.cpp");
   calls("k");
   test::write_text(folder + "/k.cc", "extern \"C\" void k(int*) {}");

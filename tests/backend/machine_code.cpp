@@ -46,7 +46,8 @@ struct Stock {
 };
 const bool no_stock = setting("STEEL_STOCK").empty();
 
-TEST_CASE_FIXTURE(Stock, "a core is loaded in AMD's order, with its zeros, before the rest" * doctest::skip(no_stock)) {
+TEST_CASE_FIXTURE(Stock, "a core is loaded in AMD's order, with its zeros, before the rest" *
+                             doctest::test_suite("needs_stock") * doctest::skip(no_stock)) {
   const ir::Design design = design_with(with_data);
   const std::string executable = build_machine_code(design).files.at(0);
   const formats::Elf elf = formats::read_elf(as_bytes(executable));
@@ -75,7 +76,8 @@ TEST_CASE_FIXTURE(Stock, "a core is loaded in AMD's order, with its zeros, befor
   CHECK(std::count(word_of("counts"), word_of("counts") + 5, 0) == 5);
 }
 
-TEST_CASE_FIXTURE(Stock, "the stack is that of the deepest chain of calls" * doctest::skip(no_stock)) {
+TEST_CASE_FIXTURE(Stock, "the stack is that of the deepest chain of calls" * doctest::test_suite("needs_stock") *
+                             doctest::skip(no_stock)) {
   const std::string executable = build_machine_code(design_with(R"(
     template <int N> [[gnu::noinline]] static int frame(int i) { volatile char a[N]; a[i] = 1; return a[0]; }
     [[gnu::noinline]] static int outer(int i) { volatile char a[2000]; a[i] = frame<3000>(i); return a[0]; }
@@ -87,7 +89,8 @@ TEST_CASE_FIXTURE(Stock, "the stack is that of the deepest chain of calls" * doc
   CHECK(need.kernel == "k");
 }
 
-TEST_CASE_FIXTURE(Stock, "what does not fit a core is refused, with the numbers" * doctest::skip(no_stock)) {
+TEST_CASE_FIXTURE(Stock, "what does not fit a core is refused, with the numbers" * doctest::test_suite("needs_stock") *
+                             doctest::skip(no_stock)) {
   const auto failure = [](const char* source, int stack = 0) {
     return test::error_of([&] { build_machine_code(design_with(source, stack)); });
   };
@@ -115,7 +118,8 @@ TEST_CASE_FIXTURE(Stock, "what does not fit a core is refused, with the numbers"
   CHECK_CONTAINS(wrong, "cannot compile kernel 'k' for npu2:\n/nowhere/mine.cpp:12:");
 }
 
-TEST_CASE_FIXTURE(Stock, "stock cores are kept from an NPU" * doctest::skip(no_stock)) {
+TEST_CASE_FIXTURE(Stock,
+                  "stock cores are kept from an NPU" * doctest::test_suite("needs_stock") * doctest::skip(no_stock)) {
   const ir::Design design = design_with(with_data);
   const std::vector<std::uint8_t> xclbin = Binaries(design).xclbin().bytes;
   const formats::Part parts[] = {{formats::PartKind::xclbin, xclbin}};
@@ -124,7 +128,8 @@ TEST_CASE_FIXTURE(Stock, "stock cores are kept from an NPU" * doctest::skip(no_s
   CHECK_ERROR(Binaries(design, parts, 0).xclbin().bytes, "built by a toolchain for tests");
 }
 
-TEST_CASE_FIXTURE(Stock, "a damaged executable is read or refused" * doctest::skip(no_stock)) {
+TEST_CASE_FIXTURE(Stock, "a damaged executable is read or refused" * doctest::test_suite("needs_stock") *
+                             doctest::skip(no_stock)) {
   const std::string executable = build_machine_code(design_with(with_data)).files.at(0);
   const auto use = [](Bytes bytes) {
     return test::error_of([&] {
@@ -168,7 +173,8 @@ bool has_peano() {
   return found;
 }
 
-TEST_CASE("the real Peano builds a vector kernel for each NPU" * doctest::skip(!has_peano())) {
+TEST_CASE("the real Peano builds a vector kernel for each NPU" * doctest::test_suite("needs_peano") *
+          doctest::skip(!has_peano())) {
   const test::Setting real{toolchain_setting, ""};
   for (const Target target : {npu1, npu2}) {
     const ir::Design design = design_with(R"(#include <aie_api/aie.hpp>

@@ -1,4 +1,9 @@
 // Each mistake at run time, and its correct twin. M36 is in tests/compiler/transfers.cpp, as it has six tensors.
+#include "mistakes/accepted/m16_no_wait.hpp"
+#include "mistakes/accepted/m29_three_inputs.hpp"
+#include "mistakes/accepted/m32_seventeen_descriptors.hpp"
+#include "mistakes/accepted/m33_full_queue.hpp"
+#include "mistakes/accepted/m34_freed_early.hpp"
 #include "mistakes/break_from_a_loop.hpp"
 #include "mistakes/column_past_its_row.hpp"
 #include "mistakes/double_in_a_body.hpp"
@@ -18,7 +23,6 @@
 #include "mistakes/m13_left_over.hpp"
 #include "mistakes/m14_drains_too_much.hpp"
 #include "mistakes/m15_part_of_an_object.hpp"
-#include "mistakes/m16_no_wait.hpp"
 #include "mistakes/m17_wait_before_fill.hpp"
 #include "mistakes/m18_cycle.hpp"
 #include "mistakes/m19_skip_connection.hpp"
@@ -31,12 +35,8 @@
 #include "mistakes/m26_index_out_of_bounds.hpp"
 #include "mistakes/m27_core_memory.hpp"
 #include "mistakes/m28_memory_tile.hpp"
-#include "mistakes/m29_three_inputs.hpp"
 #include "mistakes/m30_too_many_workers.hpp"
 #include "mistakes/m31_same_tile.hpp"
-#include "mistakes/m32_seventeen_descriptors.hpp"
-#include "mistakes/m33_full_queue.hpp"
-#include "mistakes/m34_freed_early.hpp"
 #include "mistakes/m35_narrow_transpose.hpp"
 #include "mistakes/runtime_of_auto.hpp"
 #include "mistakes/state_in_a_body.hpp"
@@ -68,7 +68,7 @@ void check_twin(DesignPointer twin, std::int32_t (*expected)(const std::int32_t*
 void check_refusal(DesignPointer wrong, const std::string& file) {
   const std::string text = read_text(STEEL_MISTAKES "/" + file), marker = "// error: ";
   const std::size_t start = text.find(marker);
-  if (start == std::string::npos) return;
+  REQUIRE_MESSAGE(start != std::string::npos, file, " does not state its error");
   const std::string message = error_of([&] { (void)compile(npu2, wrong); });
   CHECK_CONTAINS(message, text.substr(start + marker.size(), text.find('\n', start) - start - marker.size()));
   CHECK_CONTAINS(message, ".hpp:");
@@ -97,7 +97,6 @@ TEST_CASE("each mistake is refused with its text and a line, and its twin runs")
   check<M13>("m13_left_over");
   check<M14>("m14_drains_too_much");
   check<M15>("m15_part_of_an_object");
-  check<M16>("m16_no_wait");
   check<M17>("m17_wait_before_fill");
   check<M18>("m18_cycle");
   check<M19>("m19_skip_connection");
@@ -110,12 +109,8 @@ TEST_CASE("each mistake is refused with its text and a line, and its twin runs")
   check<M26>("m26_index_out_of_bounds");
   check<M27>("m27_core_memory");
   check<M28>("m28_memory_tile");
-  check<M29>("m29_three_inputs");
   check<M30>("m30_too_many_workers");
   check<M31>("m31_same_tile");
-  check<M32>("m32_seventeen_descriptors");
-  check<M33>("m33_full_queue");
-  check<M34>("m34_freed_early");
   check<M35>("m35_narrow_transpose");
   check<StateInALoop>("state_in_a_loop");
   check<StateInABody>("state_in_a_body");
@@ -125,6 +120,14 @@ TEST_CASE("each mistake is refused with its text and a line, and its twin runs")
   check<IfOnAValue>("if_on_a_value");
   check<RuntimeOfAuto>("runtime_of_auto");
   check_twin(UnassignedHandle::design<false>, UnassignedHandle::expected);
+}
+
+TEST_CASE("what is a mistake under IRON, but not in steel, simply runs") {
+  check_twin(M16::design<true>, M16::expected);
+  check_twin(M29::design<true>, M29::expected);
+  check_twin(M32::design<true>, M32::expected);
+  check_twin(M33::design<true>, M33::expected);
+  check_twin(M34::design<true>, M34::expected);
 }
 
 }  // namespace

@@ -38,4 +38,11 @@ constexpr void fill_and_drain(Program& p, const ObjectFifo<A>& in, const ObjectF
           }};
 }
 
+/// Copies any number of objects through a memory tile.
+template <int Size>
+constexpr void no_core(Program& p) {
+  ObjectFifo<Ints<Size>> in{p, "in"};
+  fill_and_drain<dynamic>(p, in, in.cons().forward("out"));
+}
+
 }  // namespace steel::test

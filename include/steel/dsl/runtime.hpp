@@ -3,6 +3,7 @@
 #include <steel/dsl/transfer.hpp>
 
 #include <boost/hana/basic_tuple.hpp>
+#include <boost/hana/type.hpp>
 #include <boost/hana/unpack.hpp>
 #include <concepts>
 #include <cstdint>
@@ -32,34 +33,38 @@ constexpr Argument declare_argument(ir::Builder& builder) {
   }
 }
 
-/// The arguments of a body's call operator, without a leading `Sequence&`.
-template <class Operator>
-struct Signature;
-template <class Class, class Result, class... Arguments>
-struct Signature<Result (Class::*)(Arguments...) const> {
-  using Type = void(std::remove_cvref_t<Arguments>...);
-};
-template <class Class, class Result, class... Arguments>
-struct Signature<Result (Class::*)(Sequence&, Arguments...) const> : Signature<Result (Class::*)(Arguments...) const> {
-};
+/// The types of a call operator's parameters.
+template <class Class, class Result, class... Parameters>
+constexpr auto parameters_of(Result (Class::* /*call*/)(Parameters...) const) {
+  return boost::hana::make_basic_tuple(boost::hana::type_c<std::remove_cvref_t<Parameters>>...);
+}
 
-template <class Class, class Result, class... Arguments>
-struct Signature<Result (Class::*)(Arguments...) const noexcept> : Signature<Result (Class::*)(Arguments...) const> {};
+/// The signature that has these `hana::type`s as its arguments, but for a leading `Sequence`.
+struct ToSignature {
+  template <class... Types>
+  constexpr auto operator()(Types... /*types*/) const {
+    return boost::hana::type_c<void(typename Types::type...)>;
+  }
+  template <class... Types>
+  constexpr auto operator()(boost::hana::type<Sequence> /*host*/, Types... types) const {
+    return (*this)(types...);
+  }
+};
 
 /// Stands for the arguments of a body that does not state them.
 struct Unstated {};
 
 template <class Body>
-struct BodySignature {
-  using Type = void(Unstated);
-};
+constexpr auto signature_of() {
+  if constexpr (requires { parameters_of(&Body::operator()); }) {
+    return boost::hana::unpack(parameters_of(&Body::operator()), ToSignature{});
+  } else {
+    return boost::hana::type_c<void(Unstated)>;
+  }
+}
 
 template <class Body>
-  requires requires { typename Signature<decltype(&Body::operator())>::Type; }
-struct BodySignature<Body> : Signature<decltype(&Body::operator())> {};
-
-template <class Body>
-using SignatureOf = typename BodySignature<Body>::Type;
+using SignatureOf = typename decltype(signature_of<Body>())::type;
 
 }  // namespace detail
 

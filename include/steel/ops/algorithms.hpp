@@ -2,8 +2,15 @@
 
 #include <steel/ops/branches.hpp>
 
+#include <boost/hana/at.hpp>
 #include <boost/hana/basic_tuple.hpp>
+#include <boost/hana/bool.hpp>
+#include <boost/hana/drop_back.hpp>
+#include <boost/hana/filter.hpp>
+#include <boost/hana/length.hpp>
+#include <boost/hana/type.hpp>
 #include <boost/hana/unpack.hpp>
+#include <cstddef>
 #include <cstdint>
 #include <string_view>
 #include <type_traits>
@@ -11,28 +18,41 @@
 /// Designs that run one kernel over whole tensors.
 namespace steel::ops::detail {
 
-using boost::hana::basic_tuple;
+namespace hana = boost::hana;
+using hana::basic_tuple;
 
-template <class... Ts>
-struct List {};
+template <class... Parameters>
+constexpr auto parameters_of(const Kernel<Parameters...>& /*kernel*/) {
+  return hana::make_basic_tuple(hana::type_c<std::remove_const_t<Parameters>>...);
+}
 
-/// A kernel's parameters, by what they are for.
-template <class K>
-struct Roles;
-template <StaticArray X, StaticArray Y, ScalarType... Ns>
-struct Roles<Kernel<X, Y, Ns...>> {
-  using First = std::remove_const_t<X>;
-  using Inputs = List<First>;
-  using Output = Y;
-  using Numbers = List<Ns...>;
-};
-template <StaticArray A, StaticArray B, StaticArray Y, ScalarType... Ns>
-struct Roles<Kernel<A, B, Y, Ns...>> : Roles<Kernel<A, Y, Ns...>> {
-  using Inputs = List<std::remove_const_t<A>, std::remove_const_t<B>>;
-};
+inline constexpr auto is_tile = [](auto type) { return hana::bool_c<ArrayType<typename decltype(type)::type>>; };
+inline constexpr auto is_number = [](auto type) { return hana::bool_c<!ArrayType<typename decltype(type)::type>>; };
 
+/// From a tuple of `hana::type`s to a tuple of those types, which a specialization can take apart.
+template <class Types>
+using TupleOf = typename decltype(hana::unpack(Types{}, hana::template_<basic_tuple>))::type;
+
+/// A kernel's parameters, by what they are for. Its last tile is its output.
 template <const auto& K>
-using RolesOf = Roles<std::remove_cvref_t<decltype(K)>>;
+struct RolesOf {
+  static constexpr auto tiles = hana::filter(parameters_of(K), is_tile);
+  static constexpr auto numbers = hana::filter(parameters_of(K), is_number);
+  static constexpr std::size_t tile_count = hana::length(tiles);
+
+  using First = typename decltype(+hana::at_c<0>(tiles))::type;
+  using Output = typename decltype(+hana::at_c<tile_count - 1>(tiles))::type;
+  using Inputs = TupleOf<decltype(hana::drop_back(tiles))>;
+  using Numbers = TupleOf<std::remove_const_t<decltype(numbers)>>;
+};
+
+/// One or two input tiles, then an output tile, then numbers.
+template <class... Parameters>
+constexpr bool takes_tiles(const Kernel<Parameters...>& /*kernel*/) {
+  constexpr int tiles = (0 + ... + int{ArrayType<Parameters>});
+  [[maybe_unused]] int position = 0;
+  return (tiles == 2 || tiles == 3) && ((ArrayType<Parameters> == (position++ < tiles)) && ...);
+}
 
 /// The tensor that holds a `Piece` for each `First` that `Data` holds.
 template <class Data, class First, class Piece>
@@ -52,7 +72,7 @@ template <const auto& K, class Data, Reach How, class Inputs = typename RolesOf<
 class Transform;
 
 template <const auto& K, class Data, Reach How, class... Inputs, class... Numbers>
-class Transform<K, Data, How, List<Inputs...>, List<Numbers...>> {
+class Transform<K, Data, How, basic_tuple<Inputs...>, basic_tuple<Numbers...>> {
   using First = typename RolesOf<K>::First;
   using Output = typename RolesOf<K>::Output;
   template <class Piece>
@@ -73,7 +93,7 @@ class Transform<K, Data, How, List<Inputs...>, List<Numbers...>> {
 
   static constexpr void work(Core& /*core*/, Consumer<Inputs>... from, Producer<Output> to, Value<Numbers>... numbers) {
     const basic_tuple<Object<Inputs>...> held{from.acquire()...};  // the braces fix the order
-    boost::hana::unpack(held, [&](const auto&... x) { K(x..., to.acquire(), numbers...); });
+    hana::unpack(held, [&](const auto&... x) { K(x..., to.acquire(), numbers...); });
     (from.release(), ...);
     to.release();
   }
@@ -83,7 +103,7 @@ class Transform<K, Data, How, List<Inputs...>, List<Numbers...>> {
     const Column made{basic_tuple<Branches<Inputs, cores>...>{
                           Branches<Inputs, cores>{p, input++ == 0 ? "in" : "other", column, true}...},
                       {p, "out", column, false}};
-    boost::hana::unpack(made.in, [&](const auto&... in) {
+    hana::unpack(made.in, [&](const auto&... in) {
       for (int row = 0; row < cores; ++row)
         Worker{p,         {"core", column * cores + row}, &work, in.pieces[row].cons()..., made.out.pieces[row].prod(),
                numbers...};
@@ -100,8 +120,8 @@ class Transform<K, Data, How, List<Inputs...>, List<Numbers...>> {
     for (int column = 0; column < columns.size(); ++column) {
       const Share share{blocks, column, columns.size()};
       host.when(share.count > 0, [&] {
-        boost::hana::unpack(columns[column].in,
-                            [&](const auto&... in) { (in.trunk.fill(x, share.of(x, cores * Inputs::size)), ...); });
+        hana::unpack(columns[column].in,
+                     [&](const auto&... in) { (in.trunk.fill(x, share.of(x, cores * Inputs::size)), ...); });
         columns[column].out.trunk.drain(y, share.of(y, cores * Output::size));
       });
     }
@@ -134,8 +154,8 @@ class Transform<K, Data, How, List<Inputs...>, List<Numbers...>> {
   constexpr auto operator()(Program& p, std::string_view name = "main") const {
     const ir::Builder::LibraryCode library{builder_of(p)};
     [[maybe_unused]] int count = 0;
-    return boost::hana::unpack(basic_tuple<Parameter<Numbers>...>{Parameter<Numbers>{p, {"number", count++}}...},
-                               [&](const auto&... numbers) { return record(p, name, numbers...); });
+    return hana::unpack(basic_tuple<Parameter<Numbers>...>{Parameter<Numbers>{p, {"number", count++}}...},
+                        [&](const auto&... numbers) { return record(p, name, numbers...); });
   }
 };
 
@@ -172,7 +192,7 @@ namespace steel {
 
 /// A kernel of one or two input tiles, then an output tile, then any numbers of 32 bits.
 template <const auto& K>
-concept TileKernel = requires { typename ops::detail::RolesOf<K>::Output; };
+concept TileKernel = requires { requires ops::detail::takes_tiles(K); };
 
 /// A tensor that is a whole number of the tiles of a kernel's first input.
 template <class Data, const auto& K>
@@ -190,12 +210,12 @@ inline constexpr ops::detail::Transform<K, Data, ops::detail::Reach::array> tran
 /// `run(tensor, numbers...)`: a kernel of one input, whose output replaces it.
 template <const auto& K, WholeTilesOf<K> Data>
   requires std::same_as<typename ops::detail::RolesOf<K>::Inputs,
-                        ops::detail::List<typename ops::detail::RolesOf<K>::Output>>
+                        boost::hana::basic_tuple<typename ops::detail::RolesOf<K>::Output>>
 inline constexpr ops::detail::Transform<K, Data, ops::detail::Reach::in_place> for_each{};
 
 /// `run(tensor, total)`, for a kernel of (tile, total, the tile's number), which starts the total at number 0.
 template <const auto& K, WholeTilesOf<K> Data>
-  requires std::same_as<typename ops::detail::RolesOf<K>::Numbers, ops::detail::List<std::int32_t>>
+  requires std::same_as<typename ops::detail::RolesOf<K>::Numbers, boost::hana::basic_tuple<std::int32_t>>
 inline constexpr ops::detail::Reduce<K, Data> reduce{};
 
 }  // namespace steel

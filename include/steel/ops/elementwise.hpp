@@ -60,11 +60,11 @@ class Flat;
 
 /// An operator whose kernel takes its tensors as runs of elements.
 template <class Self, const auto& K, Load Work, class... Inputs, class... Numbers>
-class Flat<Self, K, Work, List<Inputs...>, List<Numbers...>> : public Operator<Self> {
+class Flat<Self, K, Work, basic_tuple<Inputs...>, basic_tuple<Numbers...>> : public Operator<Self> {
   using Result = typename RolesOf<K>::Output::Element;
-  using Design =
-      Transform<K, Array<typename RolesOf<K>::First::Element, dynamic>,
-                Work == Load::light ? Reach::core_a_column : Reach::array, List<Inputs...>, List<Numbers...>>;
+  using Design = Transform<K, Array<typename RolesOf<K>::First::Element, dynamic>,
+                           Work == Load::light ? Reach::core_a_column : Reach::array, basic_tuple<Inputs...>,
+                           basic_tuple<Numbers...>>;
   template <class>
   using Given = host::Argument;
   template <class>

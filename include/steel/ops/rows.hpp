@@ -47,13 +47,15 @@ inline Matrix as_rows(std::string_view name, std::string_view what, const host::
 }
 
 /// Calls `run(x, y)` on whole blocks where they lie, if they lie as the design wants, and on a padded copy of the rest.
-void in_groups(Scratch::Lease memory, const Matrix& x, const Matrix& y, const auto& run) {
+/// Only the copy needs `lease()`, which locks the scratch memory.
+void in_groups(const auto& lease, const Matrix& x, const Matrix& y, const auto& run) {
   if (x.shape().count() == 0) return;
   const RowGroups groups{x.columns()};
   const bool gapless = groups.rows * x.columns() == groups.elements;
   const std::int64_t whole = gapless ? x.rows() - x.rows() % groups.block_rows() : 0, rest = x.rows() - whole;
   if (rest == 0) return run(x.argument, y.argument);
 
+  Scratch::Lease memory = lease();
   const host::Argument padded_x = memory.next<bfloat16>(groups.padded_size(rest));
   const host::Argument padded_y = memory.next<bfloat16>(groups.padded_size(rest));
   groups.pair(rows_of(x, whole, rest), padded_x, host::copy);  // first, since the output may overlap it
@@ -75,7 +77,8 @@ class RowOperator : public Operator<Self> {  // NOLINT(bugprone-crtp-constructor
   void each_row(X& x, Y& y, const auto& run) const {
     const auto call = [&](const host::Argument& given_x, const host::Argument& given_y) {
       const Matrix from = as_rows(Self::name, "its input", given_x);
-      in_groups(this->scratch(), from, output<bfloat16>(Self::name, "its output", given_y, from.shape()),
+      in_groups([&] { return this->scratch(); }, from,
+                output<bfloat16>(Self::name, "its output", given_y, from.shape()),
                 [&](const auto& a, const auto& b) { run(this->loaded()[Self::name], a, b, from.columns()); });
     };
     with_arguments(this->device(), call, x, y);

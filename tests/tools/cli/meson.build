@@ -3,4 +3,5 @@ test_programs += {'cli': {
   'cpp_args': '-DSTEEL_TOOL="@0@"'.format(steel_tool.full_path()),
   'depends': steel_tool,
   'reference': true,
+  'needs': ['stock'],
 }}

@@ -92,7 +92,8 @@ TEST_CASE_FIXTURE(Packed, "build refuses a package that cannot be made as asked"
   CHECK_CONTAINS(fail(2, {"build", "next.steel", "--embed", "a;b.hpp"}), "'a;b' is not an identifier");
 }
 
-TEST_CASE_FIXTURE(Packed, "with a compiler for the cores, build writes everything" * doctest::skip(stock.empty())) {
+TEST_CASE_FIXTURE(Packed, "with a compiler for the cores, build writes everything" *
+                              doctest::test_suite("needs_stock") * doctest::skip(stock.empty())) {
   const Setting toolchain{"STEEL_TEST_TOOLCHAIN", stock};
   succeed({"build", "next.steel", "-o", "t", "--extents", "8", "8", "--package", "next.pkg"});
   CHECK_CONTAINS(succeed({"inspect", "t/design.xclbin"}), "program memory: ");

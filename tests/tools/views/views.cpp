@@ -28,13 +28,6 @@ std::string mlir_of(const ir::Design& design, int extent = 0) {
   return views::write_mlir(design, 0, shapes);
 }
 
-/// FNV-1a.
-std::string checksum(std::string_view text) {
-  std::uint64_t hash = 0xCBF29CE484222325;
-  for (const unsigned char byte : text) hash = (hash ^ byte) * 0x100000001B3;
-  return fmt::format("{:016x}", hash);
-}
-
 int count(std::string_view text, std::string_view part) {
   int found = 0;
   for (auto at = text.find(part); at != std::string_view::npos; at = text.find(part, at + 1)) ++found;
@@ -61,9 +54,9 @@ std::string without_modes(const std::string& text) {
 
 // A change here must pass mlir-aie again, as docs/mlir.md describes.
 TEST_CASE("the MLIR is the text that mlir-aie accepted") {
-  CHECK(without_modes(mlir_of(placed(streams))) == read_text(STEEL_ACCEPTED "/streams.mlir"));
-  CHECK(checksum(without_modes(mlir_of(placed(moves), 9))) == "d78eeac8ae2f93f4");
-  CHECK(checksum(without_modes(mlir_of(placed(computes)))) == "efd8d260ebdf3d85");
+  CHECK(without_modes(mlir_of(placed(streams))) == read_text(STEEL_ACCEPTED "/accepted/streams.mlir"));
+  CHECK(without_modes(mlir_of(placed(moves), 9)) == read_text(STEEL_ACCEPTED "/accepted/moves.mlir"));
+  CHECK(without_modes(mlir_of(placed(computes))) == read_text(STEEL_ACCEPTED "/accepted/computes.mlir"));
 }
 
 TEST_CASE("an exported kernel starts in its mode") {
