@@ -80,6 +80,7 @@ static void probe_once() {
 struct Evaluation {
   int size = 0;
   bool refused = false;
+  bool needs_probes = false;  ///< some of its bodies are the user's
   std::uint8_t bytes[max_static_image_bytes] = {};
 };
 
@@ -87,6 +88,7 @@ template <auto Design, Target... Targets>
 constexpr Evaluation evaluate() {
   base::Failure failure;
   base::Vec<ir::Graph> graphs;
+  bool needs_probes = false;
   check_targets({Targets...}, failure);
   for (const Target target : std::initializer_list<Target>{Targets...}) {
     if (failure) break;
@@ -95,12 +97,13 @@ constexpr Evaluation evaluate() {
     ir::Builder builder{graphs.back(), failure};
     Program program{builder};
     Design(program);
+    needs_probes = needs_probes || builder.needs_probes();
   }
   const base::Vec<std::uint8_t> image = build_image(graphs, failure);
   if (image.size() > max_static_image_bytes)
     failure("the image has ", image.size(), " bytes, and one made at compile time may have ", max_static_image_bytes,
             "; use compile(target, design)");
-  Evaluation result{0, failure && !failure.told};
+  Evaluation result{0, failure && !failure.told, needs_probes};
   std::uint8_t* out = result.bytes;
   if (failure) {
     for (const char c : failure.message.chars) *out++ = static_cast<std::uint8_t>(c);
@@ -145,16 +148,20 @@ constexpr Finding probe_briefly() {
   return finding;
 }
 
+template <auto Design, Target... Targets>
+concept OnlyLibraryCode = Evaluates<Design, Targets...> && !evaluation<Design, Targets...>.needs_probes;
+
 /// Repeated bodies may lead a design function astray, so a probe that is no constant expression finds nothing.
 template <auto Design, Target... Targets>
-concept FreezesState = requires { requires std::bool_constant<(probe_briefly<Design, Targets...>().size > 0)>::value; };
+concept FreezesState = !OnlyLibraryCode<Design, Targets...> &&
+                       requires { requires std::bool_constant<(probe_briefly<Design, Targets...>().size > 0)>::value; };
 
 template <auto Design, Target... Targets>
 consteval auto shrunk() {
   constexpr const Evaluation& result = evaluation<Design, Targets...>;
   StaticImage<result.size> image{};
   for (int i = 0; i < result.size; ++i) image.storage[i] = result.bytes[i];
-  if constexpr (sizeof...(Targets) > 0) image.finish_checks = probe_once<Design, Targets...>;
+  if constexpr (result.needs_probes) image.finish_checks = probe_once<Design, Targets...>;
   return image;
 }
 
