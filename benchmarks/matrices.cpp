@@ -183,8 +183,8 @@ bool takes_product(const ops::Gemm<bfloat16>& gemm, int turn) {
 void add_rows() {
   add_loads<ops::Gemm<bfloat16>>();
   add_loads<ops::Attention<64>>();
-  add_new_shapes<ops::Gemm<bfloat16>>("gemm/512", {.seconds = 500e-6}, takes_product<512>);
-  add_new_shapes<ops::Gemm<bfloat16>>("gemm/4096", {.seconds = 500e-6}, takes_product<4096>);
+  add_new_shapes<ops::Gemm<bfloat16>>("gemm/512", {.seconds = 1e-3}, takes_product<512>);
+  add_new_shapes<ops::Gemm<bfloat16>>("gemm/4096", {.seconds = 1e-3}, takes_product<4096>);
 
   add_gemm<bfloat16>("bfloat16", {.speed = 2});
   add_gemm<std::int8_t>("int8", {.speed = 3});

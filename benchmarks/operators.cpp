@@ -206,7 +206,7 @@ void add_expressions() {
 void add_lifetimes() {
   add_loads<ops::Gelu>();
   add_loads<ops::Softmax>();
-  add_new_shapes<ops::Add<bfloat16>>("add", {.seconds = 20e-6}, [](const auto& op, int turn) {
+  add_new_shapes<ops::Add<bfloat16>>("add", {.seconds = 1e-3}, [](const auto& op, int turn) {
     const Shape shape{(256 + turn) * 4096};
     return op.loaded().accepts({shape, shape, shape});
   });

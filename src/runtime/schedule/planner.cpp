@@ -9,16 +9,12 @@
 
 #include <optional>
 #include <set>
-#include <vector>
 
 namespace steel::host {
 namespace {
 
 using passes::Call;
 using passes::Checker;
-using passes::Layout;
-using passes::ModelRun;
-using passes::Outcome;
 
 /// Moves the fills to the snapshots of their tensors, and returns a bit for each such tensor.
 std::uint64_t read_from_snapshots(const ir::Sequence& sequence, const ir::Shapes& shapes, const ir::Vec<int>& fills,
@@ -37,33 +33,6 @@ std::uint64_t read_from_snapshots(const ir::Sequence& sequence, const ir::Shapes
   return snapshots;
 }
 
-/// Runs the call with the last word of each port's fills held back. `filled` gets those ports.
-ModelRun hold_back_last_words(const Checker& checker, const Call& call, const Layout& layout,
-                              std::vector<int>& filled) {
-  ModelRun held{checker, call, layout};
-  for (int port = 0; port < layout.totals.size(); ++port) {
-    if (checker.model.design->host_ports[port].direction != hw::Direction::mm2s || layout.totals[port] == 0) continue;
-    filled.push_back(port);
-    held.limits[port] = layout.totals[port] - 1;
-  }
-  held.finish();
-  return held;
-}
-
-/// By port: the drains depend on the last word of its fills. The end of the drains then implies that of these fills,
-/// which need no completion token.
-ir::Vec<bool> fills_without_token(const Checker& checker, const Call& call, const Layout& layout) {
-  ir::Vec<bool> without_token(layout.totals.size());
-  std::vector<int> filled;
-  const ModelRun held = hold_back_last_words(checker, call, layout, filled);
-  for (const int port : filled) {
-    ModelRun alone = held;
-    for (const int other : filled) alone.limits[other] += other == port ? 0 : 1;
-    without_token[port] = !alone.finish() && alone.outcome == Outcome::rests;
-  }
-  return without_token;
-}
-
 }  // namespace
 
 Planner::Planner(const ir::Design& design)
@@ -75,9 +44,6 @@ CallPlan Planner::plan(int sequence, const ir::Shapes& shapes) const {
   base::Failure failure;
   passes::CallCheck check{*checker_, called, shapes, failure};
   if (!check.run()) base::throw_error(failure.message);
-  const bool proved = check.modelled && check.unproved.empty();
-  const ir::Vec<bool> without_token =
-      proved ? fills_without_token(*checker_, check.call, check.layout) : ir::Vec<bool>(check.layout.totals.size());
 
   CallPlan plan;
   plan.snapshots = read_from_snapshots(called, shapes, check.snapshot_fills, check.call);
@@ -85,7 +51,7 @@ CallPlan Planner::plan(int sequence, const ir::Shapes& shapes) const {
   if (!scheduler.lower()) base::throw_error(failure.message);
   std::optional<passes::ProgressOracle> oracle;
   if (check.modelled && scheduler.exceeds_queue_depth()) oracle.emplace(*checker_);
-  plan.steps = scheduler.run(oracle ? &*oracle : nullptr, without_token);
+  plan.steps = scheduler.run(oracle ? &*oracle : nullptr, check.implied_fills);
   plan.unproved = std::move(check.unproved);
   plan.may_end_unclean = check.may_end_unclean;
   plan.parameters_may_race = check.parameters_may_race;

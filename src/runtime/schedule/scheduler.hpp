@@ -205,7 +205,7 @@ class Scheduler {
 
   [[nodiscard]] constexpr bool guided(int port) const { return oracle_ != nullptr && oracle_->follows(port); }
 
-  /// Whether the first `count` tasks of a port, which are queued, have ended as far as the machine has run.
+  /// Whether the first `count` tasks of a port, which are queued, have ended as far as the model has run.
   [[nodiscard]] constexpr bool will_end(int port, int count) const {
     return !guided(port) || count == 0 || oracle_->moved(port) >= tasks_[queues_[port].tasks[count - 1]].stop;
   }

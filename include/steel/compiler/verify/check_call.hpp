@@ -29,6 +29,7 @@ class CallCheck {
   Call call;
   Layout layout;
   Vec<Text> unproved;
+  Vec<bool> implied_fills;           ///< see `WaitCheck`
   bool modelled = false;             ///< see `WaitCheck`
   bool may_end_unclean = false;      ///< it moves data through a part that the model has not followed
   bool parameters_may_race = false;  ///< with those of the next call, in such a part
@@ -41,6 +42,7 @@ class CallCheck {
     WaitCheck waits{checker_, sequence_, call, layout, unproved, failure_};
     const bool passed = waits.run();
     modelled = waits.modelled;
+    implied_fills = waits.implied_fills;
     return passed;
   }
   constexpr bool check_races() {

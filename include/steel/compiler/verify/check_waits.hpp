@@ -25,11 +25,33 @@ class WaitCheck {
 
   bool modelled = false;  ///< the model has run the call to its end, and every later one will go alike
 
+  /// By port, and only at a call: the drains depend on the last word of its fills, so their end implies that of these.
+  Vec<bool> implied_fills;
+
   constexpr bool run() {
+    implied_fills.resize(layout_.totals.size());
+    // Where the order cannot matter, holding the last words back is one way to start the call, and saves a run.
+    const bool starts_held =
+        checker_.at_call && call_.phases.size() == 1 && checker_.outcome == Outcome::rests && !model_.has_merge();
+    if (starts_held) model_run_ = without_last_words();
+    const ModelRun start = model_run_;
+    for (std::int64_t& limit : model_run_.limits) limit = INT64_MAX;
+    if (!check_phases()) return false;
+    if (!checker_.at_call || !modelled || !unproved_.empty()) return true;
+    if (starts_held) {
+      find_implied_fills(start);
+    } else {
+      find_implied_fills(without_last_words());
+    }
+    return true;
+  }
+
+ private:
+  constexpr bool check_phases() {
     const Explanation why{model_, call_, layout_, checker_.at_rest, model_run_};
     for (int phase = 0, unread = 0; model_run_.outcome == Outcome::rests && phase < call_.phases.size(); ++phase) {
       if (phase > 0 && !SettingCheck{checker_, call_, layout_, model_run_, failure_}.before_next_phase()) return false;
-      model_run_.begin_next_phase();
+      if (model_run_.phase < phase) model_run_.begin_next_phase();
       if (!model_run_.settle() && model_run_.outcome == Outcome::rests) return failure_(why.hang(model_run_.stuck()));
       await_read_back(unread);
     }
@@ -48,8 +70,27 @@ class WaitCheck {
     return true;
   }
 
- private:
   constexpr void note_unproved(const auto&... parts) { unproved_.push_if_new(base::text(parts...)); }
+
+  /// The call, run as far as it gets while each port holds back the last word of its fills.
+  [[nodiscard]] constexpr ModelRun without_last_words() const {
+    ModelRun held{checker_, call_, layout_};
+    for (int port = 0; port < layout_.totals.size(); ++port)
+      if (design_.host_ports[port].direction == hw::Direction::mm2s && layout_.totals[port] > 0)
+        held.limits[port] = layout_.totals[port] - 1;
+    held.finish();
+    return held;
+  }
+
+  constexpr void find_implied_fills(const ModelRun& held) {
+    for (int port = 0; port < held.limits.size(); ++port) {
+      if (held.limits[port] == INT64_MAX) continue;
+      ModelRun alone = held;
+      for (int other = 0; other < held.limits.size(); ++other)
+        if (other != port) alone.limits[other] = INT64_MAX;
+      implied_fills[port] = !alone.finish() && alone.outcome == Outcome::rests;
+    }
+  }
 
   /// A wait also covers the fills that have finished by then, if a later drain might overwrite what they read.
   constexpr void await_read_back(int& oldest) {
