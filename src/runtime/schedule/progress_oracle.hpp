@@ -9,8 +9,12 @@ namespace steel::passes {
 /// Runs the model beside the scheduler, to tell how far the array gets with what is queued.
 class ProgressOracle {
  public:
-  constexpr explicit ProgressOracle(const Checker& checker)
-      : model_(checker.model), state_(checker.at_rest), queued_(model_.host_ports), given_(queued_.size()) {}
+  constexpr ProgressOracle(const Checker& checker, ModelState::History history)
+      : model_(checker.model),
+        state_(checker.at_rest),
+        queued_(model_.host_ports),
+        given_(queued_.size()),
+        history_(std::move(history)) {}
 
   constexpr void queue(int port, std::int64_t words) {
     queued_[port] += words;

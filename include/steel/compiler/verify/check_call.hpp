@@ -30,6 +30,7 @@ class CallCheck {
   Layout layout;
   Vec<Text> unproved;
   Vec<bool> implied_fills;           ///< see `WaitCheck`
+  ModelState::History history;       ///< see `WaitCheck`
   bool modelled = false;             ///< see `WaitCheck`
   bool may_end_unclean = false;      ///< it moves data through a part that the model has not followed
   bool parameters_may_race = false;  ///< with those of the next call, in such a part
@@ -43,6 +44,7 @@ class CallCheck {
     const bool passed = waits.run();
     modelled = waits.modelled;
     implied_fills = waits.implied_fills;
+    history = std::move(waits.history);
     return passed;
   }
   constexpr bool check_races() {

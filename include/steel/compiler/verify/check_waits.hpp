@@ -27,6 +27,7 @@ class WaitCheck {
 
   /// By port, and only at a call: the drains depend on the last word of its fills, so their end implies that of these.
   Vec<bool> implied_fills;
+  ModelState::History history;  ///< the periods of this call, which the scheduler need not find again
 
   constexpr bool run() {
     implied_fills.resize(layout_.totals.size());
@@ -73,12 +74,13 @@ class WaitCheck {
   constexpr void note_unproved(const auto&... parts) { unproved_.push_if_new(base::text(parts...)); }
 
   /// The call, run as far as it gets while each port holds back the last word of its fills.
-  [[nodiscard]] constexpr ModelRun without_last_words() const {
+  constexpr ModelRun without_last_words() {
     ModelRun held{checker_, call_, layout_};
+
     for (int port = 0; port < layout_.totals.size(); ++port)
       if (design_.host_ports[port].direction == hw::Direction::mm2s && layout_.totals[port] > 0)
         held.limits[port] = layout_.totals[port] - 1;
-    held.finish();
+    held.finish(never, &history);
     return held;
   }
 

@@ -79,13 +79,14 @@ class ModelRun {
   }
 
   /// Lets the array go as far as it can. True if it has done all that the phase waits for.
-  constexpr bool settle() {
+  /// A `history` keeps the periods that are found, for other runs.
+  constexpr bool settle(ModelState::History* history = nullptr) {
     for (int port = 0; port < queued.size(); ++port) {
       const std::int64_t allowed = base::smaller(queued[port], limits[port]);
       if (!model_->is_opaque(port)) state.counters[port] += allowed - given_[port];
       given_[port] = allowed;
     }
-    outcome = state.run();
+    outcome = history != nullptr ? state.run(*history) : state.run();
     return outcome == Outcome::rests && stuck() < 0;
   }
 
@@ -104,9 +105,9 @@ class ModelRun {
   }
 
   /// True if the call gets to its end, or to that of phase `last`.
-  constexpr bool finish(int last = never) {
+  constexpr bool finish(int last = never, ModelState::History* history = nullptr) {
     if (phase < 0) begin_next_phase();
-    while (settle()) {
+    while (settle(history)) {
       if (phase == last || phase == call_->phases.size() - 1) return true;
       begin_next_phase();
     }
