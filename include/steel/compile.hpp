@@ -51,7 +51,7 @@ constexpr base::Vec<std::uint8_t> build_image(base::Vec<ir::Graph>& graphs, base
 struct AnyDesign {
   template <DesignFunction Design>
   explicit AnyDesign(const Design& design)
-      : object(&design),
+      : object(static_cast<const void*>(&design)),
         call([](const void* self, Program& program) { (*static_cast<const Design*>(self))(program); }),
         is_noexcept(std::is_nothrow_invocable_v<const Design&, Program&>) {}
 

@@ -13,10 +13,10 @@ class RoundsLowering : FrontEnd {
   using FrontEnd::FrontEnd;
 
   void record() {
-    for (const Channel& channel : network.channels)
-      channels_.push_back(add_fifo(channel.name, network.cores[channel.from], channel.bytes));
-    for (const CoreAssignment& core : network.cores) add_core(core);
-    add_runtime(network.from_host_bytes, network.to_host_bytes, transfers_);
+    for (const Channel& channel : network_.channels)
+      channels_.push_back(add_fifo(channel.name, network_.cores[channel.from], channel.bytes));
+    for (const CoreAssignment& core : network_.cores) add_core(core);
+    add_runtime(network_.from_host_bytes, network_.to_host_bytes, transfers_);
   }
 
  private:
@@ -28,27 +28,27 @@ class RoundsLowering : FrontEnd {
 
     // The core's scheduler counts on this order of slots.
     std::vector<End> ends{add_consumer(from_host, core.from_host_bytes), producer(to_host, core.to_host_bytes)};
-    for (const int channel : core.sent) ends.push_back(producer(channels_[channel], network.channels[channel].bytes));
+    for (const int channel : core.sent) ends.push_back(producer(channels_[channel], network_.channels[channel].bytes));
     const std::size_t first_received = ends.size();
     for (const int channel : core.received)
-      ends.push_back(add_consumer(channels_[channel], network.channels[channel].bytes));
+      ends.push_back(add_consumer(channels_[channel], network_.channels[channel].bytes));
 
     add_worker(core, ends, add_memory(core, core.memory), [&](ir::Ref queues) {
-      builder.call(open_, {{queues}});
-      for (const int node : core.nodes) install(node, network.nodes[node].task);
+      builder_.call(open_, {{queues}});
+      for (const int node : core.nodes) install(node, network_.nodes[node].task);
       forever([&] {
         const auto bind = [&](std::size_t first, std::size_t last) {
           for (std::size_t slot = first; slot < last; ++slot)
-            builder.call(bind_, {{number(slot), acquire(ends[slot])}});
+            builder_.call(bind_, {{number(slot), acquire(ends[slot])}});
         };
         const auto release = [&](std::size_t first, std::size_t last) {
-          for (std::size_t slot = first; slot < last; ++slot) builder.release(ends[slot], 1);
+          for (std::size_t slot = first; slot < last; ++slot) builder_.release(ends[slot], 1);
         };
         bind(0, first_received);
-        builder.call(send_, {});
+        builder_.call(send_, {});
         release(host_ends, first_received);
         bind(first_received, ends.size());
-        builder.call(work_, {});
+        builder_.call(work_, {});
         release(first_received, ends.size());
         release(0, host_ends);
       });

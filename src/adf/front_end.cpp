@@ -23,37 +23,37 @@ ir::Kernel kernel_record(std::string_view symbol, std::initializer_list<ir::Kern
 }  // namespace
 
 FrontEnd::Fifo FrontEnd::add_fifo(const std::string& name, const CoreAssignment& core, uint32_t bytes) {
-  return builder.add_fifo(label(name, core), words, bytes / 4, 1);
+  return builder_.add_fifo(label(name, core), words, bytes / 4, 1);
 }
 
 ir::Id<ir::Buffer> FrontEnd::add_memory(const CoreAssignment& core, const std::vector<uint32_t>& content) {
-  const auto memory = builder.add_buffer(label("ports of " + core.name, core), words, std::ssize(content));
-  builder.set_initial(memory, steel::detail::bytes_of<uint32_t>(content));
+  const auto memory = builder_.add_buffer(label("ports of " + core.name, core), words, std::ssize(content));
+  builder_.set_initial(memory, steel::detail::bytes_of<uint32_t>(content));
   return memory;
 }
 
 ir::Id<ir::Worker> FrontEnd::add_worker(const CoreAssignment& core, const std::vector<End>& ends,
                                         ir::Id<ir::Buffer> memory, const std::function<void(ir::Ref)>& body) {
-  const auto worker = builder.add_worker(label(core.name, core), [&] {
-    for (const End end : ends) builder.bind(end);
-    body(builder.bind(memory));
+  const auto worker = builder_.add_worker(label(core.name, core), [&] {
+    for (const End end : ends) builder_.bind(end);
+    body(builder_.bind(memory));
   });
-  if (core.tile) builder.pin(worker, *core.tile);
+  if (core.tile) builder_.pin(worker, *core.tile);
   unsigned stack = 0;
-  for (const int node : core.nodes) stack = std::max(stack, network.nodes[node].record->stack_bytes);
-  builder.set_stack(worker, static_cast<int>(std::min(stack, max_stack_bytes)));
+  for (const int node : core.nodes) stack = std::max(stack, network_.nodes[node].record->stack_bytes);
+  builder_.set_stack(worker, static_cast<int>(std::min(stack, max_stack_bytes)));
   return worker;
 }
 
 void FrontEnd::forever(const std::function<void()>& body) {
-  builder.open_forever({});
+  builder_.open_forever({});
   body();
-  builder.close();
+  builder_.close();
 }
 
 ir::Ref FrontEnd::acquire(End end) {
   ir::Ref object;
-  builder.acquire(end, 1, &object);
+  builder_.acquire(end, 1, &object);
   return object;
 }
 
@@ -61,28 +61,28 @@ ir::Id<ir::Kernel> FrontEnd::add_kernel(std::string_view symbol, std::string_vie
                                         std::initializer_list<ir::KernelArgument> parameters) {
   ir::Source record;
   record.content = text(source);
-  return builder.add_kernel(kernel_record(symbol, parameters), record);
+  return builder_.add_kernel(kernel_record(symbol, parameters), record);
 }
 
 void FrontEnd::install(int node, uint32_t task) {
-  const Unit& unit = sources.units[sources.unit_of[node]];
+  const Unit& unit = sources_.units[sources_.unit_of[node]];
   ir::Source source;
   source.content = text(std::string_view(unit.text));
   source.declared_in = text(unit.where.file_name());
   source.line = static_cast<int>(unit.where.line());
   for (const std::string& folder : unit.folders) source.include_folders.push(text(std::string_view(folder)));
-  builder.call(builder.add_kernel(kernel_record(sources.installers[node], {word}), source), {{number(task)}});
+  builder_.call(builder_.add_kernel(kernel_record(sources_.installers[node], {word}), source), {{number(task)}});
 }
 
 void FrontEnd::add_runtime(uint32_t bytes_in, uint32_t bytes_out, const std::vector<Transfer>& transfers) {
-  builder.add_sequence({"main"}, [&] {
-    const ir::ArgumentId in = builder.add_tensor(ir::Access::in, words, {{static_cast<int>(bytes_in / 4)}});
-    const ir::ArgumentId out = builder.add_tensor(ir::Access::out, words, {{static_cast<int>(bytes_out / 4)}});
+  builder_.add_sequence({"main"}, [&] {
+    const ir::ArgumentId in = builder_.add_tensor(ir::Access::in, words, {{static_cast<int>(bytes_in / 4)}});
+    const ir::ArgumentId out = builder_.add_tensor(ir::Access::out, words, {{static_cast<int>(bytes_out / 4)}});
     for (const Transfer& transfer : transfers) {
       ir::TracedPattern run;
       run.offset.constant = transfer.offset / 4;
       run.add_outer_extent({{}, transfer.bytes / 4});
-      builder.transfer(transfer.fifo, {transfer.fills, transfer.fills ? in : out, run});
+      builder_.transfer(transfer.fifo, {transfer.fills, transfer.fills ? in : out, run});
     }
   });
 }

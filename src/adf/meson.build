@@ -1,6 +1,6 @@
 adf_includes = include_directories('../../include/steel/aie')
 adf_args = ['-DSTEEL_AIE_VERSAL', '-Wno-psabi']
-adf_lib = library('steel-adf', 'cores.cpp', 'design.cpp', 'flatten.cpp', 'front_end.cpp', 'graph.cpp', 'opening.cpp', 'options.cpp',
+adf_lib = library('steel-adf', 'cores.cpp', 'design.cpp', 'flatten.cpp', 'front_end.cpp', 'graph.cpp', 'preamble.cpp', 'options.cpp',
                   'registry.cpp', 'replay.cpp', 'run.cpp', 'samples.cpp', 'sources.cpp', 'stall.cpp', 'wiring.cpp',
                   include_directories: [private_includes, adf_includes], link_with: steel_lib,
                   cpp_args: [adf_args, '-DSTEEL_ADF_LIBRARY'],

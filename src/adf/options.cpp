@@ -107,7 +107,7 @@ Options read_options(const Words& words, const fs::path& home) {
   }
 
   Options options;
-  const auto find = [&](const fs::path& name) { return home.empty() ? find_again(name) : real(home / name); };
+  const auto find = [&](const fs::path& name) { return home.empty() ? resolve_build_path(name) : real(home / name); };
   for (const auto& [name, value] : given) {
     if (name == "-D") options.directives += define_directive(value);
     if (name == "-U" && value != "__AIE_ARCH__") options.directives += fmt::format("#undef {}\n", value);
@@ -137,7 +137,7 @@ void Options::append(const Options& more) {
   folders.insert(folders.end(), more.folders.begin(), more.folders.end());
 }
 
-fs::path find_again(const fs::path& name) {
+fs::path resolve_build_path(const fs::path& name) {
   if (name.is_absolute()) return real(name);
   const std::vector<std::string> homes = steel::backend::candidate_build_dirs(name.native());
   return homes.empty() ? "" : real(homes[0] / name);
@@ -156,7 +156,7 @@ std::vector<CompiledFile> compiled_files() {
   std::map<std::string, std::vector<Words>> lines_in;
   std::vector<CompiledFile> files;
   for (const Note& note : notes().all) {
-    const fs::path name = note.file, found = find_again(name);
+    const fs::path name = note.file, found = resolve_build_path(name);
     const fs::path home =
         name.is_absolute() || found.empty() ? "" : steel::backend::candidate_build_dirs(note.file).at(0);
     const std::size_t before = files.size();

@@ -28,7 +28,7 @@ std::vector<CompiledFile> compiled_files();
 std::optional<Options> given_options();
 
 /// The real path of something that the compiler named, perhaps from a folder that nothing records; empty if it is gone.
-std::filesystem::path find_again(const std::filesystem::path& name);
+std::filesystem::path resolve_build_path(const std::filesystem::path& name);
 
 /// Throws `steel::Error` on a path that no directive can name.
 std::string include_directive(const std::string& path);

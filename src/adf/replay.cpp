@@ -66,8 +66,8 @@ class WiredLowering : FrontEnd {
       : FrontEnd(into, recording.network, recording.sources), recording_(recording), wiring_(wiring) {}
 
   void record(const Transfers& fills, const Transfers& drains) {
-    for (std::size_t net = 0; net < network.nets.size(); ++net) fifos_.push_back(fifo_for(net));
-    for (const CoreAssignment& core : network.cores) add_core(core);
+    for (std::size_t net = 0; net < network_.nets.size(); ++net) fifos_.push_back(fifo_for(net));
+    for (const CoreAssignment& core : network_.cores) add_core(core);
     std::vector<Transfer> transfers;
     transfers.reserve(drains.all.size() + fills.all.size());
     for (const auto& [net, offset, bytes] : drains.all) transfers.push_back({fifos_[net], false, offset, bytes});
@@ -77,23 +77,23 @@ class WiredLowering : FrontEnd {
 
  private:
   Fifo fifo_for(std::size_t index) {
-    const Net& net = network.nets[index];
+    const Net& net = network_.nets[index];
     const int first = net.producer >= 0 ? net.producer : net.consumers[0];
     if (wiring_.nets[index].bytes == 0 || wiring_.wires[first].carrier == Carrier::cascade) return {};
-    const Port& port = network.ports[first];
-    return add_fifo(net.producer >= 0 ? network.short_name_of(port) : net.source->io->name,
-                    network.cores[network.core_of(first)], wiring_.nets[index].object);
+    const Port& port = network_.ports[first];
+    return add_fifo(net.producer >= 0 ? network_.short_name_of(port) : net.source->io->name,
+                    network_.cores[network_.core_of(first)], wiring_.nets[index].object);
   }
 
   End end_for(int index) {
-    const Port& port = network.ports[index];
+    const Port& port = network_.ports[index];
     const bool is_stream = wiring_.wires[index].carrier == Carrier::port;
     const uint32_t bytes = is_stream ? wiring_.nets[port.net].object : wiring_.wires[index].unit;
     const End end = port.queue.output != 0 ? producer(fifos_[port.net], bytes) : add_consumer(fifos_[port.net], bytes);
     if (is_stream) {
-      builder.use_stream_port(end);
+      builder_.use_stream_port(end);
     } else {
-      builder.set_depth(end, wiring_.depths[index]);
+      builder_.set_depth(end, wiring_.depths[index]);
     }
     return end;
   }
@@ -103,38 +103,38 @@ class WiredLowering : FrontEnd {
     const int node = core.nodes[0];
     std::vector<End> rings, streams;
     int before = -1;
-    for (const int index : network.nodes[node].ports) {
+    for (const int index : network_.nodes[node].ports) {
       const Carrier carrier = wiring_.wires[index].carrier;
-      const int source = network.nets[network.ports[index].net].producer;
+      const int source = network_.nets[network_.ports[index].net].producer;
       if (carrier == Carrier::ring) rings.push_back(end_for(index));
       if (carrier == Carrier::port) streams.push_back(end_for(index));
-      if (carrier == Carrier::cascade && source != index) before = network.ports[source].node;
+      if (carrier == Carrier::cascade && source != index) before = network_.ports[source].node;
     }
     std::vector<End> ends = rings;  // the core's code counts on the rings having the first slots
     ends.insert(ends.end(), streams.begin(), streams.end());
 
     const std::vector<uint32_t> memory = wired_memory(recording_, wiring_, node);
     workers_[node] = add_worker(core, ends, add_memory(core, memory), [&](ir::Ref queues) {
-      builder.call(open_, {{queues}});
+      builder_.call(open_, {{queues}});
       install(node, 0);
       forever([&] {
-        builder.call(run_, {});
+        builder_.call(run_, {});
         declare_locks(rings, queues);
       });
     });
-    if (before >= 0) builder.add_cascade(workers_[before], workers_[node]);
+    if (before >= 0) builder_.add_cascade(workers_[before], workers_[node]);
   }
 
   /// The kernel takes the rings' locks itself, in an order that the checker is not shown. A branch that depends on
   /// data, and never runs, tells the checker which locks they are.
   void declare_locks(const std::vector<End>& rings, ir::Ref queues) {
-    const ir::Ref first_word = builder.load(queues, ir::Scalar::u32, 1, {}).value;
-    builder.open_branch(builder.operation(ir::Opcode::not_equal, ir::Scalar::boolean, first_word, number(0)), {});
+    const ir::Ref first_word = builder_.load(queues, ir::Scalar::u32, 1, {}).value;
+    builder_.open_branch(builder_.operation(ir::Opcode::not_equal, ir::Scalar::boolean, first_word, number(0)), {});
     for (const End end : rings) {
       acquire(end);
-      builder.release(end, 1);
+      builder_.release(end, 1);
     }
-    builder.close();
+    builder_.close();
   }
 
   const Recording& recording_;

@@ -1,6 +1,6 @@
 #include "adf/sources.hpp"
 
-#include "adf/opening.hpp"
+#include "adf/preamble.hpp"
 #include "adf/registry.hpp"
 #include "backend/cores/toolchain.hpp"
 
@@ -72,7 +72,7 @@ Sources sources_of(const Network& network) {
     const auto [unit, is_new] =
         units.emplace(fmt::format("{}\n{}", kernel.where.file_name(), kernel.source), units.size());
     if (is_new) {
-      auto [text, folders] = opening(node, files);
+      auto [text, folders] = kernel_preamble(node, files);
       folders.push_back(steel::backend::include_root() + "/steel/aie");
       sources.units.push_back({std::move(text), kernel.where, std::move(folders)});
     }

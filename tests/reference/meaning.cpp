@@ -179,7 +179,7 @@ class Decoder {
 
   std::string lock(Coord tile, std::int64_t id) {
     const int locks = hw::resources(tile).locks;
-    const Coord owner = tile.row == 1 ? hw::behind_window(tile, static_cast<int>(id) / locks) : tile;
+    const Coord owner = tile.row == 1 ? hw::tile_of_window(tile, static_cast<int>(id) / locks) : tile;
     const std::uint32_t at = hw::address::of(owner, hw::registers(owner).locks[static_cast<int>(id) % locks]);
     return fmt::format("lock {} of {} from {}", locks_.try_emplace(at, locks_.size()).first->second, name(owner),
                        take(at));

@@ -14,7 +14,7 @@
 
 namespace steel::ops {
 
-/// Whether one core keeps up with a column's streams, which each carry 4 bytes a cycle.
+/// Whether one core keeps up with a column's streams.
 enum class Load : std::uint8_t {
   heavy,  ///< no: a memory tile deals the column's data to several
   light,  ///< yes: it takes them straight from the host

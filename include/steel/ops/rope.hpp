@@ -44,7 +44,7 @@ struct BasicRope : detail::Flat<BasicRope<T>, kernels::rope<T, detail::flat_tile
     return table;
   }
 
-  /// Never: pairs lie along rows, which therefore have to be of even length.
+  /// Pairs lie along rows, so it never works by columns, and refuses rows of odd length.
   static bool by_columns(const detail::Matrix& y) {
     const std::int64_t length = y.columns() == 1 ? y.rows() : y.columns();
     if (length % 2 != 0) detail::refuse_call(name, "turns pairs, so it cannot take rows of ", length, " elements");

@@ -71,7 +71,7 @@ inline constexpr Windows memory_windows{3, {{-1, 0}, {0, 0}, {1, 0}}, 0};
 constexpr const Windows& windows_of(Coord viewer) { return viewer.row == 1 ? memory_windows : core_windows; }
 
 /// The tile behind one of `viewer`'s windows. It may lie outside the partition, or be of another kind: see `reaches`.
-constexpr Coord behind_window(Coord viewer, int window) {
+constexpr Coord tile_of_window(Coord viewer, int window) {
   const Coord offset = windows_of(viewer).offsets[window];
   return {viewer.col + offset.col, viewer.row + offset.row};
 }
@@ -80,7 +80,7 @@ constexpr Coord behind_window(Coord viewer, int window) {
 constexpr int window_to(Coord viewer, Coord tile) {
   if (kind_of(viewer) != kind_of(tile)) return -1;
   for (int window = 0; window < windows_of(viewer).count; ++window)
-    if (behind_window(viewer, window) == tile) return window;
+    if (tile_of_window(viewer, window) == tile) return window;
   return -1;
 }
 

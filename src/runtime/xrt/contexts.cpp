@@ -22,35 +22,34 @@ auto explained(const char* doing, const auto& action) {
   }
 }
 
-/// With the form that it has as the first run on an array that stands still.
-struct CallScript final : Instructions {
-  std::shared_ptr<const Instructions> starting;
+/// A call's instructions, and a variant that first starts the array, for the first run on a new hardware context.
+struct CallInstructions final : Instructions {
+  std::shared_ptr<const Instructions> with_startup;
 };
 
 constexpr const char* state_is_lost =
-    "the state that the design carries from call to call is lost, and the next call starts from its initial state; if "
-    "no "
-    "call depends on an earlier one, declare its workers stateless()";
+    "the state that the design carries from call to call is lost, and the next call starts from its initial state; "
+    "if no call depends on an earlier one, declare its workers stateless()";
 
 }  // namespace
 
 /// A design, which has a hardware context while it runs and until another needs it.
 class Contexts::VirtualContext final : public host::Context {
  public:
-  VirtualContext(Contexts& all, xrt::xclbin xclbin, formats::Configuration starts)
-      : all_(all), xclbin_(std::move(xclbin)), starts_(std::move(starts)) {
-    const Turn first(*this, {});  // so that a refusal comes from loading, not from the first call
+  VirtualContext(Contexts& all, xrt::xclbin xclbin, formats::Configuration startup_writes)
+      : all_(all), xclbin_(std::move(xclbin)), startup_writes_(std::move(startup_writes)) {
+    const Lease trial(*this, {});  // so that a refusal comes from loading, not from the first call
   }
   ~VirtualContext() override { restart(); }
 
   [[nodiscard]] std::unique_ptr<host::InstructionBuffer> prepare(formats::InstructionStream stream) const override {
-    auto instruction_buffer = std::make_unique<CallScript>();
+    auto instruction_buffer = std::make_unique<CallInstructions>();
     instruction_buffer->bytes = formats::write_instructions(stream);
     if (!carries_state()) return instruction_buffer;
-    stream.instructions.insert(stream.instructions.begin(), starts_.begin(), starts_.end());
-    auto starting = std::make_shared<Instructions>();
-    starting->bytes = formats::write_instructions(stream);
-    instruction_buffer->starting = std::move(starting);
+    stream.instructions.insert(stream.instructions.begin(), startup_writes_.begin(), startup_writes_.end());
+    auto with_startup = std::make_shared<Instructions>();
+    with_startup->bytes = formats::write_instructions(stream);
+    instruction_buffer->with_startup = std::move(with_startup);
     return instruction_buffer;
   }
 
@@ -60,7 +59,7 @@ class Contexts::VirtualContext final : public host::Context {
     bool evicted = false;
     try {
       explained("the NPU failed the call", [&] {
-        const Turn turn(*this, runs);
+        const Lease lease(*this, runs);
         evicted = had_state && is_fresh_;
         if (evicted) return;
         is_fresh_ = false;
@@ -68,34 +67,35 @@ class Contexts::VirtualContext final : public host::Context {
       });
     } catch (const Error& error) {
       if (!had_state) throw;
-      throw Error{
-          fmt::format("{}; so does a call that finds the array reset by the driver, as after a few idle seconds: {}",
-                      error.what(), state_is_lost)};
+      throw Error{fmt::format(
+          "{}. This also happens when the driver has reset the array, as after a few idle seconds. Either way, {}",
+          error.what(), state_is_lost)};
     }
     if (evicted) throw Error{fmt::format("another design needed this one's context on the NPU: {}", state_is_lost)};
     holds_state_ = carries_state();
   }
 
+  /// Gives up the hardware context, so that the next run starts from the initial state.
   void restart() override {
     const std::scoped_lock lock(all_.mutex_);
     all_.idle_.remove(this);
     hardware_context_.reset();
   }
 
-  [[nodiscard]] bool carries_state() const override { return !starts_.empty(); }
+  [[nodiscard]] bool carries_state() const override { return !startup_writes_.empty(); }
 
  private:
   /// Holds a hardware context that is ready for some runs. A failure gives the hardware context up, so the next run
   /// starts afresh. That must happen while the stack unwinds: at any other time XRT aborts the process over a command
   /// whose end it has not seen.
-  class Turn {
+  class Lease {
    public:
-    Turn(VirtualContext& virtual_context, std::span<const host::Run> runs) : virtual_context_(virtual_context) {
+    Lease(VirtualContext& virtual_context, std::span<const host::Run> runs) : virtual_context_(virtual_context) {
       virtual_context_.acquire_context(runs);
     }
-    Turn(const Turn&) = delete;
-    Turn& operator=(const Turn&) = delete;
-    ~Turn() { virtual_context_.release_context(std::uncaught_exceptions() > exceptions_); }
+    Lease(const Lease&) = delete;
+    Lease& operator=(const Lease&) = delete;
+    ~Lease() { virtual_context_.release_context(std::uncaught_exceptions() > exceptions_); }
 
    private:
     VirtualContext& virtual_context_;
@@ -114,11 +114,12 @@ class Contexts::VirtualContext final : public host::Context {
           is_fresh_ = true;
         }
         if (is_fresh_ && carries_state() && !runs.empty()) {
-          std::vector starting(runs.begin(), runs.end());
-          starting[0].instruction_buffer = static_cast<const CallScript&>(*runs[0].instruction_buffer).starting;
-          hardware_context_->provide(starting);
+          std::vector with_startup(runs.begin(), runs.end());
+          with_startup[0].instruction_buffer =
+              static_cast<const CallInstructions&>(*runs[0].instruction_buffer).with_startup;
+          hardware_context_->upload_instructions(with_startup);
         } else {
-          hardware_context_->provide(runs);
+          hardware_context_->upload_instructions(runs);
         }
         ++all_.running_;
         return;
@@ -151,17 +152,17 @@ class Contexts::VirtualContext final : public host::Context {
 
   Contexts& all_;
   xrt::xclbin xclbin_;
-  formats::Configuration starts_;
-  base::ProcessLocal<HardwareContext> hardware_context_;  ///< under the mutex, but during a turn
+  formats::Configuration startup_writes_;
+  base::ProcessLocal<HardwareContext> hardware_context_;  ///< guarded by the mutex, unless it is leased
   bool is_fresh_ = true;                                  ///< nothing has run on the hardware context
   bool holds_state_ = false;                              ///< the last run left state that the next must find
   unsigned fork_depth_ = base::fork_depth();
 };
 
-std::unique_ptr<host::Context> Contexts::configure(Bytes xclbin, formats::Configuration starts) {
+std::unique_ptr<host::Context> Contexts::configure(Bytes xclbin, formats::Configuration startup_writes) {
   return explained("XRT cannot read the xclbin", [&] {
     return std::make_unique<VirtualContext>(*this, xrt::xclbin(std::vector<char>(xclbin.begin(), xclbin.end())),
-                                            std::move(starts));
+                                            std::move(startup_writes));
   });
 }
 

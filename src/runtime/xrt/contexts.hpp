@@ -19,10 +19,10 @@ class Contexts {
   Contexts(xrt::device device, const Buffers& buffers, Generation generation)
       : device_(std::move(device)), buffers_(buffers), generation_(generation) {}
 
-  /// `starts` is empty, unless the design carries state. Then it holds the writes that set the array going, which the
-  /// xclbin lacks and only the first run makes. So if the driver configures the array anew, as it does after a suspend,
-  /// the next run times out instead of going on from the initial state.
-  std::unique_ptr<host::Context> configure(Bytes xclbin, formats::Configuration starts);
+  /// `startup_writes` is empty, unless the design carries state. Then it holds the writes that set the array going,
+  /// which the xclbin lacks and only the first run makes. So if the driver configures the array anew, as it does after
+  /// a suspend, the next run times out instead of going on from the initial state.
+  std::unique_ptr<host::Context> configure(Bytes xclbin, formats::Configuration startup_writes);
 
  private:
   class VirtualContext;

@@ -66,7 +66,7 @@ HardwareContext::Loaded& HardwareContext::load(
   return loaded_.emplace_front(Loaded{instruction_buffer, std::move(instructions)});
 }
 
-void HardwareContext::provide(std::span<const host::Run> runs) {
+void HardwareContext::upload_instructions(std::span<const host::Run> runs) {
   chain_.clear();
   for (Loaded& each : loaded_) each.taken = 0;
   for (const host::Run& run : runs) {

@@ -20,9 +20,9 @@ class HardwareContext {
   HardwareContext(const xrt::device& device, const xrt::xclbin& xclbin, Generation generation);
 
   /// Gives each run its instructions in the driver's heap, and a run object. After a failure it can be called again.
-  void provide(std::span<const host::Run> runs);
-  /// Runs what `provide` was given last. After a failure the hardware context is of no more use: the driver overwrites
-  /// commands.
+  void upload_instructions(std::span<const host::Run> runs);
+  /// Runs what `upload_instructions` was given last. After a failure the hardware context is of no more use: the driver
+  /// overwrites commands.
   void run(std::span<const host::Run> runs, const Buffers& buffers);
 
  private:

@@ -29,8 +29,8 @@ std::vector<GuardedObjects::Object> GuardedObjects::objects_of(const Setup& setu
     for (const Slot& slot : core.slots) {
       for (const auto [address, bytes] : slot.objects) {
         const auto window = static_cast<int>((address - hw::core_windows.first_address) / tile_bytes);
-        const Object object{hw::behind_window(core.tile, window), address % tile_bytes, round_up(bytes, hw::word_bytes),
-                            core.tile, &slot};
+        const Object object{hw::tile_of_window(core.tile, window), address % tile_bytes,
+                            round_up(bytes, hw::word_bytes), core.tile, &slot};
         const auto same = [&](const Object& other) {
           return other.tile == object.tile && other.offset == object.offset;
         };

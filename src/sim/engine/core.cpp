@@ -14,9 +14,9 @@ namespace steel::sim {
 namespace {
 
 constexpr std::uint32_t window_bytes = hw::resources(hw::TileKind::compute).memory_bytes;
-constexpr unsigned stretches_per_timing = 32;
+constexpr unsigned slices_per_sample = 32;
 
-/// The words that a core may put before any has left, and the values that a cascade holds.
+/// The capacity of a core's output stream, in words, and of a cascade, in values.
 int port_depth(const Array& array) { return array.options().slack == Slack::real ? hw::cascade_depth : 1; }
 
 }  // namespace
@@ -38,8 +38,8 @@ struct Services {
   }
 
   /// A core that never has to wait must still let the others move.
-  static void take_turns(CoreActor& core) {
-    if (--core.calls_left_ <= 0) wait(core, Wait::nothing);
+  static void yield_if_slice_used(CoreActor& core) {
+    if (--core.calls_left_in_slice_ <= 0) wait(core, Wait::nothing);
   }
 
   static void use_port(CoreActor& core, Wait what) {
@@ -75,7 +75,7 @@ struct Services {
     }
     if (!wanted.waiters.empty()) core.changed_locks_ |= std::uint64_t{1} << id;
     if (core.sanitizer_) core.sanitizer_->acquired(static_cast<int>(id), -operand);
-    if (operand == 0) take_turns(core);
+    if (operand == 0) yield_if_slice_used(core);
   }
 
   static void release(void* handle, std::uint32_t id, std::int32_t operand) {
@@ -85,7 +85,7 @@ struct Services {
     const int value = given.add(operand, core.shares_locks_);
     if (!Lock::can_hold(value)) stop(core, [&core, &given, value] { return core.array_.overflow(given, value); });
     core.changed_locks_ |= std::uint64_t{1} << id;
-    take_turns(core);
+    yield_if_slice_used(core);
   }
 
   static void put_stream(void* handle, std::uint32_t word, bool last) {
@@ -111,17 +111,17 @@ struct Services {
     const unsigned place = link.put.load(std::memory_order_relaxed);
     std::memcpy(link.values[place % hw::cascade_depth].data(), bits, hw::cascade_bytes);
     link.put.store(place + 1, std::memory_order_release);
-    take_turns(self(handle));
+    yield_if_slice_used(self(handle));
   }
 
   static void get_cascade(void* handle, void* bits) {
-    peer(self(handle), false);
+    peer(self(handle), false);  // stops the core if nothing is connected
     CoreActor::Cascade& link = self(handle).cascade_in_;
     use_port(self(handle), Wait::cascade_in);
     const unsigned place = link.taken.load(std::memory_order_relaxed);
     std::memcpy(bits, link.values[place % hw::cascade_depth].data(), hw::cascade_bytes);
     link.taken.store(place + 1, std::memory_order_release);
-    take_turns(self(handle));
+    yield_if_slice_used(self(handle));
   }
 
   static void event(void* /*handle*/, std::uint32_t /*number*/) {}
@@ -157,7 +157,7 @@ CoreActor::CoreActor(Array& array, Tile& at, const CoreStandIn& stand_in)
   source.core = this;
   sink.core = this;
   for (std::size_t window = 0; window < windows; ++window) {
-    const Coord other = hw::behind_window(tile.at, static_cast<int>(window));
+    const Coord other = hw::tile_of_window(tile.at, static_cast<int>(window));
     if (!hw::reaches(array.target(), tile.at, other)) continue;
     memories_[window] = array.memories.reach(other, 0, window_bytes);
     for (std::size_t id = 0; id < locks_per_window; ++id)
@@ -175,7 +175,7 @@ Byte* CoreActor::find(std::uint32_t address, std::uint32_t bytes) const {
   const std::uint32_t window = (address - hw::core_windows.first_address) / window_bytes;
   const std::uint32_t offset = address % window_bytes;
   if (window >= windows || memories_[window] == nullptr || bytes > window_bytes - offset) return nullptr;
-  Byte* const object = array_.guarded.find(hw::behind_window(tile.at, static_cast<int>(window)), offset, bytes);
+  Byte* const object = array_.guarded.find(hw::tile_of_window(tile.at, static_cast<int>(window)), offset, bytes);
   return object != nullptr ? object : memories_[window] + offset;
 }
 
@@ -196,15 +196,15 @@ void CoreActor::start() {
 }
 
 void CoreActor::start_sanitizer() {
-  std::vector<Byte*> homes;
+  std::vector<Byte*> object_addresses;
   for (const Slot& slot : stand_in_.slots) {
     for (const Slot::Object object : slot.objects) {
-      homes.push_back(find(object.address, object.bytes));
-      if (homes.back() == nullptr)
+      object_addresses.push_back(find(object.address, object.bytes));
+      if (object_addresses.back() == nullptr)
         base::throw_error(name(), " cannot reach the object of ", slot.text, " at ", hex(object.address));
     }
   }
-  sanitizer_ = std::make_unique<ObjectSanitizer>(stand_in_.slots, homes, array_.options().seed);
+  sanitizer_ = std::make_unique<ObjectSanitizer>(stand_in_.slots, object_addresses, array_.options().seed);
 }
 
 CoreActor* CoreActor::cascade_peer(bool output) const {
@@ -221,6 +221,7 @@ CoreActor* CoreActor::cascade_peer(bool output) const {
 bool CoreActor::may_release(const Lock& lock) const {
   const auto id = std::ranges::find(locks_, &lock) - locks_.begin();
   if (id == std::ssize(locks_)) return false;
+  // A slot without objects is a user's lock, which the core both takes and gives. With no slots, nothing is known.
   const auto uses = [&](const Slot& slot) {
     return slot.release == id || (slot.acquire == id && slot.objects.empty());
   };
@@ -257,11 +258,11 @@ void CoreActor::step() {
 
 void CoreActor::work(Runner& runner) noexcept {
   using Wall = std::chrono::steady_clock;
-  // The first time slice only starts the program, and the next ones say soonest whether threads would pay.
-  const bool timed = stretches_ != 0 && (stretches_ < 4 || stretches_ % stretches_per_timing == 0);
+  // The first slice is start-up. The next three are timed, and then a sample, to decide whether threads are worthwhile.
+  const bool timed = time_slices_ != 0 && (time_slices_ < 4 || time_slices_ % slices_per_sample == 0);
   const Wall::time_point start = timed ? Wall::now() : Wall::time_point{};
-  ++stretches_;
-  calls_left_ = array_.burst;
+  ++time_slices_;
+  calls_left_in_slice_ = array_.burst;
   shares_locks_ = array_.cores_run_together;
   if (sanitizer_) sanitizer_->copy_in();
   crash_ = runner.run(*fiber_, program_);
@@ -269,8 +270,8 @@ void CoreActor::work(Runner& runner) noexcept {
   if (timed) typical_time_slice_ = (typical_time_slice_ + (Wall::now() - start)) / 2;
 }
 
-void CoreActor::account() {
-  if (crash_.signal != 0 || !fault_.empty() || (sanitizer_ && !sanitizer_->breach().empty())) report();
+void CoreActor::finish_time_slice() {
+  if (crash_.signal != 0 || !fault_.empty() || (sanitizer_ && !sanitizer_->breach().empty())) throw_fault();
   for (; changed_locks_ != 0; changed_locks_ &= changed_locks_ - 1)
     locks_[static_cast<std::size_t>(std::countr_zero(changed_locks_))]->waiters.wake_all(array_.agenda);
   if (std::exchange(used_ports_, false)) {
@@ -281,7 +282,7 @@ void CoreActor::account() {
   step();
 }
 
-[[gnu::noinline]] void CoreActor::report() const {
+[[gnu::noinline]] void CoreActor::throw_fault() const {
   if (crash_.signal != 0) base::throw_error(name(), " ", explain_crash());
   base::throw_error(name(), " ", fault_.empty() ? sanitizer_->breach() : fault_);
 }

@@ -20,7 +20,7 @@
 namespace steel::sim {
 
 /// A core, running its stand-in on a fiber. A time slice of its code changes only memory, lock values and its own
-/// queues, so many may run at once; `account` then tells the rest of the array.
+/// queues, so many may run at once; `finish_time_slice` then tells the rest of the array.
 class CoreActor final : public Actor, public Job {
  public:
   enum class Wait : std::uint8_t { nothing, lock, stream_in, stream_out, cascade_in, cascade_out };
@@ -38,7 +38,7 @@ class CoreActor final : public Actor, public Job {
   void step() override;
   void work(Runner& runner) noexcept override;
   /// Throws if the time slice ended in a fault.
-  void account();
+  void finish_time_slice();
 
   /// How long a time slice of its code has lately taken.
   [[nodiscard]] std::chrono::nanoseconds typical_time_slice() const { return typical_time_slice_; }
@@ -71,7 +71,7 @@ class CoreActor final : public Actor, public Job {
   void start_sanitizer();
   [[nodiscard]] Byte* find(std::uint32_t address, std::uint32_t bytes) const;
   [[nodiscard]] bool can_go_on() const;
-  [[noreturn]] void report() const;
+  [[noreturn]] void throw_fault() const;
   [[nodiscard]] std::string explain_crash() const;
 
   Array& array_;
@@ -81,11 +81,11 @@ class CoreActor final : public Actor, public Job {
   bool used_ports_ = false;
   bool shares_locks_ = false;  ///< other cores run during this time slice
   Wait wait_ = Wait::nothing;
-  int calls_left_ = 0;
+  int calls_left_in_slice_ = 0;
   int awaited_operand_ = 0;
   Lock* awaited_lock_ = nullptr;
-  std::uint64_t changed_locks_ = 0;  ///< by id, since the last account
-  unsigned stretches_ = 0;
+  std::uint64_t changed_locks_ = 0;  ///< by id, in this time slice
+  unsigned time_slices_ = 0;
   std::chrono::nanoseconds typical_time_slice_{};
   Crash crash_;
   std::string fault_;

@@ -85,7 +85,7 @@ bool Engine::timed_turn(double limit) {
   running_.clear();
   running_.swap(array_.ready_cores);
   for (CoreActor* const core : running_) core->work(runners_[0]);
-  for (CoreActor* const core : running_) core->account();
+  for (CoreActor* const core : running_) core->finish_time_slice();
   return true;
 }
 
@@ -102,7 +102,7 @@ void Engine::shuffled_turn() {
     CoreActor& core = *cores[choice];
     cores.erase(cores.begin() + choice);
     core.work(runners_[0]);
-    core.account();
+    core.finish_time_slice();
   } else {
     array_.agenda.bring_forward(choice - static_cast<unsigned>(cores.size()));
     array_.agenda.take().step();
@@ -166,7 +166,7 @@ void Engine::run_newest_core() {
   CoreActor& core = *array_.ready_cores.back();
   array_.ready_cores.pop_back();
   core.work(runners_[0]);
-  core.account();
+  core.finish_time_slice();
 }
 
 void Engine::run_cores() {
@@ -185,7 +185,7 @@ void Engine::run_cores() {
     for (CoreActor* const core : running_) core->work(runners_[0]);
     if (array_.defers_copies && ++light_turns_ == light_turns_before_going_alone) array_.defers_copies = false;
   }
-  for (CoreActor* const core : running_) core->account();
+  for (CoreActor* const core : running_) core->finish_time_slice();
 }
 
 /// Lets the switches' buffers fill. Returns whether any word moved.

@@ -86,7 +86,7 @@ Lock* Array::dma_lock(Tile& viewer, std::int64_t id) const {
   Coord owner = viewer.at;
   if (viewer.kind == hw::TileKind::memory) {
     if (id >= count * hw::memory_windows.count) return nullptr;
-    owner = hw::behind_window(viewer.at, static_cast<int>(id / count));
+    owner = hw::tile_of_window(viewer.at, static_cast<int>(id / count));
   }
   return target().contains(owner) ? &tile(owner).locks[static_cast<std::size_t>(id % count)] : nullptr;
 }

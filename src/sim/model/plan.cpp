@@ -128,12 +128,12 @@ Byte* locate_in_tile(Array& array, const Channel& channel, int id, std::uint64_t
     refuse(channel, id, "reaches address ", hex(end - 1), ", past the end of the memory");
   if (!windowed) return array.reach(at, address, bytes);
   for (const std::uint64_t byte : {address, end - 1}) {
-    const Coord owner = hw::behind_window(at, static_cast<int>(byte / size));
+    const Coord owner = hw::tile_of_window(at, static_cast<int>(byte / size));
     if (reaches(array, channel, owner)) continue;
     refuse(channel, id, "reaches address ", hex(byte), " in ", tile_name(owner), why_unreachable(array, owner),
            "; the tile's own memory starts at ", hex(size));
   }
-  return array.reach(hw::behind_window(at, static_cast<int>(address / size)), address % size, bytes);
+  return array.reach(hw::tile_of_window(at, static_cast<int>(address / size)), address % size, bytes);
 }
 
 }  // namespace

@@ -13,8 +13,9 @@ namespace steel::views {
 namespace {
 
 constexpr std::int64_t max_visits = 1 << 24, max_elements = std::int64_t{1} << 40;
-constexpr int max_cells = 128, max_numbered = 32, max_marks = 64;  ///< along a side, but for the marks
-constexpr int margin = 16, banner = 66, shades = 64;
+constexpr int max_cells = 128, max_numbered = 32;  ///< cells along a side
+constexpr int max_marks = 64;                      ///< labels in the whole picture
+constexpr int margin = 16, header_height = 66, shades = 64;
 
 void check(const ir::Pattern& pattern, std::span<const std::int64_t> shape) {
   std::int64_t elements = 1, visits = 1;
@@ -51,20 +52,23 @@ std::string shade(int level) {
 class Grid {
  public:
   Grid(const ir::Pattern& pattern, std::span<const std::int64_t> shape) : pattern_(ir::coalesce(pattern)) {
-    for (const std::int64_t extent : shape) rows_ *= std::exchange(columns_, extent);
-    tall_ = (rows_ + max_cells - 1) / max_cells;
-    wide_ = (columns_ + max_cells - 1) / max_cells;
-    down_ = static_cast<int>((rows_ + tall_ - 1) / tall_);
-    across_ = static_cast<int>((columns_ + wide_ - 1) / wide_);
-    numbered_ = std::max(down_, across_) <= max_numbered && visits_ <= 10000;
-    side_ = numbered_ ? 32 : std::min(768 / std::max(down_, across_), 32);
-    first_.assign(down_ * across_, -1);
+    for (const std::int64_t extent : shape) {
+      rows_ *= columns_;
+      columns_ = extent;
+    }
+    rows_per_cell_ = (rows_ + max_cells - 1) / max_cells;
+    columns_per_cell_ = (columns_ + max_cells - 1) / max_cells;
+    cell_rows_ = static_cast<int>((rows_ + rows_per_cell_ - 1) / rows_per_cell_);
+    cell_columns_ = static_cast<int>((columns_ + columns_per_cell_ - 1) / columns_per_cell_);
+    numbered_ = std::max(cell_rows_, cell_columns_) <= max_numbered && visits_ <= 10000;
+    cell_pixels_ = numbered_ ? 32 : std::min(768 / std::max(cell_rows_, cell_columns_), 32);
+    first_.assign(cell_rows_ * cell_columns_, -1);
     for (std::int64_t step = visits_ - 1; step >= 0; --step) first_[cell_of(step)] = step;
   }
 
   std::string draw(std::string_view title) && {
-    const int width = std::max(across_ * side_ + 2 * margin, 560);
-    Svg svg(width, banner + down_ * side_ + margin);
+    const int width = std::max(cell_columns_ * cell_pixels_ + 2 * margin, 560);
+    Svg svg(width, header_height + cell_rows_ * cell_pixels_ + margin);
     svg.text(margin, 20, title, width - 2 * margin, R"(font-weight="bold")");
     svg.text(margin, 36,
              base::text(base::counted(visits_, "visit"), ", from yellow to blue; white is never visited").view(),
@@ -73,7 +77,8 @@ class Grid {
     svg.add(R"(<g text-anchor="middle">)");
     std::string note = numbered_ ? number_cells(svg) : mark_runs(svg);
     svg.add("</g>");
-    if (tall_ * wide_ > 1) note += fmt::format("; a cell is {} by {} elements", tall_, wide_);
+    if (rows_per_cell_ * columns_per_cell_ > 1)
+      note += fmt::format("; a cell is {} by {} elements", rows_per_cell_, columns_per_cell_);
     svg.text(margin, 52, note, width);
     return std::move(svg).finish();
   }
@@ -81,10 +86,10 @@ class Grid {
  private:
   [[nodiscard]] int cell_of(std::int64_t step) const {
     const std::int64_t at = ir::position(pattern_, step);
-    return static_cast<int>(at / columns_ / tall_ * across_ + at % columns_ / wide_);
+    return static_cast<int>(at / columns_ / rows_per_cell_ * cell_columns_ + at % columns_ / columns_per_cell_);
   }
-  [[nodiscard]] int x_of(int cell) const { return margin + cell % across_ * side_; }
-  [[nodiscard]] int y_of(int cell) const { return banner + cell / across_ * side_; }
+  [[nodiscard]] int x_of(int cell) const { return margin + cell % cell_columns_ * cell_pixels_; }
+  [[nodiscard]] int y_of(int cell) const { return header_height + cell / cell_columns_ * cell_pixels_; }
 
   void paint_cells(Svg& svg) const {
     // Shades spread over the first visits alone, so that a repeat does not use up the scale.
@@ -92,29 +97,30 @@ class Grid {
     const auto level = [&](int cell) { return first_[cell] < 0 ? -1 : static_cast<int>(first_[cell] * shades / span); };
     std::map<int, std::string> paths;
     for (int cell = 0, end = 0; cell < std::ssize(first_); cell = end) {
-      for (++end; end % across_ != 0 && level(end) == level(cell);) ++end;
+      for (++end; end % cell_columns_ != 0 && level(end) == level(cell);) ++end;
       if (level(cell) >= 0)
         paths[level(cell)] +=
-            fmt::format("M{0} {1}h{2}v{3}h-{2}z", x_of(cell), y_of(cell), (end - cell) * side_, side_);
+            fmt::format("M{0} {1}h{2}v{3}h-{2}z", x_of(cell), y_of(cell), (end - cell) * cell_pixels_, cell_pixels_);
     }
     for (const auto& [number, path] : paths)
       svg.add(R"(<path d="{}" fill="{}" shape-rendering="crispEdges"/>)", path, shade(number));
     std::string lines;
-    for (int row = 0; row <= down_; row += numbered_ ? 1 : down_)
-      lines += fmt::format("M{} {}h{}", margin, banner + row * side_, across_ * side_);
-    for (int col = 0; col <= across_; col += numbered_ ? 1 : across_)
-      lines += fmt::format("M{} {}v{}", margin + col * side_, banner, down_ * side_);
+    for (int row = 0; row <= cell_rows_; row += numbered_ ? 1 : cell_rows_)
+      lines += fmt::format("M{} {}h{}", margin, header_height + row * cell_pixels_, cell_columns_ * cell_pixels_);
+    for (int col = 0; col <= cell_columns_; col += numbered_ ? 1 : cell_columns_)
+      lines += fmt::format("M{} {}v{}", margin + col * cell_pixels_, header_height, cell_rows_ * cell_pixels_);
     svg.add(R"(<path d="{}" stroke="#999" stroke-width="0.5"/>)", lines);
   }
 
   std::string number_cells(Svg& svg) const {
     for (int cell = 0; cell < std::ssize(first_); ++cell)
       if (first_[cell] >= 0)
-        svg.text(x_of(cell) + side_ / 2, y_of(cell) + side_ / 2 + 4, std::to_string(first_[cell]), side_);
+        svg.text(x_of(cell) + cell_pixels_ / 2, y_of(cell) + cell_pixels_ / 2 + 4, std::to_string(first_[cell]),
+                 cell_pixels_);
     return "a number is its element's first visit";
   }
 
-  /// Numbers the steps of as many outer dimensions as can be read.
+  /// Labels where each step of the outer dimensions starts, for as many dimensions as give at most `max_marks` labels.
   std::string mark_runs(Svg& svg) const {
     std::int64_t runs = 1;
     for (const ir::Dim& dim : pattern_.dims) {
@@ -138,10 +144,10 @@ class Grid {
   ir::Pattern pattern_;
   std::int64_t visits_ = pattern_.count();
   std::int64_t rows_ = 1, columns_ = 1;
-  std::int64_t tall_, wide_;  ///< the elements of a cell
-  int down_, across_;         ///< cells
+  std::int64_t rows_per_cell_, columns_per_cell_;  ///< the elements of a cell
+  int cell_rows_, cell_columns_;                   ///< cells
   bool numbered_;
-  int side_;
+  int cell_pixels_;
   std::vector<std::int64_t> first_;  ///< each cell's first visit, or -1
 };
 

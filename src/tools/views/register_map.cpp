@@ -141,7 +141,7 @@ class Reader {
   void add_block(Coord user, const hw::Descriptor& bd, int topic) {
     const int size = hw::resources(user).memory_bytes, start = static_cast<int>(bd.word_address) * hw::word_bytes;
     if (start / size >= hw::memory_windows.count) return;
-    const Coord owner = hw::kind_of(user) == hw::TileKind::memory ? hw::behind_window(user, start / size) : user;
+    const Coord owner = hw::kind_of(user) == hw::TileKind::memory ? hw::tile_of_window(user, start / size) : user;
     if (owner.col < 0 || owner.col >= map_.columns) return;
     const auto bytes = std::min<std::int64_t>(reach(bd) * hw::word_bytes, size - start % size);
     const ArrayMap::Block block{topic, start % size, static_cast<int>(bytes)};

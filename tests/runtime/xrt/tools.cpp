@@ -59,7 +59,7 @@ void run_example(const std::string& example, Generation generation, const std::s
   design.sources[0].kind = ir::SourceKind::file;
   design.sources[0].content = base::text(STEEL_EXAMPLE_SOURCES "/kernels/times_integer.cpp");
   if (design.target.generation == generation)
-    test::write_file(folder + "/scale.xclbin", backend::Binaries(design).xclbin());
+    test::write_file(folder + "/scale.xclbin", backend::Binaries(design).xclbin().bytes);
 }
 
 std::vector<std::string> examples() {

@@ -81,7 +81,7 @@ class Ledger {
   [[nodiscard]] constexpr Vec<Coord> in_reach(Coord tile) const {
     Vec<Coord> tiles{tile};
     for (int window = hw::windows_of(tile).count - 1; window >= 0; --window) {
-      const Coord other = hw::behind_window(tile, window);
+      const Coord other = hw::tile_of_window(tile, window);
       if (other != tile && hw::reaches(design_.target, tile, other)) tiles.push(other);
     }
     return tiles;

@@ -208,7 +208,7 @@ class Placer {
     int cost = 0;
     for (const int node : crowded_) {
       for (int window = 0; window < hw::core_windows.count - 1; ++window) {
-        const Coord tile = hw::behind_window(tile_at(tile_index_[node]), window);
+        const Coord tile = hw::tile_of_window(tile_at(tile_index_[node]), window);
         const bool absent = tile.col < 0 || tile.row < 2 || tile.row >= Target::rows;
         cost += nodes_[node].pressure * (absent ? 6 : worker_at_[tile_index_of(tile)] > 0 ? 4 : 0);
       }

@@ -1,4 +1,4 @@
-#include "adf/opening.hpp"
+#include "adf/preamble.hpp"
 
 #include "adf/registry.hpp"
 #include "backend/cores/jobs.hpp"
@@ -13,12 +13,12 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::string core_start(const std::string& directives) {
+std::string core_prologue(const std::string& directives) {
   return "#define STEEL_ADF_CORE\n#define STEEL_AIE_VERSAL 1\n" + directives + "#include <adf.h>\n";
 }
 
 /// What the preprocessor meets in the user's own files.
-struct Reading {
+struct PreprocessorTrace {
   struct Macro {
     fs::path file;
     std::string name, directive;
@@ -44,9 +44,9 @@ std::string unescaped(std::string_view literal) {
 }
 
 /// The output has a line `# 1 "file" flags` at each change of file. Flag 3 marks the system's headers.
-Reading read_output(const std::string& output, const fs::path& of_interest) {
+PreprocessorTrace read_output(const std::string& output, const fs::path& of_interest) {
   const std::string own = fs::canonical(steel::backend::include_root() + "/steel").native() + "/";
-  Reading reading;
+  PreprocessorTrace reading;
   std::map<std::string, fs::path> real_paths;
   fs::path file;
   std::istringstream lines(output);
@@ -55,7 +55,8 @@ Reading read_output(const std::string& output, const fs::path& of_interest) {
       const std::size_t first = line.find('"') + 1, last = line.rfind('"');
       const std::string name = unescaped(line.substr(first, last - first)), flags = line.substr(last + 1);
       const auto [known, is_new] = real_paths.try_emplace(name);
-      if (is_new && name.starts_with('/') && flags.find('3') == std::string::npos) known->second = find_again(name);
+      if (is_new && name.starts_with('/') && flags.find('3') == std::string::npos)
+        known->second = resolve_build_path(name);
       file = known->second.native().starts_with(own) ? "" : known->second;
       reading.files.insert(file);
     } else if (!file.empty() && (line.starts_with("#define ") || line.starts_with("#undef ")) &&
@@ -67,17 +68,21 @@ Reading read_output(const std::string& output, const fs::path& of_interest) {
   return reading;
 }
 
-class Opener {
+class PreambleBuilder {
  public:
-  Opener(const Node& node, const std::vector<CompiledFile>& files)
-      : node_(node), files_(files), creator_(find_again(node.record->where.file_name())), source_(find_source()) {}
+  PreambleBuilder(const Node& node, const std::vector<CompiledFile>& files)
+      : node_(node),
+        files_(files),
+        creator_(resolve_build_path(node.record->where.file_name())),
+        source_(find_source()) {}
 
   Options run() && {
     // A source that is missing is the compiler's to report.
-    if (!source_.empty() && !find_compiled() && !find_includer()) agree(files_, "the program's files were");
-    if (given_) options_.append(*given_);
+    if (!source_.empty() && !find_compiled() && !find_includer())
+      adopt_common_options(files_, "the program's files were");
+    if (env_options_) options_.append(*env_options_);
     options_.directives =
-        fmt::format("{}{}#line {}\n{}", core_start(options_.directives), earlier_macros_, node_.record->where.line(),
+        fmt::format("{}{}#line {}\n{}", core_prologue(options_.directives), earlier_macros_, node_.record->where.line(),
                     include_directive(source_.empty() ? node_.record->source : source_.native()));
     return std::move(options_);
   }
@@ -90,11 +95,11 @@ class Opener {
     const auto add = [&](const std::optional<Options>& options) {
       if (options) folders.insert(folders.end(), options->folders.begin(), options->folders.end());
     };
-    add(given_);
+    add(env_options_);
     folders.push_back(fs::current_path());
     for (const CompiledFile& file : files_) add(file.options);
     for (const fs::path& folder : folders)
-      if (const fs::path found = find_again(folder / node_.record->source); !found.empty()) return found;
+      if (const fs::path found = resolve_build_path(folder / node_.record->source); !found.empty()) return found;
     return {};
   }
 
@@ -102,17 +107,18 @@ class Opener {
     refuse("the macros of kernel '{}' are not known, as {}{}", node_.name, why, at(node_.record->where));
   }
 
-  /// Takes the options of files that each may be the kernel's.
-  void agree(const std::vector<CompiledFile>& files, const std::string& subject) {
+  /// Any of these files could be the kernel's, so their macros must agree. Adopts their options, or refuses.
+  void adopt_common_options(const std::vector<CompiledFile>& files, const std::string& subject) {
     bool first = true;
     for (const auto& [name, found, options] : files) {
-      if (!options && given_) continue;
+      if (!options && env_options_) continue;
       if (!options)
         cannot_know(
             fmt::format("'{}' was compiled without the flags of `pkg-config --cflags steel-adf`", name.native()));
       if (std::exchange(first, false)) options_.directives = options->directives;
       if (options_.directives != options->directives) {
-        if (!given_) cannot_know(subject + " compiled with several sets of them; put the right one in STEEL_ADF_FLAGS");
+        if (!env_options_)
+          cannot_know(subject + " compiled with several sets of them; put the right one in STEEL_ADF_FLAGS");
         options_.directives.clear();
       }
       options_.append({"", options->folders});
@@ -122,20 +128,21 @@ class Opener {
   /// The usual case: the source was itself given to the compiler.
   bool find_compiled() {
     std::vector<CompiledFile> same = files_;
-    const bool in_place = std::ranges::count(files_, source_, &CompiledFile::found) > 0;
+    // Files that could not be located are matched by their name alone.
+    const bool found_by_path = std::ranges::count(files_, source_, &CompiledFile::found) > 0;
     std::erase_if(same, [&](const CompiledFile& file) {
-      return in_place ? file.found != source_ : !file.found.empty() || file.name.filename() != source_.filename();
+      return found_by_path ? file.found != source_ : !file.found.empty() || file.name.filename() != source_.filename();
     });
-    agree(same, fmt::format("'{}' was", node_.record->source));
+    adopt_common_options(same, fmt::format("'{}' was", node_.record->source));
     return !same.empty();
   }
 
-  [[nodiscard]] Reading preprocess(const CompiledFile& like, const fs::path& file, bool for_cores) const {
+  [[nodiscard]] PreprocessorTrace preprocess(const CompiledFile& like, const fs::path& file, bool for_cores) const {
     Options options = like.options.value_or(Options{});
-    if (given_) options.append(*given_);
+    if (env_options_) options.append(*env_options_);
     options.folders.push_back(steel::backend::include_root() + "/steel/aie");
     const std::string text =
-        (for_cores ? core_start(options.directives) : options.directives) + include_directive(file);
+        (for_cores ? core_prologue(options.directives) : options.directives) + include_directive(file);
     steel::backend::Job job{{{"file.cpp", text}}, {"-std=c++20", "-w", "-E", "-dD", "file.cpp"}, true, {}};
     for (const std::string& folder : options.folders) job.arguments.push_back("-I" + folder);
     job.blame = [&](std::string_view /*complaint*/) {
@@ -145,13 +152,14 @@ class Opener {
     return read_output(steel::backend::run_jobs(host, {job}).at(0).bytes, source_);
   }
 
-  /// Or another file includes it, and may define macros first. That which also creates the kernel counts.
+  /// Or another file includes it, and may define macros first. Of several such files, the one that also creates the
+  /// kernel is preferred.
   bool find_includer() {
     const CompiledFile* includer = nullptr;
-    Reading whole;
+    PreprocessorTrace whole;
     for (const CompiledFile& file : files_) {
-      if (file.found.empty() || (!file.options && !given_)) continue;
-      Reading reading = preprocess(file, file.found, false);
+      if (file.found.empty() || (!file.options && !env_options_)) continue;
+      PreprocessorTrace reading = preprocess(file, file.found, false);
       const bool creates = reading.files.contains(creator_);
       if (!reading.files.contains(source_) || (includer != nullptr && !creates)) continue;
       includer = &file;
@@ -164,8 +172,9 @@ class Opener {
     return true;
   }
 
-  /// Those of the files that the source does not include itself.
-  void keep_macros(const Reading& whole, const Reading& alone) {
+  /// Keeps the macros that the including file defines before the source, except those from headers that the source
+  /// includes anyway.
+  void keep_macros(const PreprocessorTrace& whole, const PreprocessorTrace& alone) {
     std::set<std::string> own;
     for (const auto& [file, name, directive] : whole.macros) {
       if (alone.files.contains(file)) {
@@ -180,7 +189,7 @@ class Opener {
 
   const Node& node_;
   const std::vector<CompiledFile>& files_;
-  const std::optional<Options> given_ = given_options();
+  const std::optional<Options> env_options_ = given_options();
   const fs::path creator_, source_;
   Options options_;
   std::string earlier_macros_;
@@ -188,6 +197,8 @@ class Opener {
 
 }  // namespace
 
-Options opening(const Node& node, const std::vector<CompiledFile>& files) { return Opener(node, files).run(); }
+Options kernel_preamble(const Node& node, const std::vector<CompiledFile>& files) {
+  return PreambleBuilder(node, files).run();
+}
 
 }  // namespace steel_adf
