@@ -21,7 +21,7 @@ DesignState::DesignState(const Handle& engine, ir::Design design, const backend:
     : engine_(engine), design_(std::move(design)), context_(engine.as<Engine>().configure(design_, binaries)) {}
 
 DesignState::Prepared DesignState::prepare(int sequence, std::span<const Argument> arguments) {
-  const std::scoped_lock lock(planning_);
+  const std::scoped_lock lock(locks_.planning);
   extents_.clear();
   match_arguments(design_.sequences[sequence], arguments, extents_);
   const auto known = std::ranges::find_if(
@@ -87,7 +87,7 @@ std::size_t DesignState::run_chain(std::span<const Call> calls) {
 }
 
 void DesignState::run(std::span<const Call> calls) {
-  const std::scoped_lock lock(turn_);
+  const std::scoped_lock lock(locks_.turn);
   while (!calls.empty()) calls = calls.subspan(run_chain(calls));
 }
 
@@ -97,12 +97,12 @@ void DesignState::check(const Call& call) {
 }
 
 Timeline DesignState::timeline() {
-  const std::scoped_lock lock(turn_);
+  const std::scoped_lock lock(locks_.turn);
   return context_->timeline();
 }
 
 ir::Vec<ir::Text> DesignState::unproved() {
-  const std::scoped_lock lock(planning_);
+  const std::scoped_lock lock(locks_.planning);
   return unproved_;
 }
 

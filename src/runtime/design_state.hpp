@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/engine.hpp"
+#include "runtime/queue.hpp"
 #include "runtime/schedule/planner.hpp"
 #include "runtime/staging.hpp"
 
@@ -59,13 +60,15 @@ class DesignState final : public Shared {
   ir::Design design_;
   std::unique_ptr<Context> context_;
 
-  std::mutex planning_;  ///< not held during a run, so that the next call can be checked
+  CallLocks locks_;
+
+  // Under `locks_.planning`.
   Planner planner_{design_};
   std::list<Plan> plans_;  ///< the latest used first
   std::vector<std::int64_t> extents_;
   ir::Vec<ir::Text> unproved_ = design_.unproved;
 
-  std::mutex turn_;  ///< guards the runs of the context, and all below
+  // Under `locks_.turn`.
   std::vector<Run> chain_;
   bool needs_restart_ = false;
   std::vector<Staging> stagings_;  ///< by place in the chain

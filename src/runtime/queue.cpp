@@ -5,26 +5,47 @@
 namespace steel::host {
 namespace {
 
-struct AllQueues {
+struct ForkRegistry {
   std::mutex mutex;  ///< also held while a task is pushed, and across a fork
   std::set<Queue*> queues;
+  std::set<CallLocks*> locks;
 };
 
-AllQueues& all() {
+ForkRegistry& all() {
   // Never destroyed: a static `Device` may outlive it.
-  static AllQueues* const queues = [] {
+  static ForkRegistry* const registry = [] {
     const auto prepare = [] {
       all().mutex.lock();
       for (Queue* queue : all().queues) queue->catch_up();
+      for (CallLocks* design : all().locks) {
+        design->turn.lock();
+        design->planning.lock();
+      }
     };
-    const auto resume = [] { all().mutex.unlock(); };
+    const auto resume = [] {
+      for (CallLocks* design : all().locks) {
+        design->planning.unlock();
+        design->turn.unlock();
+      }
+      all().mutex.unlock();
+    };
     pthread_atfork(prepare, resume, resume);
-    return new AllQueues;
+    return new ForkRegistry;
   }();
-  return *queues;
+  return *registry;
 }
 
 }  // namespace
+
+CallLocks::CallLocks() {
+  const std::scoped_lock lock(all().mutex);
+  all().locks.insert(this);
+}
+
+CallLocks::~CallLocks() {
+  const std::scoped_lock lock(all().mutex);
+  all().locks.erase(this);
+}
 
 Queue::Queue() {
   const std::scoped_lock lock(all().mutex);

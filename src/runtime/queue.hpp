@@ -11,6 +11,18 @@
 
 namespace steel::host {
 
+/// The locks of a loaded design, in the order in which they are taken. A `fork` takes them too, so that the child does
+/// not find a call that another thread has left half done.
+struct CallLocks {
+  CallLocks();
+  CallLocks(const CallLocks&) = delete;
+  CallLocks& operator=(const CallLocks&) = delete;
+  ~CallLocks();
+
+  std::mutex turn;      ///< guards the runs of the design's context
+  std::mutex planning;  ///< guards its plans. It is not held during a run, so that the next call can be checked
+};
+
 /// Runs tasks in order, on a thread that starts with the first. A `fork` waits for them, since the child has no such
 /// thread.
 class Queue {

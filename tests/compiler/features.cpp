@@ -82,6 +82,13 @@ TEST_CASE("a producer fills each object as several smaller ones") {
     };
     check_calls(compile(npu2, design), 128, [](const Words& x) { return x; });
   }
+  const auto repeated = [](Program& p) {
+    const ObjectFifo<Ints<16>> in{p, "in"};
+    const ObjectFifo<Ints<64>> large{p, "large"};
+    Worker{p, "A", copy_body, in.cons(), large.repeat(2).prod<Ints<16>>()};
+    fill_and_drain<64, 128>(p, in, large);
+  };
+  CHECK_ERROR(compile(npu2, repeated), "repeats objects that its producer fills in smaller pieces");
   const auto both_sizes = [](Program& p) {
     const ObjectFifo<Ints<64>> large{p, "large"};
     (void)large.prod<Ints<16>>();

@@ -33,6 +33,38 @@ struct Filter {
   }
 };
 
+TEST_CASE("a fill that is queued behind a drain of the same words gets no stale snapshot") {
+  const auto run = [](const auto& transfers) {
+    const Image image = compile(npu2, [&](Program& p) {
+      const Copier<Piece> copier{p};
+      Runtime{p, [&](Sequence& host, InOut<Array<std::int32_t, 4, Piece::size>> a) {
+                transfers(host, [&](auto from, auto to) {
+                  copier.in.fill(a, a.pattern().at(0, from));
+                  copier.out.drain(a, a.pattern().at(0, to));
+                });
+              }};
+    });
+    Words a = numbers(4 * Piece::size);
+    Device::simulator().load(image)(a);
+    return a;
+  };
+  const char* const unordered = "is sure to have written them; finish a TaskGroup";
+  CHECK_ERROR(run([](Sequence&, const auto& copy) {
+                for (int pass = 0; pass < 2; ++pass) copy(0, 0);
+              }),
+              unordered);
+  CHECK_ERROR(run([](Sequence& host, const auto& copy) {
+                for (auto row : host.loop(3)) copy(row, row + 1);
+              }),
+              unordered);
+
+  const Words shifted = run([](Sequence& host, const auto& copy) {
+    for (auto row : host.loop(3)) copy(row + 1, row);
+  });
+  const Words before = numbers(4 * Piece::size);
+  CHECK(std::equal(before.begin() + Piece::size, before.end(), shifted.begin()));
+}
+
 TEST_CASE("a fill that a drain may overtake reads the tensor as it was before the call") {
   const auto transposed = TensorAccessPattern<Square>{}.permute({1, 0});
   const auto design = [&](Program& p) {

@@ -43,6 +43,10 @@ TEST_CASE_FIXTURE(Operators, "views of any rank and strides are read and written
   }
 }
 
+TEST_CASE_FIXTURE(Operators, "tensors that differ only in their outer extents are refused") {
+  CHECK_ERROR(relu(device.tensor<bfloat16>({2, 3, 4}), device.tensor<bfloat16>({3, 2, 4})), "but an output of shape");
+}
+
 TEST_CASE_FIXTURE(Operators, "an output that names an element twice is refused, and stays as it was") {
   auto x = device.tensor<bfloat16>(100), y = device.tensor<bfloat16>(100);
   std::ranges::fill(x, bfloat16(1.0F));

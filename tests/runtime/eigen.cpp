@@ -144,7 +144,7 @@ TEST_CASE("an expression as an output keeps what an earlier call of its batch wr
 }
 
 TEST_CASE("the calls of a batch before one that fails deliver their results, copied ones too") {
-  const LoadedDesign run = Device::open().load(test::summer().image);
+  const LoadedDesign run = Device::simulator(npu1).load(test::summer().image);
   Eigen::MatrixXf totals = Eigen::MatrixXf::Zero(3, 2);
   CallBatch batch;
   for (int row = 0; const float term : {1.0F, -1.0F, 2.0F})

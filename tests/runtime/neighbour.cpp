@@ -75,6 +75,15 @@ TEST_CASE("a child can call, start and drop what its parent has loaded, and so c
   CHECK(adds_a_thousand(*run, true));
 }
 
+TEST_CASE("a child can call a design that another thread of its parent was calling") {
+  const LoadedDesign run = Device::simulator(npu2, {.threads = 1}).load(four_workers());
+  const std::jthread busy([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) adds_a_thousand(run, false);
+  });
+  for (int attempt = 0; attempt < 10; ++attempt)
+    REQUIRE(status_of_child([&] { return adds_a_thousand(run, false); }) == 0);
+}
+
 TEST_CASE("the time limit leaves no lock of a library taken, and works in a child too") {
   const LoadedDesign run = Device::simulator(npu2, {.time_limit = 0.05}).load(chatterer());
   Ints output(16);

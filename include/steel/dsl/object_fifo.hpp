@@ -91,7 +91,8 @@ class ObjectFifo : public detail::Handle<ir::Fifo>, public detail::HostSide<Obje
       : Handle(builder_of(program),
                builder_of(program).add_fifo(label_of(name), element_of<typename A::Element>, A::size, depth)) {}
 
-  /// The one producer; with a `depth` of its own, if given. `prod<Smaller>()` fills each object as several.
+  /// The one producer; with a `depth` of its own, if given. `prod<Smaller>()` fills each object as several;
+  /// a layout is then over one of those.
   template <SameElement<A> As = A>
   [[nodiscard]] constexpr Producer<As> prod() const {
     return {builder_of(*this), builder_of(*this).producer(id_of(*this), As::size)};

@@ -100,6 +100,14 @@ class Expansion {
         failure_(failure),
         values_(sequence.code.ops.size()) {}
 
+  /// The transfers one by one, in the order in which the Runtime queues them.
+  constexpr Vec<Transfer> unrolled() {
+    lifts_loops_ = false;
+    call_.phases.push({});
+    if (check_shapes()) interpret(0, values_.size());
+    return static_cast<Vec<Transfer>&&>(call_.transfers);
+  }
+
   constexpr Call run() {
     call_.phases.push({});
     if (check_shapes()) interpret(0, values_.size());
@@ -189,7 +197,8 @@ class Expansion {
     const int first = call_.transfers.size();
     for (std::int64_t index = 0; index < count; ++index) {
       if (!pass(opener, index)) return false;
-      if (index == 0 && count > 1 && only_shifts(sequence_.code, opener) && lift(opener, count, first)) break;
+      if (index == 0 && count > 1 && lifts_loops_ && only_shifts(sequence_.code, opener) && lift(opener, count, first))
+        break;
     }
     return !failure_;
   }
@@ -299,6 +308,7 @@ class Expansion {
   Vec<int> set_;
   Call call_;
   std::int64_t steps_ = 0, groups_ = 0;
+  bool lifts_loops_ = true;
 };
 
 }  // namespace steel::passes

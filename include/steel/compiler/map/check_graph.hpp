@@ -119,6 +119,9 @@ class GraphCheck {
       return fail(subject, "has objects of ", fifo.size, " elements, which a ", end.produces ? "producer" : "consumer",
                   "'s objects of ", end.size, " do not divide");
 
+    if (end.produces && end.size != fifo.size && fifo.repeat > 1)
+      return fail(subject, "repeats objects that its producer fills in smaller pieces; forward it, and repeat there");
+
     const bool has_dma = end.owner != ir::Owner::host && !end.stream_port;
     if (!has_dma && (end.laid_over > 0 || (end.produces && fifo.repeat > 1)))
       return fail(subject,

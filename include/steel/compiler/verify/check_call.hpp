@@ -24,6 +24,7 @@ class CallCheck {
         design_(*checker.model.design),
         names_(design_.names),
         sequence_(sequence),
+        shapes_(shapes),
         failure_(failure) {}
 
   Call call;
@@ -51,6 +52,11 @@ class CallCheck {
     OpaqueSettingCheck settings{checker_.model, call, !modelled && checker_.at_call, failure_};
     RaceCheck races{checker_, sequence_, call, layout, modelled, failure_};
     if (!settings.run() || !races.run()) return false;
+    if (!races.snapshot_fills.empty()) {
+      const Vec<Transfer> unrolled =
+          Expansion{names_, design_.host_ends, design_.host_ports, sequence_, shapes_, failure_}.unrolled();
+      if (failure_ || !races.check_snapshots(unrolled)) return false;
+    }
     may_end_unclean = settings.moves_data || settings.sets_parameters;
     parameters_may_race = settings.sets_parameters;
     snapshot_fills = races.snapshot_fills;
@@ -112,6 +118,7 @@ class CallCheck {
   const ir::Design& design_;
   const ir::Names& names_;
   const ir::Sequence& sequence_;
+  ir::Shapes shapes_;
   Failure& failure_;
 };
 

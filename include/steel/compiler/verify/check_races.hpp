@@ -58,6 +58,32 @@ class RaceCheck {
     return true;
   }
 
+  /// After `run`. A snapshot holds the old values, which is wrong for a fill that is queued behind a drain of the same
+  /// words. Joining transfers has lost that order, so this takes them `unrolled`.
+  constexpr bool check_snapshots(const Vec<Transfer>& unrolled) {
+    Vec<int> snapshot_ends, drains;
+    for (const int fill : snapshot_fills) snapshot_ends.push_if_new(call_.transfers[fill].end);
+    for (int index = 0; index < unrolled.size(); ++index) {
+      const Transfer& transfer = unrolled[index];
+      if (!drains.empty() && unrolled[drains[0]].issued != transfer.issued) drains.clear();
+      if (!design_.host_ends[transfer.end].fills) drains.push(index);
+      if (snapshot_ends.find(transfer.end) < 0) continue;
+      budget_ -= drains.size();
+      if (budget_ < 0) return out_of_budget(transfer);
+      for (const int earlier : drains) {
+        const Transfer& drain = unrolled[earlier];
+        if (drain.argument != transfer.argument || overlap(drain.words, transfer.words, budget_) == Answer::no)
+          continue;
+        return failure_(
+            "the fill of ", names_(design_.host_ends[transfer.end].subject), " reads elements of argument ",
+            transfer.argument + 1, " before the drain of ", names_(design_.host_ends[drain.end].subject),
+            " is sure to have written them; finish a TaskGroup between the two, or queue the fill first if ",
+            "it is to read the old values", names_.at(transfer.where));
+      }
+    }
+    return true;
+  }
+
  private:
   constexpr bool out_of_budget(const Transfer& transfer) {
     return !checker_.at_call ||
@@ -117,6 +143,7 @@ class RaceCheck {
     }
     return failure_("the drain of ", names_(design_.host_ends[writer.end].subject), " may overwrite ", what,
                     " before the fill of ", names_(design_.host_ends[reader.end].subject), " has read them",
+                    fill > drain ? "; to read its results, finish a TaskGroup between the two" : "",
                     names_.at(writer.where));
   }
 
