@@ -61,6 +61,7 @@ std::vector<sim::Slot> slots_of(const ir::Design& design, const ir::CoreConfig& 
 
 std::vector<sim::CoreStandIn> stand_ins_of(const ir::Design& design, const backend::CoreBinaries& binaries) {
   std::vector<std::shared_ptr<const std::vector<std::uint8_t>>> programs;
+  programs.reserve(binaries.files.size());
   for (const std::string& binary : binaries.files)
     programs.push_back(std::make_shared<std::vector<std::uint8_t>>(binary.begin(), binary.end()));
   std::vector<sim::CoreStandIn> cores;

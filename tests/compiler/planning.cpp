@@ -1,5 +1,4 @@
-// The proofs that a call's plan rests on: those that serve many parts or many shapes, and those of order.
-#include <steel/compiler/verify/check_call.hpp>
+// The plan of a call: its verdict, and the proofs of order that it rests on.
 #include "mistakes/mistake.hpp"
 #include "runtime/schedule/planner.hpp"
 #include "support/running.hpp"

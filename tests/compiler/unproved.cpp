@@ -38,7 +38,7 @@ TEST_CASE("a fill that is queued behind a drain of the same words gets no stale 
     const Image image = compile(npu2, [&](Program& p) {
       const Copier<Piece> copier{p};
       Runtime{p, [&](Sequence& host, InOut<Array<std::int32_t, 4, Piece::size>> a) {
-                transfers(host, [&](auto from, auto to) {
+                transfers(host, [&](const auto& from, const auto& to) {
                   copier.in.fill(a, a.pattern().at(0, from));
                   copier.out.drain(a, a.pattern().at(0, to));
                 });
@@ -49,10 +49,11 @@ TEST_CASE("a fill that is queued behind a drain of the same words gets no stale 
     return a;
   };
   const char* const unordered = "is sure to have written them; finish a TaskGroup";
-  CHECK_ERROR(run([](Sequence&, const auto& copy) {
-                for (int pass = 0; pass < 2; ++pass) copy(0, 0);
-              }),
-              unordered);
+  const auto twice = [](Sequence&, const auto& copy) {
+    copy(0, 0);
+    copy(0, 0);
+  };
+  CHECK_ERROR(run(twice), unordered);
   CHECK_ERROR(run([](Sequence& host, const auto& copy) {
                 for (auto row : host.loop(3)) copy(row, row + 1);
               }),

@@ -48,7 +48,8 @@ struct CompoundCall {
 };
 
 template <class... Given>
-inline constexpr bool any_read_at_once = (is_read_at_once<std::remove_cvref_t<Given>> || ...);
+inline constexpr bool any_read_at_once =
+    std::disjunction_v<std::bool_constant<is_read_at_once<std::remove_cvref_t<Given>>>...>;
 
 /// Calls that were started. The last copy waits for them, and prints a failure that no `wait` has thrown.
 class [[nodiscard]] Pending {

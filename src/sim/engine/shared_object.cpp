@@ -45,8 +45,8 @@ std::span<std::uint8_t> pages_around(std::uintptr_t address) {
   };
   dl_iterate_phdr(look, &search);
   search.first -= search.first % page_bytes();
-  return {reinterpret_cast<std::uint8_t*>(search.first),
-          search.end - search.first};  // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers
+  return {reinterpret_cast<std::uint8_t*>(search.first), search.end - search.first};
 }
 
 }  // namespace

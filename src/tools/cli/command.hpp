@@ -12,6 +12,8 @@
 #include <string>
 #include <vector>
 
+#include <fmt/core.h>
+
 /// The `steel` tool. A subcommand is one file that describes itself as a `Command`; only main.cpp sees the parser.
 namespace steel::cli {
 
@@ -64,7 +66,7 @@ class Files {
   /// Throws `UsageError` on a clash with the files so far.
   void writes(const std::string& path) {
     for (const std::string& input : inputs_)
-      if (same(path, input)) throw UsageError("'" + path + "' would be written over the input '" + input + "'");
+      if (same(path, input)) throw UsageError(fmt::format("'{}' would be written over the input '{}'", path, input));
     for (const std::string& output : outputs_)
       if (same(path, output)) throw UsageError("two outputs would be written to " + path);
     outputs_.push_back(path);

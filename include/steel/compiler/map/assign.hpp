@@ -10,7 +10,7 @@ namespace steel::passes {
 /// The indices of `things`, by the index of their tile.
 template <class T>
 constexpr Vec<Vec<int>> by_tile(const Vec<T>& things) {
-  Vec<Vec<int>> groups(64);
+  Vec<Vec<int>> groups(tile_indices);
   int index = 0;
   for (const T& thing : things) groups[tile_index_of(thing.tile)].push(index++);
   return groups;
@@ -112,7 +112,7 @@ constexpr bool assign_numbers(Allocation& all) {
   for (const Vec<Vec<int>> groups = by_tile(design.channels); const Vec<int>& channels : groups)
     if (!channels.empty() && !number_channels(all, channels)) return false;
 
-  const ir::CoreConfig* cores[64] = {};
+  const ir::CoreConfig* cores[tile_indices] = {};
   for (const ir::CoreConfig& core : design.cores) cores[tile_index_of(core.tile)] = &core;
   Vec<Vec<int>> groups = by_tile(design.regions);
   for (int tile_index = 0; tile_index < groups.size(); ++tile_index)

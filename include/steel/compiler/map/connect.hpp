@@ -106,7 +106,7 @@ class Connector {
       Vec<int>& wires = streams_[stream].wires;
       wires.resize(edges.size(), -1);
       for (int in = 0; in < edges.size(); ++in) {
-        if (edge_end(edges[in]) % 8 != 1) continue;
+        if (edge_end(edges[in]) % column_stride != 1) continue;
         const int out = edges.find(edge_end(edges[in]) * hw::sides + edges[in] % hw::sides);
         if (out >= 0) wires[in] = wires[out] = take_wire(edges[in], edges[out]);
       }
@@ -180,7 +180,7 @@ class Connector {
   }
 
   constexpr int take_arbiter(const Stream& stream, int tile_index) {
-    const int limit = tile_index % 8 == 0 ? token_arbiter : hw::arbiters;
+    const int limit = tile_index % column_stride == 0 ? token_arbiter : hw::arbiters;
     if (arbiters_used_[tile_index] >= limit)
       fail(stream, "is one merge too many for the ", limit, " arbiters of tile ", tile_at(tile_index));
     return arbiters_used_[tile_index]++;
@@ -230,10 +230,10 @@ class Connector {
   Vec<Stream> streams_;
   Vec<Route> routes_;
   unsigned taken_[edge_count] = {};
-  int arbiters_used_[64] = {};
+  int arbiters_used_[tile_indices] = {};
   // By tile, for the stream that is being connected.
-  int arbiters_[64] = {};
-  hw::Port slaves_[64];
+  int arbiters_[tile_indices] = {};
+  hw::Port slaves_[tile_indices];
 };
 
 }  // namespace steel::passes

@@ -107,7 +107,7 @@ class Ledger {
   }
 
   ir::Design& design_;
-  Need used_[64];
+  Need used_[tile_indices];
   Vec<int> channel_nodes_;
 };
 

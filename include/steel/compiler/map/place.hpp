@@ -93,7 +93,7 @@ class Placer {
       const int height = base::smaller(order.height, Target::core_rows - bottom);
       for (int i = 0; i < columns_ * height && next < workers_.size(); ++i) {
         const int col = i / height, up = order.snakes && col % 2 == 1 ? height - 1 - i % height : i % height;
-        if (const int tile_index = col * 8 + 2 + bottom + up; worker_at_[tile_index] == 0)
+        if (const int tile_index = col * column_stride + 2 + bottom + up; worker_at_[tile_index] == 0)
           move(workers_[next++], tile_index);
       }
     }
@@ -107,13 +107,13 @@ class Placer {
     for (const int net : nodes_[node].nets) {
       const TileSet peers = tiles_of(nets_[net]);
       if (peers == 0) continue;
-      const int first = __builtin_ctzll(peers) / 8, last = (63 - __builtin_clzll(peers)) / 8;
+      const int first = __builtin_ctzll(peers) / column_stride, last = (63 - __builtin_clzll(peers)) / column_stride;
       for (int col = 0; col < first; ++col) cost[col] += first - col;
       for (int col = last + 1; col < columns_; ++col) cost[col] += col - last;
     }
     int best = 0, lowest = INT32_MAX;
     for (int col = 0; col < columns_; ++col) {
-      const int tile_index = col * 8 + row,
+      const int tile_index = col * column_stride + row,
                 near = 16 * cost[col] + loads_[tile_index].channels[0] + loads_[tile_index].channels[1];
       if (near >= lowest) continue;
       const int before = penalty_at(tile_index);
@@ -135,7 +135,7 @@ class Placer {
     const int own = cost_of(node, -1);
     if (own <= least_cost(node) && penalty_at(from) == 0 && moved.pressure == 0) return false;
     for (int i = 0; i < columns_ * rows && (effort_ > 0 || penalty_at(from) > 0); ++i) {
-      const int to = i / rows * 8 + (moved.is_worker ? 2 + i % rows : from % 8);
+      const int to = i / rows * column_stride + (moved.is_worker ? 2 + i % rows : from % column_stride);
       if (to == from) continue;
       if (moved.is_worker) {
         const int other = worker_at_[to] - 1;
@@ -190,7 +190,7 @@ class Placer {
 
   [[nodiscard]] constexpr int penalty_at(int tile_index) const {
     const Demand& held = loads_[tile_index];
-    const int row = tile_index % 8, used = held.channels[0] + held.channels[1];
+    const int row = tile_index % column_stride, used = held.channels[0] + held.channels[1];
     if (row > 1) return worker_at_[tile_index] > 0 ? 4 * used : 0;
     const hw::Resources& has = hw::tile_resources[row];
     int excess = 0;
@@ -239,8 +239,8 @@ class Placer {
     const int wires = tree_size(tiles) + (netlist_.congestion > 0 ? netlist_.congestion * scarce_wires(net, tiles) : 0);
     if (net.kind == NetKind::stream) return wires;
     const int from = net.nodes[0], to = net.nodes[1], step = tile_index_[to] - tile_index_[from];
-    if (net.kind == NetKind::cascade) return step == -1 || step == 8 ? 0 : penalty + 4 * wires;
-    if (step == 0 || step == 1 || step == -1 || step == 8 || step == -8) return 0;
+    if (net.kind == NetKind::cascade) return step == -1 || step == column_stride ? 0 : penalty + 4 * wires;
+    if (step == 0 || step == 1 || step == -1 || step == column_stride || step == -column_stride) return 0;
     return wires + 2 + 8 * (nodes_[from].pressure + nodes_[to].pressure);
   }
 
@@ -270,7 +270,8 @@ class Placer {
   [[nodiscard]] constexpr int total() const {
     int cost = crowding();
     for (const Net& net : netlist_.nets) cost += cost_of(net);
-    for (int col = 0; col < columns_; ++col) cost += penalty_at(col * 8) + penalty_at(col * 8 + 1);
+    for (int col = 0; col < columns_; ++col)
+      cost += penalty_at(col * column_stride) + penalty_at(col * column_stride + 1);
     return cost;
   }
 
@@ -284,9 +285,9 @@ class Placer {
   int* tile_index_;
   Vec<int> workers_, others_;  ///< those that may move
   Vec<int> crowded_;
-  Demand loads_[64];
-  int pressure_at_[64] = {};
-  int worker_at_[64] = {};  ///< plus one
+  Demand loads_[tile_indices];
+  int pressure_at_[tile_indices] = {};
+  int worker_at_[tile_indices] = {};  ///< plus one
 };
 
 }  // namespace steel::passes

@@ -15,8 +15,8 @@ namespace steel::passes {
 
 /// A link out of a tile: the tile's index times four, plus the side.
 using Edge = int;
-inline constexpr int edge_count = 64 * hw::sides;
-inline constexpr int tile_index_steps[hw::sides] = {-1, -8, 1, 8};
+inline constexpr int edge_count = tile_indices * hw::sides;
+inline constexpr int tile_index_steps[hw::sides] = {-1, -column_stride, 1, column_stride};
 
 constexpr int edge_start(Edge edge) { return edge / hw::sides; }
 constexpr int edge_end(Edge edge) { return edge / hw::sides + tile_index_steps[edge % hw::sides]; }
@@ -42,7 +42,7 @@ class Router {
                 north = row < Target::rows - 1 ? wires(hw::Bundle::north) : 0;
       const int sideways = wires(hw::Bundle::east);
       for (int col = 0; col < target.columns; ++col) {
-        int* const room = room_ + (col * 8 + row) * hw::sides;
+        int* const room = room_ + (col * column_stride + row) * hw::sides;
         room[0] = south;
         room[1] = col > 0 ? sideways : 0;
         room[2] = north;
@@ -147,7 +147,7 @@ class Router {
   }
 
   static constexpr TileSet widened(TileSet tiles) {
-    return (tiles | tiles << 1 | tiles >> 1 | tiles << 8 | tiles >> 8) & 0x3F3F3F3F3F3F3F3F;
+    return (tiles | tiles << 1 | tiles >> 1 | tiles << column_stride | tiles >> column_stride) & 0x3F3F3F3F3F3F3F3F;
   }
 
   static constexpr int nearest(TileSet leaves, TileSet tree) {
@@ -158,7 +158,7 @@ class Router {
   /// A* from `leaf` to the tree. Returns the tile of the tree that it met; `came_from_` leads back from there.
   constexpr int search(int leaf, TileSet tree, bool towards_tree) {
     TileSet within[20] = {tree}, seen = TileSet{1} << leaf, done = 0;  // within[n]: at most n links from the tree
-    int known = 0, open[64] = {leaf}, waiting = 1;
+    int known = 0, open[tile_indices] = {leaf}, waiting = 1;
     while ((within[known] >> leaf & 1) == 0) ++known, within[known] = widened(within[known - 1]);
     cost_[leaf] = 0;
     away_[leaf] = known;
@@ -215,7 +215,7 @@ class Router {
   constexpr bool check_cut(Coord low, Coord high, const Text& boundary) {
     TileSet inside = 0;
     for (int col = low.col; col <= high.col; ++col)
-      inside |= ((TileSet{2} << high.row) - (TileSet{1} << low.row)) << 8 * col;
+      inside |= ((TileSet{2} << high.row) - (TileSet{1} << low.row)) << column_stride * col;
     int wires[2] = {}, streams[2] = {};  // out, in
     for (TileSet rest = inside; rest != 0; rest &= rest - 1) {
       for (int tile_index = __builtin_ctzll(rest), side = 0; side < hw::sides; ++side) {
@@ -250,7 +250,7 @@ class Router {
   int present_congestion_cost_ = first_congestion_cost;  ///< for each stream too many on a link
   int excess_ = 0;
   bool uses_history_cost_ = true;  ///< else prices do not count, and full links are avoided
-  int cost_[64] = {}, away_[64] = {}, came_from_[64] = {};
+  int cost_[tile_indices] = {}, away_[tile_indices] = {}, came_from_[tile_indices] = {};
 };
 
 }  // namespace steel::passes

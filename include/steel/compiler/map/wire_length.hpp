@@ -9,12 +9,15 @@ namespace steel::passes {
 
 using TileSet = std::uint64_t;
 
-constexpr int tile_index_of(Coord tile) { return tile.col * 8 + tile.row; }
-constexpr Coord tile_at(int tile_index) { return {tile_index / 8, tile_index % 8}; }
+/// A tile's index is its bit in such a set. Each column has `column_stride` of them, of which the first six are tiles.
+inline constexpr int column_stride = 8, tile_indices = Target::max_columns * column_stride;
+
+constexpr int tile_index_of(Coord tile) { return tile.col * column_stride + tile.row; }
+constexpr Coord tile_at(int tile_index) { return {tile_index / column_stride, tile_index % column_stride}; }
 
 /// The switches in a tree through `tiles`, with one trunk along a row and a branch in each column. Exact for two.
 constexpr int tree_size(TileSet tiles) {
-  const int first = __builtin_ctzll(tiles) / 8, last = (63 - __builtin_clzll(tiles)) / 8;
+  const int first = __builtin_ctzll(tiles) / column_stride, last = (63 - __builtin_clzll(tiles)) / column_stride;
   if (first == last) return 64 - __builtin_clzll(tiles) - __builtin_ctzll(tiles);
 
   // The trunk is the row with the most tiles, but not that of the memory tiles, which have no links sideways.
@@ -36,6 +39,8 @@ constexpr int tree_size(TileSet tiles) {
   return size;
 }
 
-constexpr int columns_crossed(TileSet tiles) { return (63 - __builtin_clzll(tiles)) / 8 - __builtin_ctzll(tiles) / 8; }
+constexpr int columns_crossed(TileSet tiles) {
+  return (63 - __builtin_clzll(tiles)) / column_stride - __builtin_ctzll(tiles) / column_stride;
+}
 
 }  // namespace steel::passes
