@@ -11,6 +11,20 @@ concept Multipliable = requires(A a, B b) { aie::mul(a, b); };
 
 }  // namespace
 
+TEST_CASE("a mask with any one lane set is not empty") {
+  const auto check = []<unsigned N>(const aie::mask<N>& none) {
+    CHECK(none.empty());
+    for (unsigned lane = 0; lane < N; ++lane) {
+      aie::mask<N> one = none;
+      one.set(lane);
+      CHECK(!one.empty());
+    }
+  };
+  check(aie::mask<4>{});
+  check(aie::mask<16>{});
+  check(aie::mask<128>{});
+}
+
 TEST_CASE_TEMPLATE("lane arithmetic agrees with scalar arithmetic", T, uint8, int32, bfloat16) {
   using Exact = std::conditional_t<std::is_integral_v<T>, int64_t, float>;
   const Modes modes(rnd_conv_even);

@@ -118,19 +118,20 @@ __attribute__((noinline)) inline Floats extreme_quotient(Floats a, Floats b) {
                        is_zero(a) | is_unbounded(b));
 }
 
-/// Where a factor is too large, too small or too special for the core's own product.
-STEEL_KERNEL_INLINE aie::mask<lanes> is_extreme(const Floats& x) {
+/// Negative where a factor is too large, too small or too special for the core's own product.
+STEEL_KERNEL_INLINE Words extremes(const Floats& x) {
   // Less one, zero has the highest bits once the sign is dropped.
   const Words nonzero = aie::bit_and(aie::sub(bits(x), words(1)), words(0x7fffffff));
-  return aie::lt(bits(floats(0x1p62F)), size_of(x)) | aie::lt(nonzero, bits(floats(0x1p-108F)));
+  return aie::bit_or(aie::sub(bits(floats(0x1p62F)), size_of(x)), aie::sub(nonzero, bits(floats(0x1p-108F))));
 }
+STEEL_KERNEL_INLINE bool any_negative(const Words& x) { return !aie::lt(x, words(0)).empty(); }
 
 STEEL_KERNEL_INLINE Floats plain_product(const Floats& a, const Floats& b) {
   return from_bits(aie::bit_or(bits(times(a, b)), sign_of_product(a, b)));  // a zero has lost its sign
 }
 
 STEEL_KERNEL_INLINE Floats multiply(const Floats& a, const Floats& b) {
-  if (!(is_extreme(a) | is_extreme(b)).empty()) [[unlikely]]
+  if (any_negative(aie::bit_or(extremes(a), extremes(b)))) [[unlikely]]
     return extreme_product(a, b);
   return plain_product(a, b);
 }
@@ -149,7 +150,7 @@ inline Floats inverse(const Floats& x) {
 
 /// `inverted` is `inverse(b)`, which a whole row may share.
 STEEL_KERNEL_INLINE Floats divide(const Floats& a, const Floats& b, const Floats& inverted) {
-  if (!(is_extreme(a) | is_extreme(b) | is_extreme(inverted)).empty()) [[unlikely]]
+  if (any_negative(aie::bit_or(extremes(a), aie::bit_or(extremes(b), extremes(inverted))))) [[unlikely]]
     return extreme_quotient(a, b);
   return plain_product(a, inverted);
 }

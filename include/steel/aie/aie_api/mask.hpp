@@ -38,7 +38,12 @@ class mask {
     return total;
   }
   [[nodiscard]] bool full() const { return count() == N; }
-  [[nodiscard]] bool empty() const { return count() == 0; }
+  [[nodiscard]] STEEL_AIE_FLAT bool empty() const {
+    uint64_t words[(N + 7) / 8] = {}, any = 0;
+    __builtin_memcpy(words, &lanes, N);
+    for (const uint64_t word : words) any |= word;
+    return any == 0;
+  }
 
   STEEL_AIE_FLAT mask operator&(const mask& other) const { return combine(detail::And{}, other); }
   STEEL_AIE_FLAT mask operator|(const mask& other) const { return combine(detail::Or{}, other); }
