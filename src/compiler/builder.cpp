@@ -1,8 +1,6 @@
 // The machine code of the builder, for the design functions that run natively.
-#include <steel/base/error.hpp>
+#include <steel/base/throw.hpp>
 #include <steel/ir/builder.hpp>
-
-#include <string>
 
 namespace steel::ir {
 
@@ -18,7 +16,7 @@ void the_design_uses_a_handle_that_was_never_assigned() {
 }
 
 void the_design_counts_or_compares_a_pattern_that_is_not_valid(const char* problem) {
-  throw Error{std::string{"a pattern that is counted, listed or compared is not valid: "} + problem};
+  base::throw_error("a pattern that is counted, listed or compared is not valid: ", problem);
 }
 
 }  // namespace steel::ir

@@ -78,9 +78,8 @@ class Search {
   }
 
   void repeat(int worker, int repeats) const {
-    const Run run{target_,
-                  design_,
-                  {.repeated_worker = worker, .repeats = repeats, .throws_after_repeats = !design_.is_noexcept}};
+    const Run run =
+        run_under({.repeated_worker = worker, .repeats = repeats, .throws_after_repeats = !design_.is_noexcept});
     if (run.failed_in_replay) base::throw_error(run.failure.message);
   }
 

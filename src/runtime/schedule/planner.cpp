@@ -1,12 +1,11 @@
 #include "runtime/schedule/planner.hpp"
 
-#include <steel/base/error.hpp>
-#include <steel/base/throw.hpp>
-#include <steel/compiler/verify/check_call.hpp>
 #include "runtime/schedule/scheduler.hpp"
 
-#include <algorithm>
+#include <steel/base/throw.hpp>
+#include <steel/compiler/verify/check_call.hpp>
 
+#include <algorithm>
 #include <optional>
 #include <set>
 
