@@ -67,13 +67,15 @@ void probe(std::initializer_list<Target> targets, const AnyDesign& design, bool 
 Image compile_natively(std::initializer_list<Target> targets, const AnyDesign& design);
 
 /// What `compile<>` leaves to the first use of its image.
-template <auto Design, Target... Targets>
-static void probe_once() {
+template <auto Design, bool Probed, Target... Targets>
+static Bytes finish_once(Bytes unfinished) {
   static constexpr auto design = Design;
-  [[maybe_unused]] static const bool probed = [] {
-    probe({Targets...}, AnyDesign{design});
-    return true;
+  // Never destroyed, for another static's destructor may load it.
+  static const Image& image = [&]() -> const Image& {
+    if constexpr (Probed) probe({Targets...}, AnyDesign{design});
+    return *new Image(with_stock_headers(unfinished));
   }();
+  return image.bytes();
 }
 
 /// The result of one constant evaluation, which is too large to keep: the image, or the sentence that refuses it.
@@ -161,7 +163,7 @@ consteval auto shrunk() {
   constexpr const Evaluation& result = evaluation<Design, Targets...>;
   StaticImage<result.size> image{};
   for (int i = 0; i < result.size; ++i) image.storage[i] = result.bytes[i];
-  if constexpr (result.needs_probes) image.finish_checks = probe_once<Design, Targets...>;
+  image.finish = finish_once<Design, result.needs_probes, Targets...>;
   return image;
 }
 

@@ -11,7 +11,7 @@ Image passes::compile_graphs(base::Vec<ir::Graph> graphs) {
   base::Failure failure;
   Image image{detail::build_image(graphs, failure)};
   if (failure) base::throw_error(failure.message);
-  return image;
+  return detail::with_stock_headers(image.bytes());
 }
 
 }  // namespace steel

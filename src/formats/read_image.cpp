@@ -1,4 +1,5 @@
 #include "formats/read_image.hpp"
+#include "formats/stock_headers.hpp"
 #include "formats/validate.hpp"
 
 #include <steel/base/error.hpp>
@@ -79,7 +80,8 @@ class Reader {
   int items_ = 0;
 };
 
-void check_header(Bytes image) {
+/// Returns the format's version.
+std::uint32_t check_header(Bytes image) {
   const Bytes magic{codec::magic};
   const std::size_t compared = std::min(image.size(), magic.size());
   if (!std::ranges::equal(image.first(compared), magic.first(compared)))
@@ -94,26 +96,28 @@ void check_header(Bytes image) {
     for (std::size_t i = 0; i < 4; ++i) value |= std::uint32_t{image[magic.size() + 4 * index + i]} << 8 * i;
     return value;
   };
-  if (word(0) != codec::version)
+  if (word(0) == 0 || word(0) > codec::version)
     throw Error(
-        fmt::format("the image has format version {}, and this steel reads version {}", word(0), codec::version));
+        fmt::format("the image has format version {}, and this steel reads versions 1 to {}", word(0), codec::version));
   if (word(1) != image.size()) {
     throw Error(fmt::format("the image is {}: it has {} bytes, and its header says {}",
                             word(1) > image.size() ? "truncated" : "too long", image.size(), word(1)));
   }
   if (word(2) != codec::checksum(image.data() + codec::header_bytes, image.data() + image.size()))
     throw Error("the image is corrupt: its checksum does not match its content");
+  return word(0);
 }
 
 }  // namespace
 
 std::vector<ir::Design> read_image(Bytes image) {
-  check_header(image);
+  const std::uint32_t version = check_header(image);
   std::vector<ir::Design> designs;
   for (Reader reader{image.subspan(codec::header_bytes)}; !reader.done();) {
     if (designs.size() == 2) malformed("it has more designs than there are generations of NPU");
     codec::fields(designs.emplace_back(), reader);
     if (const char* fault = find_inconsistency(designs.back())) malformed(fault);
+    if (version == 1) migrate_from_version_1(designs.back());
   }
   if (designs.empty()) malformed("it holds no design");
   return designs;

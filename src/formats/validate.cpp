@@ -120,6 +120,13 @@ struct Soundness {
            words * hw::word_bytes <= design.regions[core.table].bytes;
   }
 
+  bool operator()(const ir::Header& header) const {
+    const std::string_view path = header.path.view();
+    return path.starts_with(ir::Header::folder) && path.ends_with(".hpp") &&
+           path.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_", ir::Header::folder.size()) ==
+               path.size() - 4;
+  }
+
   bool operator()(const ir::Cascade& cascade) const {
     return design.cores.has(cascade.from) && design.cores.has(cascade.to);
   }
@@ -144,6 +151,7 @@ const char* find_inconsistency(const ir::Design& design) {
   if (!all(design.host_ports) || !all(design.host_ends)) return "a shim channel is out of range";
   if (!all(design.connections)) return "a connection names a port that does not exist";
   if (!all(design.sources) || !all(design.kernels)) return "a kernel is out of range";
+  if (!all(design.headers)) return "a header's path is not one of a stock kernel";
   if (design.cores.size() > design.target.cores() || !all(design.cores) || !all(design.cascades))
     return "a core is out of range";
   if (!all(design.parameters)) return "a parameter is out of range";

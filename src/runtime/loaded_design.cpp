@@ -59,6 +59,12 @@ std::int64_t LoadedDesign::object_bytes(std::string_view fifo) const {
   throw Error{fmt::format("the design has no fifo '{}' that the host fills or drains", fifo)};
 }
 
+std::int64_t LoadedDesign::metadata(std::string_view key, std::int64_t otherwise) const {
+  for (const ir::Metadata& entry : state_.as<host::DesignState>().design().sequences[sequence()].metadata)
+    if (entry.key.view() == key) otherwise = entry.value;
+  return otherwise;
+}
+
 void LoadedDesign::wait_for_device() const { state_.as<host::DesignState>().engine().started.catch_up(); }
 
 base::Vec<std::string> LoadedDesign::unproved() const {

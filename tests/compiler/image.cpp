@@ -5,6 +5,9 @@
 #include "support/damage.hpp"
 #include "support/running.hpp"
 
+#include <steel/ops/algorithms.hpp>
+#include <steel/ops/kernels.hpp>
+
 namespace steel::test {
 namespace {
 
@@ -38,14 +41,66 @@ TEST_CASE("what is read is written again as it was") {
   CHECK((File(again.bytes().begin(), again.bytes().end()) == File(image.bytes().begin(), image.bytes().end())));
 }
 
+constexpr auto adding = transform<kernels::add<std::int32_t, 32>, Array<std::int32_t, 64>>;
+
+/// The image, after a change to each of its designs.
+Image changed(Bytes image, const auto& change) {
+  codec::Writer writer;
+  for (ir::Design& design : formats::read_image(image)) {
+    change(design);
+    writer.add(design);
+  }
+  return Image{writer.finish()};
+}
+
+TEST_CASE("an image runs the stock kernels that it carries, not the installed ones") {
+  const Image image = compile(npu2, adding);
+  CHECK(std::ranges::equal(image.bytes(), compile<adding, npu2>().bytes()));
+  const Image subtracting = changed(image.bytes(), [](ir::Design& design) {
+    CHECK(std::ranges::count(design.headers, base::text("steel/kernels/rows.hpp"), &ir::Header::path) == 0);
+    REQUIRE(design.headers[0].path.view() == "steel/kernels/arithmetic.hpp");
+    design.headers[0].text = base::text(
+        "#include <aie_api/aie.hpp>\nnamespace steel_kernels { template <class T, int N> void add(const T* a, "
+        "const T* b, T* y) { for (int i = 0; i < N; ++i) y[i] = a[i] - b[i]; } }");
+  });
+  const Words a(64, 5), b(64, 3);
+  Words y(64);
+  Device::simulator(npu2).load(subtracting)(a, b, y);
+  CHECK((y == Words(64, 2)));
+  Device::simulator(npu2).load(image)(a, b, y);
+  CHECK((y == Words(64, 8)));
+}
+
+TEST_CASE("an image's headers cannot lie outside their folder") {
+  for (const char* path : {"steel/kernels/../../x.hpp", "/tmp/x.hpp", "steel/kernels/", "steel_kernel.cpp"}) {
+    const Image image =
+        changed(compile(npu2, adding).bytes(), [&](ir::Design& design) { design.headers[0].path = base::text(path); });
+    CHECK_ERROR(formats::read_image(image.bytes()), "a header's path");
+  }
+}
+
+TEST_CASE("an image keeps a sequence's metadata") {
+  const LoadedDesign run = Device::simulator(npu1).load(compile(npu1, [](Program& p) {
+    ObjectFifo<Ints<256>> in{p, "in"};
+    auto out = in.cons().forward();
+    Runtime{p, [&](Sequence& host, In<Ints<256>> x, Out<Ints<256>> y) {
+              host.metadata("tile", -256);
+              in.fill(x);
+              out.drain(y);
+            }};
+  }));
+  CHECK(run.metadata("tile") == -256);
+  CHECK(run.metadata("other", 7) == 7);
+}
+
 TEST_CASE("every truncation and every changed byte is refused with its cause") {
   const File whole = read_file(saved);
   for (std::size_t size = 0; size < whole.size(); ++size)
     CHECK_ERROR(formats::read_image(Bytes{whole}.first(size)), "truncated");
   for (std::size_t at = 0; at < whole.size(); ++at) {
-    File changed = whole;
-    changed[at] ^= 0x10;
-    CHECK_ERROR(formats::read_image(changed), at < 8    ? "not a steel image"
+    File altered = whole;
+    altered[at] ^= 0x10;
+    CHECK_ERROR(formats::read_image(altered), at < 8    ? "not a steel image"
                                               : at < 12 ? "format version"
                                               : at < 16 ? "its header says"
                                                         : "checksum");
@@ -57,12 +112,12 @@ TEST_CASE("damage under a right checksum is refused, or harmless") {
   std::mt19937 random{3};
   int refused = 0;
   for (int trial = 0; trial < 2000; ++trial) {
-    File changed = damaged(whole, random);
-    const std::uint32_t sum = codec::checksum(changed.data() + codec::header_bytes, changed.data() + changed.size());
+    File altered = damaged(whole, random);
+    const std::uint32_t sum = codec::checksum(altered.data() + codec::header_bytes, altered.data() + altered.size());
     for (unsigned byte = 0; byte < 4; ++byte)
-      changed[codec::header_bytes - 4 + byte] = static_cast<std::uint8_t>(sum >> 8 * byte);
+      altered[codec::header_bytes - 4 + byte] = static_cast<std::uint8_t>(sum >> 8 * byte);
     const std::string error = error_of([&] {
-      for (const ir::Design& design : formats::read_image(changed)) {
+      for (const ir::Design& design : formats::read_image(altered)) {
         (void)backend::make_xclbin(design);
         if (!design.sequences.empty())
           (void)backend::make_instructions(design, host::plan_call(design, 0, {{3, 64}, {3, 64}, {1}}));

@@ -226,7 +226,15 @@ TEST_CASE("operators take the images of the first release") {
   Eigen::MatrixXi product(70, 70);
   ops::Gemm<std::int8_t>{device, released("gemm")}(left, left.transpose(), product);
   CHECK(product == left.cast<int>().lazyProduct(left.transpose().cast<int>()));
-  CHECK_ERROR((ops::Gemm<std::int8_t>{device, released("add")}), "the design has no fifo 'a0'");
+  CHECK_ERROR((ops::Gemm<std::int8_t>{device, compile(npu1, ops::Add<bfloat16>::design)}),
+              "gemm: the image is of another design");
+}
+
+TEST_CASE("an operator's image of the first release runs without the operator") {
+  const Halves a = random(64, 1024), b = random(64, 1024);
+  Halves y = a;
+  Device::simulator(npu1).load(released("add"))(a, b, y);
+  CHECK(misses(y, doubles(a) + doubles(b), 0) == 0);
 }
 
 TEST_CASE("an expression of the first release runs") {

@@ -58,6 +58,9 @@ class Sequence : public detail::Control<std::int64_t> {
     ir::Builder& builder = builder_of(*this);
     builder.require(detail::convert<bool>(builder, holds), message, location);
   }
+
+  /// Keeps a number in the image, for `LoadedDesign::metadata`.
+  constexpr void metadata(std::string_view key, std::int64_t value) { builder_of(*this).add_metadata(key, value); }
 };
 
 /// Transfers that later ones wait for. A call needs none of these to end well: it waits for every drain anyway.

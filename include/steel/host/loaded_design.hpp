@@ -53,6 +53,9 @@ class LoadedDesign {
   /// The size of an object of the fifo of that name, which the host fills or drains.
   [[nodiscard]] std::int64_t object_bytes(std::string_view fifo) const;
 
+  /// What the Runtime's body last gave to `Sequence::metadata` under that key, or else `otherwise`.
+  [[nodiscard]] std::int64_t metadata(std::string_view key, std::int64_t otherwise = 0) const;
+
   /// What the checker could not prove, of the design and of the shapes that it has been given so far: a phrase for each
   /// claim, such as "that no call hangs: ...". Only waiting is ever left unproved.
   [[nodiscard]] base::Vec<std::string> unproved() const;

@@ -23,11 +23,12 @@ concept CompiledImage = requires(const T& image) {
 template <std::size_t Size>
 struct StaticImage {
   std::uint8_t storage[Size];
-  void (*finish_checks)() = nullptr;
+  Bytes (*finish)(Bytes) = nullptr;
 
-  /// At run time, the first use makes the checks that constant evaluation cannot afford, and throws if one fails.
+  /// At run time, the first use does what constant evaluation cannot: it adds the stock kernels' source, and makes
+  /// the costly checks. It throws if one fails.
   [[nodiscard]] constexpr Bytes bytes() const {
-    if (!__builtin_is_constant_evaluated() && finish_checks != nullptr) finish_checks();
+    if (!__builtin_is_constant_evaluated() && finish != nullptr) return finish({storage, Size});
     return {storage, Size};
   }
 };
@@ -43,4 +44,10 @@ class Image {
   base::Vec<std::uint8_t> storage_;
 };
 
+namespace detail {
+
+/// The image, with the headers of the stock kernels that its sources include.
+Image with_stock_headers(Bytes image);
+
+}  // namespace detail
 }  // namespace steel

@@ -13,7 +13,7 @@
 namespace steel::codec {
 
 inline constexpr std::uint8_t magic[] = {0x89, 's', 't', 'e', 'e', 'l', '\r', '\n'};
-inline constexpr std::uint32_t version = 1;
+inline constexpr std::uint32_t version = 2;
 /// The magic, then the version, the size of the whole and the checksum of what follows, 32 bits each.
 inline constexpr int header_bytes = 20;
 
@@ -47,7 +47,9 @@ STEEL_RECORD(ir::KernelArgument, r.element, r.count, r.read_only)
 STEEL_RECORD(ir::Kernel, r.symbol, r.source, r.arguments, r.stack_bytes, r.static_bytes, r.cascade_reads,
              r.cascade_writes, r.rounding, r.must_fit_npu)
 STEEL_RECORD(ir::Argument, r.access, r.element, r.shape)
-STEEL_RECORD(ir::Sequence, r.name, r.arguments, r.code, r.messages)
+STEEL_RECORD(ir::Metadata, r.key, r.value)
+STEEL_RECORD(ir::Sequence, r.name, r.arguments, r.code, r.messages, r.metadata)
+STEEL_RECORD(ir::Header, r.path, r.text)
 STEEL_RECORD(ir::Region, r.subject, r.tile.col, r.tile.row, r.address, r.bytes, r.initial)
 STEEL_RECORD(ir::Lock, r.subject, r.role, r.tile.col, r.tile.row, r.id, r.initial)
 STEEL_RECORD(ir::Bd, r.id, r.region, r.words, r.acquire.lock, r.acquire.count, r.release.lock, r.release.count,
@@ -63,7 +65,7 @@ STEEL_RECORD(ir::CoreConfig, r.subject, r.tile, r.program, r.slots, r.table, r.d
 STEEL_RECORD(ir::Cascade, r.from, r.to)
 STEEL_RECORD(ir::ParameterCopy, r.subject, r.core, r.slot, r.word)
 STEEL_RECORD(ir::Design, r.target, r.names, r.regions, r.locks, r.channels, r.host_ports, r.host_ends, r.connections,
-             r.cores, r.cascades, r.parameters, r.programs, r.kernels, r.sources, r.sequences, r.unproved)
+             r.cores, r.cascades, r.parameters, r.programs, r.kernels, r.sources, r.sequences, r.unproved, r.headers)
 
 #undef STEEL_RECORD
 

@@ -225,6 +225,9 @@ class BasicBuilder : public TopologyBuilder {
     emit({.code = Opcode::finish, .a = use(group), .where = where(location)});
   }
 
+  constexpr void add_metadata(std::string_view key, std::int64_t value) {
+    graph_.sequences.back().metadata.push({base::text(key), value});
+  }
   /// An integer `value` has 64 bits, so that the call can check that it fits `type`.
   [[gnu::noinline]] constexpr void set(Id<Subject> parameter, Scalar type, Ref value, const Location& location = {}) {
     const Where at = where(location);

@@ -145,6 +145,7 @@ struct Design {
   Vec<Sequence> sequences;
 
   Vec<Text> unproved;  ///< what the checker could neither prove nor refute
+  Vec<Header> headers;
 };
 
 }  // namespace steel::ir

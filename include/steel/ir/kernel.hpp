@@ -3,6 +3,7 @@
 #include <steel/ir/element.hpp>
 
 #include <cstdint>
+#include <string_view>
 
 namespace steel::ir {
 
@@ -19,6 +20,14 @@ struct Source {
   Text host_object, npu1_object, npu2_object;  ///< prebuilt: an object or archive; empty if there is none
 
   friend constexpr bool operator==(const Source&, const Source&) = default;
+};
+
+/// A header of the stock kernels. An image carries those that its sources include.
+struct Header {
+  static constexpr std::string_view folder = "steel/kernels/";
+
+  Text path;  ///< in `folder`
+  Text text;
 };
 
 struct KernelArgument {

@@ -3,6 +3,7 @@
 #include <steel/ir/code.hpp>
 
 #include <cstdint>
+#include <string_view>
 
 namespace steel::ir {
 
@@ -15,12 +16,21 @@ struct Argument {
   Vec<std::int64_t> shape;  ///< may hold `dynamic_extent`; a scalar has one dynamic extent, its value
 };
 
+/// A named number that the image keeps for the host, such as the size of a tile.
+struct Metadata {
+  static constexpr std::string_view old_format = "steel.format";  ///< the reader adds this key to a migrated image
+
+  Text key;
+  std::int64_t value = 0;
+};
+
 /// A Runtime's body, still rolled.
 struct Sequence {
   Text name;
   Vec<Argument> arguments;
   Code code;
   Vec<Text> messages;  ///< of `require`
+  Vec<Metadata> metadata = {};
 };
 
 /// The extents of each argument of one call. A scalar has its value instead; a float, its bits.

@@ -136,9 +136,6 @@ STEEL_KERNEL_INLINE Floats multiply(const Floats& a, const Floats& b) {
   return plain_product(a, b);
 }
 
-/// The name that images of format 1 use.
-inline Floats careful_multiply(const Floats& a, const Floats& b) { return multiply(a, b); }
-
 /// Sizes under 2^-120 count as zero, and those over 2^120 as infinite.
 inline Floats inverse(const Floats& x) {
   const Words size = size_of(x);

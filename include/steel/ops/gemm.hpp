@@ -16,6 +16,7 @@ template <kernels::Factor T, std::same_as<kernels::SumOf<T>> Sum = kernels::SumO
 class Gemm : public Operator<Gemm<T, Sum, P>> {
  public:
   static constexpr std::string_view name = "gemm";
+  static constexpr int revision = detail::gemm_revision;
 
   static constexpr auto design(Program& p) {
     if (p.target().generation == Generation::npu1)
@@ -25,7 +26,7 @@ class Gemm : public Operator<Gemm<T, Sum, P>> {
 
   using Operator<Gemm>::Operator;
 
-  /// `m`, `n` and `run` are those of the loaded image, which an earlier steel may have compiled.
+  /// `m`, `n` and `run` are those of the loaded image, which another steel may have compiled.
   [[nodiscard]] GemmTiling tiling() const { return tiling_; }
 
   /// A right factor in the device's memory, in the order in which the array reads it.
@@ -69,12 +70,10 @@ class Gemm : public Operator<Gemm<T, Sum, P>> {
   static GemmTiling tiling_of(const LoadedDesign& design) {
     GemmTiling tiling = design.target().generation == Generation::npu1 ? chosen_tiling<T, P, Generation::npu1>
                                                                        : chosen_tiling<T, P, Generation::npu2>;
-    const auto elements = [&](std::string_view fifo, int bytes) { return design.object_bytes(fifo) / bytes; };
-    const std::int64_t m_run = elements("a0", sizeof(T)), run_n = elements("b0", sizeof(T));
-    const std::int64_t m_n = elements("c0", Target::core_rows * sizeof(Sum));
-    for (tiling.n = 1; tiling.n * m_run * tiling.n < m_n * run_n;) ++tiling.n;
-    tiling.m = static_cast<int>(m_n / tiling.n);
-    tiling.run = static_cast<int>(run_n / tiling.n);
+    tiling.m = static_cast<int>(design.metadata("m"));
+    tiling.n = static_cast<int>(design.metadata("n"));
+    tiling.run = static_cast<int>(design.metadata("run"));
+    if (tiling.m <= 0 || tiling.n <= 0 || tiling.run <= 0) detail::refuse_call(name, "the image is of another design");
     return tiling;
   }
 

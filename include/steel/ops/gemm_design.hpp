@@ -23,6 +23,8 @@ inline constexpr GemmTiling chosen_tiling = gemm_tiling(
 
 namespace detail {
 
+inline constexpr int gemm_revision = 1;
+
 template <kernels::Factor T, Precision P, GemmTiling Tiling>
 class GemmDesign {
   static constexpr int m = Tiling.m, k = Tiling.k, n = Tiling.n, strip = Tiling.strip, run = Tiling.run;
@@ -173,9 +175,13 @@ class GemmDesign {
   static constexpr auto record(Program& p) {
     const ir::Builder::LibraryCode library{builder_of(p)};
     GemmDesign array{p};
-    return Runtime{p, [&](In<Array<T, dynamic, dynamic>> a, In<Array<T, dynamic, dynamic, dynamic>> b,
+    return Runtime{p, [&](Sequence& host, In<Array<T, dynamic, dynamic>> a, In<Array<T, dynamic, dynamic, dynamic>> b,
                           Out<Array<Sum, dynamic, dynamic>> c, ScalarIn<std::int32_t> rows,
                           ScalarIn<std::int32_t> depth, ScalarIn<std::int32_t> columns) {
+                     host.metadata("gemm", gemm_revision);
+                     host.metadata("m", m);
+                     host.metadata("n", n);
+                     host.metadata("run", run);
                      array.set_counts(a, c, rows, depth, columns);
                      array.move(a, b, c);
                    }};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <steel/base/throw.hpp>
 #include <steel/ops/scratch.hpp>
 #include <steel/steel.hpp>
 
@@ -29,16 +30,21 @@ class DeferredCall final : public host::CompoundCall {
 
 /// The base of an operator: a design, configured on a device. `Self` has a `static constexpr std::string_view name`
 /// and a `static constexpr auto design(Program&)` that returns its Runtime, and inherits these constructors.
+///
+/// An operator whose design has changed since a release declares a `static constexpr int revision`, and records it as
+/// the metadata of its `name`. Given an image of an earlier revision, it compiles today's design instead.
 template <class Self>
 class Operator {
  public:
   // NOLINTBEGIN(bugprone-crtp-constructor-accessibility): `Self` inherits these
   /// Compiles the design now.
-  explicit Operator(const Device& device) : Operator(device, compile(device.target(), Self::design)) {}
+  explicit Operator(const Device& device) : device_(device), loaded_(compiled(device)) {}
   /// Takes an image of `Self::design` that was compiled ahead of time.
-  Operator(const Device& device, const CompiledImage auto& image) : device_(device), loaded_(device.load(image)) {}
+  template <std::size_t Size>
+  Operator(const Device& device, const StaticImage<Size>& image) : device_(device), loaded_(device.load(image)) {}
+  Operator(const Device& device, const CompiledImage auto& image) : Operator(device, device.load(image)) {}
   /// Takes its own sequence of a design that it shares with other operators.
-  Operator(const Device& device, const LoadedDesign& sequence) : device_(device), loaded_(sequence) {}
+  Operator(const Device& device, const LoadedDesign& sequence) : device_(device), loaded_(current(device, sequence)) {}
   // NOLINTEND(bugprone-crtp-constructor-accessibility)
 
   /// Runs the design on the arguments as they are. An operator that pads them, or adds weights, hides this.
@@ -84,6 +90,18 @@ class Operator {
   [[nodiscard]] detail::Scratch::Lease scratch() const { return {scratch_, device_}; }
 
  private:
+  static LoadedDesign compiled(const Device& device) { return device.load(compile(device.target(), Self::design)); }
+
+  static LoadedDesign current(const Device& device, const LoadedDesign& given) {
+    if constexpr (requires { Self::revision; }) {
+      const std::int64_t revision = given.metadata(Self::name);
+      if (revision == 0 && given.metadata(ir::Metadata::old_format) == 0)
+        base::throw_error(Self::name, ": the image is of another design");
+      if (revision != Self::revision) return compiled(device);
+    }
+    return given;
+  }
+
   Device device_;
   LoadedDesign loaded_;
   detail::Scratch scratch_;

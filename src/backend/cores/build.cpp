@@ -24,7 +24,9 @@ std::string worker_of(const ir::Design& design, int program) {
 }
 
 Job compile_job(const Toolchain& toolchain, const std::string& what, const char* file, Unit unit) {
-  Job job{{{file, std::move(unit.text)}}, toolchain.compile_flags, true, {}, std::move(unit.folders)};
+  Job job{std::move(unit.headers), toolchain.compile_flags, true, {}, std::move(unit.folders)};
+  job.files[file] = std::move(unit.text);
+  job.arguments.insert(job.arguments.begin(), "-I.");  // the image's headers hide the installed ones
   job.arguments.insert(job.arguments.end(), unit.flags.begin(), unit.flags.end());
   job.arguments.insert(job.arguments.end(), {"-c", file});
   job.blame = [sentence = fmt::format("cannot compile {} for {}", what, toolchain.name),

@@ -41,7 +41,7 @@ std::vector<std::string> headers_in(std::string_view rule, const Job& job, const
     } else if (pair != "\\\n" && rule[at] != ' ' && rule[at] != '\n') {
       word += rule[at];
     } else if (!word.empty()) {
-      if (!job.files.contains(word)) headers.push_back(fs::path(folder) / word);
+      if (!job.files.contains(fs::path(word).lexically_normal())) headers.push_back(fs::path(folder) / word);
       word.clear();
     }
   }
@@ -57,8 +57,11 @@ std::string shortened(std::string_view complaint) {
 std::string run_job(const Toolchain& toolchain, const Job& job, const Cache& cache, const std::string& key) {
   const TempDir temp_dir = cache.temp_dir();
   const std::string& folder = temp_dir.path();
-  for (const auto& [name, content] : job.files) cache.write(fs::path(folder) / name, content);
   std::error_code ignored;
+  for (const auto& [name, content] : job.files) {
+    fs::create_directories((fs::path(folder) / name).parent_path(), ignored);
+    cache.write(fs::path(folder) / name, content);
+  }
   const fs::file_time_type started = fs::last_write_time(folder, ignored);
 
   std::vector<std::string> command{toolchain.compiler, "-o", "product"};

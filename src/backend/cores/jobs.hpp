@@ -12,7 +12,7 @@ namespace steel::backend {
 
 /// One run of a toolchain's compiler, in an empty folder.
 struct Job {
-  std::map<std::string, std::string> files;  ///< put in that folder, by name
+  std::map<std::string, std::string> files;  ///< put in that folder, by path
   std::vector<std::string> arguments;        ///< all but those that name outputs
   bool includes = false;                     ///< whether it reads headers
   /// The sentence that introduces the compiler's complaint.

@@ -168,6 +168,8 @@ Unit make_unit(const ir::Design& design, int source) {
   for (const auto& [symbol, kernel] : symbols_in(design, source)) unit.text += record_prototype(*kernel);
 
   if (!file.empty()) unit.flags = {"-iquote", unit.folders.emplace_back(file.parent_path())};
+  if (from.kind == ir::SourceKind::text && from.content.view().find(ir::Header::folder) != std::string_view::npos)
+    for (const ir::Header& header : design.headers) unit.headers.emplace(header.path.view(), header.text.view());
   for (const base::Text& folder : from.include_folders)
     unit.flags.push_back("-I" + unit.folders.emplace_back(locate(design, source, folder.view())));
   return unit;

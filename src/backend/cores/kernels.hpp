@@ -2,6 +2,7 @@
 
 #include <steel/ir/design.hpp>
 
+#include <map>
 #include <set>
 #include <string>
 #include <string_view>
@@ -32,7 +33,8 @@ std::string locate(const ir::Design& design, int source, std::string_view path);
 struct Unit {
   std::string text;
   std::vector<std::string> flags;
-  std::vector<std::string> folders = {};  ///< those that the flags add to the search for headers
+  std::vector<std::string> folders = {};            ///< those that the flags add to the search for headers
+  std::map<std::string, std::string> headers = {};  ///< from the image, by path
 };
 
 /// The translation unit for a source that is not prebuilt. It blames errors on the user's file and line, and its object

@@ -1,0 +1,10 @@
+#pragma once
+
+#include <steel/ir/design.hpp>
+
+namespace steel::formats {
+
+/// Gives a design of format version 1 the stock kernels of that release, and marks its sequences as old.
+void migrate_from_version_1(ir::Design& design);
+
+}  // namespace steel::formats
