@@ -47,7 +47,7 @@ void fill_memory(const ir::Design& design, Configuration& out) {
   const auto fill = [&](const ir::Region& region, Words words) {
     if (std::ssize(words) > (region.bytes + hw::word_bytes - 1) / hw::word_bytes)
       throw Error{fmt::format("the image leaves {} bytes for {} words of {}", region.bytes, words.size(),
-                              design.names(region.subject).view())};
+                              design.names(region.name_id).view())};
     if (!words.empty()) out.push_back({hw::address::of(region.tile, region.address), std::move(words)});
   };
   for (const ir::Region& region : design.regions) {

@@ -73,7 +73,7 @@ bool keeps_state(const ir::Design& design, const ir::CoreConfig& core) {
     const ir::Slot& slot = core.slots[index];
     if (std::ranges::none_of(accesses, [&](Access access) { return access.writes && access.op > main; })) continue;
     if (std::ranges::any_of(slot.objects, [&](int region) { return has_initial_values(design, region); })) return true;
-    if (design.names.subjects[slot.subject].kind == ir::SubjectKind::buffer && !is_scratch(code, accesses)) return true;
+    if (design.names.entries[slot.name_id].kind == ir::NameKind::buffer && !is_scratch(code, accesses)) return true;
   }
   return false;
 }

@@ -91,7 +91,7 @@ std::optional<Difference> first_difference(const ir::Graph& graph, const ir::Gra
   for (int i = 0; i < std::min(graph.workers.size(), other.workers.size()); ++i) {
     const ir::Worker &a = graph.workers[i], &b = other.workers[i];
     if (const auto where = first_difference({graph, a.code, &a}, {other, b.code, &b}, skipping))
-      return Difference{graph.names(a.subject), *where};
+      return Difference{graph.names(a.name_id), *where};
   }
   for (int i = 0; i < std::min(graph.sequences.size(), other.sequences.size()); ++i) {
     const ir::Sequence &a = graph.sequences[i], &b = other.sequences[i];

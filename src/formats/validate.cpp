@@ -13,16 +13,16 @@ struct Soundness {
 
   static constexpr int max_streams = 1 << 16;
 
-  [[nodiscard]] bool named(int subject) const { return design.names.subjects.has(subject); }
+  [[nodiscard]] bool named(ir::NameId name_id) const { return design.names.entries.has(name_id); }
   [[nodiscard]] bool has_memory(Coord tile) const { return design.target.contains(tile) && tile.row > 0; }
   [[nodiscard]] bool dma_reaches(Coord viewer, Coord tile) const {
     return tile == viewer || (viewer.row == 1 && hw::window_to(viewer, tile) >= 0);
   }
 
-  bool operator()(const ir::Subject& subject) const { return subject.kind <= ir::SubjectKind::flow; }
+  bool operator()(const ir::NameEntry& name_id) const { return name_id.kind <= ir::NameKind::flow; }
 
   bool operator()(const ir::Region& region) const {
-    return named(region.subject) && has_memory(region.tile) && region.address >= 0 &&
+    return named(region.name_id) && has_memory(region.tile) && region.address >= 0 &&
            region.address % hw::buffer_alignment == 0 &&
            within(region.bytes, 1, hw::resources(region.tile).memory_bytes - region.address) &&
            region.initial.size() <= region.bytes;
@@ -30,7 +30,7 @@ struct Soundness {
 
   bool operator()(const ir::Lock& lock) const {
     const bool paired = lock.role != ir::LockRole::space || &lock != &design.locks.back();  // its data lock follows
-    return named(lock.subject) && lock.role <= ir::LockRole::custom && paired && has_memory(lock.tile) &&
+    return named(lock.name_id) && lock.role <= ir::LockRole::custom && paired && has_memory(lock.tile) &&
            within(lock.id, 0, hw::resources(lock.tile).locks - 1) && within(lock.initial, 0, hw::max_lock_value);
   }
 
@@ -57,7 +57,7 @@ struct Soundness {
   }
 
   [[nodiscard]] bool sound_channel(const auto& channel) const {
-    return named(channel.subject) && design.target.contains(channel.tile) && channel.direction <= hw::Direction::mm2s &&
+    return named(channel.name_id) && design.target.contains(channel.tile) && channel.direction <= hw::Direction::mm2s &&
            within(channel.number, 0, hw::resources(channel.tile).channels - 1) &&
            within(channel.stream, 0, max_streams);
   }
@@ -72,7 +72,7 @@ struct Soundness {
   }
 
   bool operator()(const ir::HostEnd& end) const {
-    return named(end.subject) && design.host_ports.has(end.port) && sound(end.element) &&
+    return named(end.name_id) && design.host_ports.has(end.port) && sound(end.element) &&
            within(end.object_bytes, 4, 1 << 30) && end.object_bytes % hw::word_bytes == 0 &&
            end.fills == (design.host_ports[end.port].direction == hw::Direction::mm2s);
   }
@@ -101,7 +101,7 @@ struct Soundness {
   }
 
   bool operator()(const ir::CoreConfig& core) const {
-    if (!named(core.subject) || !design.target.contains(core.tile) || core.tile.row < 2 ||
+    if (!named(core.name_id) || !design.target.contains(core.tile) || core.tile.row < 2 ||
         !design.programs.has(core.program) || !within(core.stream_in, -1, max_streams) ||
         !within(core.stream_out, -1, max_streams))
       return false;
@@ -111,7 +111,7 @@ struct Soundness {
     std::int64_t words = 0;
     for (const ir::Slot& slot : core.slots) {
       words += ir::table_words_per_slot + slot.objects.size();
-      if (!named(slot.subject) || (slot.acquire != -1 && !reaches(design.locks, slot.acquire)) ||
+      if (!named(slot.name_id) || (slot.acquire != -1 && !reaches(design.locks, slot.acquire)) ||
           (slot.release != -1 && !reaches(design.locks, slot.release)) ||
           !std::ranges::all_of(slot.objects, [&](int region) { return reaches(design.regions, region); }))
         return false;
@@ -125,7 +125,7 @@ struct Soundness {
   }
 
   bool operator()(const ir::ParameterCopy& copy) const {
-    if (!named(copy.subject) || !design.cores.has(copy.core) || !design.cores[copy.core].slots.has(copy.slot))
+    if (!named(copy.name_id) || !design.cores.has(copy.core) || !design.cores[copy.core].slots.has(copy.slot))
       return false;
     const ir::Slot& slot = design.cores[copy.core].slots[copy.slot];
     return !slot.objects.empty() && within(copy.word, 0, design.regions[slot.objects[0]].bytes / hw::word_bytes - 1);
@@ -137,7 +137,7 @@ struct Soundness {
 const char* find_inconsistency(const ir::Design& design) {
   if (!design.target.valid()) return "its target does not exist";
   const auto all = [&](const auto& records) { return std::ranges::all_of(records, Soundness{design}); };
-  if (!all(design.names.subjects)) return "a name is of no known kind";
+  if (!all(design.names.entries)) return "a name is of no known kind";
   if (!all(design.regions)) return "a region lies outside the array's memory";
   if (!all(design.locks)) return "a lock is out of range";
   if (!all(design.channels)) return "a DMA channel or one of its descriptors is out of range";

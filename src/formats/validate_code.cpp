@@ -151,7 +151,7 @@ const char* find_inconsistency(const ir::Design& design, const ir::Sequence& seq
       case Opcode::require:
         return below(sequence.messages.size());
       case Opcode::set:
-        return below(design.names.subjects.size());
+        return below(design.names.entries.size());
       default:
         if (!ir::may_stand_in(op.code, ir::sequence_code)) return false;
         return !ir::is(op.code, ir::pure) || op.a < 0 || ir::evaluable(sequence.code, op);

@@ -55,7 +55,7 @@ LoadedDesign LoadedDesign::operator[](std::string_view name) const {
 std::int64_t LoadedDesign::object_bytes(std::string_view fifo) const {
   const ir::Design& design = state_.as<host::DesignState>().design();
   for (const ir::HostEnd& end : design.host_ends)
-    if (design.names.subjects[end.subject].name.view() == fifo) return end.object_bytes;
+    if (design.names.entries[end.name_id].name.view() == fifo) return end.object_bytes;
   throw Error{fmt::format("the design has no fifo '{}' that the host fills or drains", fifo)};
 }
 

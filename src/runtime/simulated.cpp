@@ -21,22 +21,22 @@ int depth_at(const ir::Design& design, const ir::Lock& lock) {
   if (lock.role != ir::LockRole::data) return 0;
   int depth = 0;
   for (const ir::Lock& other : design.locks)
-    if (other.subject == lock.subject && other.tile == lock.tile) depth = std::max(depth, other.initial);
+    if (other.name_id == lock.name_id && other.tile == lock.tile) depth = std::max(depth, other.initial);
   return depth;
 }
 
 sim::Labels labels_of(const ir::Design& design) {
-  const auto name = [&](int subject) { return std::string(design.names(subject).view()); };
+  const auto name = [&](ir::NameId name_id) { return std::string(design.names(name_id).view()); };
   constexpr const char* lock_roles[] = {"space in ", "data in ", "the parameters of ", ""};
   sim::Labels labels;
-  for (const ir::CoreConfig& core : design.cores) labels.cores.push_back({core.tile, name(core.subject)});
+  for (const ir::CoreConfig& core : design.cores) labels.cores.push_back({core.tile, name(core.name_id)});
   for (const ir::Lock& lock : design.locks)
     labels.locks.push_back(
-        {lock.tile, lock.id, lock_roles[static_cast<int>(lock.role)] + name(lock.subject), depth_at(design, lock)});
+        {lock.tile, lock.id, lock_roles[static_cast<int>(lock.role)] + name(lock.name_id), depth_at(design, lock)});
   for (const ir::Channel& channel : design.channels)
-    labels.channels.push_back({channel.tile, channel.direction, channel.number, name(channel.subject)});
+    labels.channels.push_back({channel.tile, channel.direction, channel.number, name(channel.name_id)});
   for (const ir::HostPort& port : design.host_ports)
-    labels.channels.push_back({port.tile, port.direction, port.number, name(port.subject)});
+    labels.channels.push_back({port.tile, port.direction, port.number, name(port.name_id)});
   return labels;
 }
 
@@ -49,7 +49,7 @@ std::vector<sim::Slot> slots_of(const ir::Design& design, const ir::CoreConfig& 
     // A core may read its parameters whenever it likes: their lock only says when they are fresh.
     const bool parameters = slot.acquire >= 0 && design.locks[slot.acquire].role == ir::LockRole::parameters;
     slots.push_back(
-        {std::string(design.names(slot.subject).view()), parameters ? -1 : seen(slot.acquire), seen(slot.release), {}});
+        {std::string(design.names(slot.name_id).view()), parameters ? -1 : seen(slot.acquire), seen(slot.release), {}});
     for (const int object : slot.objects) {
       const ir::Region& region = design.regions[object];
       slots.back().objects.push_back(

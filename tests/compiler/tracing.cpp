@@ -310,7 +310,7 @@ std::string acquired(const CompiledImage auto& image) {
   std::string names;
   for (const ir::Op& op : design.programs[0].ops)
     if (op.code == ir::Opcode::acquire)
-      names.append(design.names.subjects[design.cores[0].slots[op.slot].subject].name.view()).append(" ");
+      names.append(design.names.entries[design.cores[0].slots[op.slot].name_id].name.view()).append(" ");
   return names;
 }
 

@@ -39,7 +39,7 @@ class Buffer : public detail::Handle<ir::Buffer> {
 /// - Otherwise (it says how much to acquire, say) each `set` starts one pass of the body.
 template <class T>
   requires(ScalarType<T> && sizeof(T) == 4)
-class Parameter : public detail::Handle<ir::Subject> {
+class Parameter : public detail::Handle<ir::NameEntry> {
  public:
   constexpr Parameter() = default;
   constexpr Parameter(Program& program, const Name& name)

@@ -35,8 +35,8 @@ class DesignWriter {
 
   /// Cores that work on one block of rows together.
   struct Group {
-    Vec<End> host;               ///< for each argument, and then the result. The residents share one
-    ir::Id<ir::Subject> rounds;  ///< a parameter: how many blocks it gets
+    Vec<End> host;                 ///< for each argument, and then the result. The residents share one
+    ir::Id<ir::NameEntry> rounds;  ///< a parameter: how many blocks it gets
   };
 
   static constexpr ir::Element element(ir::Scalar type) { return {type, ir::traits(type).bytes}; }
@@ -200,7 +200,7 @@ class DesignWriter {
   const Plan& plan_;
   const Tiling& tiling_;
   ir::Id<ir::Kernel> kernel_;
-  Vec<ir::Id<ir::Subject>> first_rows_;  ///< parameters: each core's first row in a block, where it sees them all
+  Vec<ir::Id<ir::NameEntry>> first_rows_;  ///< parameters: each core's first row in a block, where it sees them all
   Vec<Group> groups_;
   Vec<ir::ArgumentId> tensors_;  ///< the function's arguments, and then its result
 };

@@ -76,7 +76,7 @@ class BasicBuilder : public TopologyBuilder {
     return emit({.code = Opcode::object, .type = graph_.buffers[buffer.index].element.scalar, .slot = used});
   }
   /// Gives the parameter's value.
-  [[gnu::noinline]] constexpr Ref bind(Id<Subject> parameter, Scalar type) {
+  [[gnu::noinline]] constexpr Ref bind(Id<NameEntry> parameter, Scalar type) {
     const int used = slot({SlotKind::parameters, 0}, {});
     Vec<int>& known = graph_.workers[worker_].parameters;
     int word = known.find(parameter.index);
@@ -212,7 +212,7 @@ class BasicBuilder : public TopologyBuilder {
     const int channel = request.fills ? flows_[flow.index].from : flows_[flow.index].to;
     const UserChannel& side = graph_.channels[channel];
     if (side.tile.row != 0)
-      fail(where(request.location), request.fills ? "fills " : "drains ", graph_.names(side.subject), ", but ",
+      fail(where(request.location), request.fills ? "fills " : "drains ", graph_.names(side.name_id), ", but ",
            side.tile, " is not a shim tile");
     emit_transfer({.channel = channel}, request);
   }
@@ -226,7 +226,7 @@ class BasicBuilder : public TopologyBuilder {
   }
 
   /// An integer `value` has 64 bits, so that the call can check that it fits `type`.
-  [[gnu::noinline]] constexpr void set(Id<Subject> parameter, Scalar type, Ref value, const Location& location = {}) {
+  [[gnu::noinline]] constexpr void set(Id<NameEntry> parameter, Scalar type, Ref value, const Location& location = {}) {
     const Where at = where(location);
     if (in_sequence(at))
       emit({.code = Opcode::set, .type = type, .a = use(value), .imm = parameter.index, .where = at});
@@ -236,13 +236,13 @@ class BasicBuilder : public TopologyBuilder {
 
  private:
   [[gnu::noinline]] constexpr Id<Worker> start_worker(const Label& label) {
-    const int subject = add_subject(SubjectKind::worker, label);
-    worker_ = graph_.workers.push({subject});
-    declared_at_ = graph_.names.subjects[subject].where;
+    const NameId name_id = add_name(NameKind::worker, label);
+    worker_ = graph_.workers.push({name_id});
+    declared_at_ = graph_.names.entries[name_id].where;
     has_prologue_ = false;
     argument_slots_ = 0;
     body_ends_.clear();
-    start_body(subject, declared_at_);
+    start_body(name_id, declared_at_);
     open({Opcode::forever});
     if (is_probed_) probed_workers_.push(worker_);
     set_passes(is_repeated() ? probe_.repeats : 1);

@@ -8,13 +8,12 @@
 
 #include <cstdint>
 
-/// A design after every decision is made: what an image holds for one target. `subject` always indexes `names`;
-/// -1 stands for "none" in every index.
+/// A design after every decision is made: what an image holds for one target. -1 stands for "none" in every index.
 namespace steel::ir {
 
 /// Bytes of a tile's data memory.
 struct Region {
-  int subject = 0;
+  NameId name_id = 0;
   Coord tile;
   int address = 0;
   int bytes = 0;
@@ -25,7 +24,7 @@ struct Region {
 enum class LockRole : std::uint8_t { space, data, parameters, custom };
 
 struct Lock {
-  int subject = 0;
+  NameId name_id = 0;
   LockRole role = LockRole::custom;
   Coord tile;
   int id = 0;
@@ -52,7 +51,7 @@ struct Bd {
 /// A DMA channel that the configuration starts. Each descriptor links to the next, and the last to the first.
 /// With no descriptors it is only routed.
 struct Channel {
-  int subject = 0;
+  NameId name_id = 0;
   Coord tile;
   hw::Direction direction = hw::Direction::s2mm;
   int number = 0;
@@ -62,7 +61,7 @@ struct Channel {
 
 /// A shim channel, which sequences drive.
 struct HostPort {
-  int subject = 0;
+  NameId name_id = 0;
   Coord tile;
   hw::Direction direction = hw::Direction::mm2s;
   int number = 0;
@@ -72,7 +71,7 @@ struct HostPort {
 
 /// The host's end of a fifo or a flow. Ends that share a port take turns on it, one object each, in their order here.
 struct HostEnd {
-  int subject = 0;
+  NameId name_id = 0;
   int port = 0;
   Element element;
   std::int64_t object_bytes = 0;
@@ -92,13 +91,13 @@ struct Connection {
 
 /// What a core knows of one fifo end, buffer, lock or block of parameters.
 struct Slot {
-  int subject = 0;
+  NameId name_id = 0;
   int acquire = -1, release = -1;  ///< locks
   Vec<int> objects;                ///< regions, in ring order
 };
 
 struct CoreConfig {
-  int subject = 0;
+  NameId name_id = 0;
   Coord tile;
   int program = 0;
   Vec<Slot> slots;
@@ -119,7 +118,7 @@ struct Cascade {
 
 /// Where one core keeps one run-time parameter.
 struct ParameterCopy {
-  int subject = 0;
+  NameId name_id = 0;
   int core = 0;
   int slot = 0;  ///< if it has an acquire lock, the core takes that before each pass of its body
   int word = 0;

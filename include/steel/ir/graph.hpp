@@ -9,7 +9,7 @@
 
 #include <cstdint>
 
-/// A design as the user recorded it, before any decision. `subject` indexes `names`; -1 is "none" in every index.
+/// A design as the user recorded it, before any decision. -1 is "none" in every index.
 namespace steel::ir {
 
 /// The tile of something that the placer may put where it likes.
@@ -35,7 +35,7 @@ struct End {
 };
 
 struct Fifo {
-  int subject = 0;
+  NameId name_id = 0;
   Element element = {};
   std::int64_t size = 0;
   int depth = 2;
@@ -75,10 +75,10 @@ struct SlotUse {
 };
 
 struct Worker {
-  int subject = 0;
+  NameId name_id = 0;
   Coord tile = unpinned;
   Vec<SlotUse> slots = {};
-  Vec<int> parameters = {};  ///< their subjects, by word
+  Vec<NameId> parameters = {};  ///< by word
   Code code = {};
   int stack_bytes = 0;            ///< 0: what its kernels declare
   bool takes_parameters = false;  ///< each pass of its body starts by taking a lock that the host sets
@@ -87,7 +87,7 @@ struct Worker {
 };
 
 struct Buffer {
-  int subject = 0;
+  NameId name_id = 0;
   Element element = {};
   std::int64_t size = 0;
   Coord tile = unpinned;
@@ -95,7 +95,7 @@ struct Buffer {
 };
 
 struct UserLock {
-  int subject = 0;
+  NameId name_id = 0;
   Coord tile = {};
   int initial = 0;
 };
@@ -109,7 +109,7 @@ struct UserBd {
 
 /// A DMA channel that the user chose.
 struct UserChannel {
-  int subject = 0;  ///< of its first flow
+  NameId name_id = 0;  ///< of its first flow
   Coord tile = {};
   hw::Direction direction = hw::Direction::s2mm;
   int number = 0;
@@ -150,7 +150,7 @@ struct Graph {
 
   [[nodiscard]] constexpr const Fifo& fifo_of(int end) const { return fifos[ends[end].fifo]; }
   /// "fifo 'in'"
-  [[nodiscard]] constexpr Text name_of(int end) const { return names(fifo_of(end).subject); }
+  [[nodiscard]] constexpr Text name_of(int end) const { return names(fifo_of(end).name_id); }
   [[nodiscard]] constexpr int depth_of(int end) const {
     return ends[end].depth > 0 ? ends[end].depth : fifo_of(end).depth;
   }

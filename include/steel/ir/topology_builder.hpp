@@ -91,7 +91,7 @@ class BasicTopologyBuilder : public Tracer {
   [[gnu::noinline]] constexpr Id<End> add_consumer(Id<Fifo> fifo, std::int64_t size, const Location& location = {}) {
     const Where at = where(location);
     if (worker_ >= 0)
-      fail(at, "calls cons() of ", graph_.names(graph_.fifos[fifo.index].subject),
+      fail(at, "calls cons() of ", graph_.names(graph_.fifos[fifo.index].name_id),
            " inside its body; pass that end to the Worker");
     const int end = add_end(fifo.index, false, at);
     graph_.ends[end].size = size;
@@ -145,7 +145,7 @@ class BasicTopologyBuilder : public Tracer {
   // Buffers, parameters, locks and flows.
 
   [[gnu::noinline]] constexpr Id<Buffer> add_buffer(const Label& label, Element element, std::int64_t size) {
-    return {graph_.buffers.push({add_subject(SubjectKind::buffer, label), element, size})};
+    return {graph_.buffers.push({add_name(NameKind::buffer, label), element, size})};
   }
   constexpr void pin(Id<Buffer> buffer, Coord tile) { graph_.buffers[buffer.index].tile = tile; }
   constexpr void set_initial(Id<Buffer> buffer, const Vec<std::uint8_t>& bytes) {
@@ -153,18 +153,18 @@ class BasicTopologyBuilder : public Tracer {
   }
 
   /// A parameter has no record but its name.
-  [[gnu::noinline]] constexpr Id<Subject> add_parameter(const Label& label) {
-    return {add_subject(SubjectKind::parameter, label)};
+  [[gnu::noinline]] constexpr Id<NameEntry> add_parameter(const Label& label) {
+    return {add_name(NameKind::parameter, label)};
   }
 
   [[gnu::noinline]] constexpr Id<UserLock> add_lock(const Label& label, Coord tile, int initial) {
-    return {graph_.locks.push({add_subject(SubjectKind::lock, label), tile, initial})};
+    return {graph_.locks.push({add_name(NameKind::lock, label), tile, initial})};
   }
 
   [[gnu::noinline]] constexpr Id<UserFlow> add_flow(DmaChannel from, DmaChannel to, const Location& location) {
     const Text name = base::text(from.tile, ":", from.number, " to ", to.tile, ":", to.number);
-    const int subject = add_subject(SubjectKind::flow, {name.view(), location});
-    const UserFlow flow{channel(subject, from, hw::Direction::mm2s), channel(subject, to, hw::Direction::s2mm)};
+    const NameId name_id = add_name(NameKind::flow, {name.view(), location});
+    const UserFlow flow{channel(name_id, from, hw::Direction::mm2s), channel(name_id, to, hw::Direction::s2mm)};
     const int a = graph_.channels[flow.from].stream, b = graph_.channels[flow.to].stream;
     for (UserChannel& joined : graph_.channels)
       if (joined.stream == a || joined.stream == b) joined.stream = base::smaller(a, b);
@@ -177,14 +177,14 @@ class BasicTopologyBuilder : public Tracer {
     const UserFlow& ends = flows_[flow.index];
     UserChannel& side = graph_.channels[direction == hw::Direction::mm2s ? ends.from : ends.to];
     if (problem != nullptr)
-      failure_(graph_.names(side.subject), " has a pattern that is not valid: ", problem,
-               graph_.names.at(side.subject));
+      failure_(graph_.names(side.name_id), " has a pattern that is not valid: ", problem,
+               graph_.names.at(side.name_id));
     side.chain = chain;
   }
 
  protected:
-  constexpr int add_subject(SubjectKind kind, const Label& label) {
-    return add_subject(kind, base::text(label.name), where(label.location));
+  constexpr int add_name(NameKind kind, const Label& label) {
+    return add_name(kind, base::text(label.name), where(label.location));
   }
 
   /// An end belongs to the first that uses it.
@@ -211,14 +211,13 @@ class BasicTopologyBuilder : public Tracer {
   int worker_ = -1;  ///< whose body is being recorded
 
  private:
-  constexpr int add_subject(SubjectKind kind, Text name, Where at) {
+  constexpr int add_name(NameKind kind, Text name, Where at) {
     if (active_) fail(at, "declares '", name, "' inside its body; declare it in the design");
-    return graph_.names.subjects.push({kind, static_cast<Text&&>(name), at});
+    return graph_.names.entries.push({kind, static_cast<Text&&>(name), at});
   }
 
   constexpr Id<Fifo> new_fifo(Text name, Where at, Element element, std::int64_t size, int depth) {
-    const int fifo =
-        graph_.fifos.push({add_subject(SubjectKind::fifo, static_cast<Text&&>(name), at), element, size, depth});
+    const int fifo = graph_.fifos.push({add_name(NameKind::fifo, static_cast<Text&&>(name), at), element, size, depth});
     graph_.add_end(fifo, true, at);
     return {fifo};
   }
@@ -244,7 +243,7 @@ class BasicTopologyBuilder : public Tracer {
   constexpr Id<Fifo> new_part(Id<Link> id, Text name, std::int64_t size, std::int64_t offset) {
     const Link& link = graph_.links[id.index];
     const Fifo& whole = graph_.fifo_of(link.whole);
-    if (name.empty()) name << graph_.names.subjects[whole.subject].name << "." << link.parts.size();
+    if (name.empty()) name << graph_.names.entries[whole.name_id].name << "." << link.parts.size();
     const int fifo = new_fifo(static_cast<Text&&>(name), link.where, whole.element, size, whole.depth).index;
     const bool joins = graph_.ends[link.whole].produces;
     graph_.add_part(id.index, joins ? graph_.add_end(fifo, false, link.where) : graph_.fifos[fifo].producers[0],
@@ -261,21 +260,21 @@ class BasicTopologyBuilder : public Tracer {
     }
   }
 
-  constexpr int channel(int subject, DmaChannel at, hw::Direction direction) {
+  constexpr int channel(NameId name_id, DmaChannel at, hw::Direction direction) {
     Vec<UserChannel>& channels = graph_.channels;
     for (int i = 0; i < channels.size(); ++i)
       if (channels[i].tile == at.tile && channels[i].number == at.number && channels[i].direction == direction)
         return i;
-    return channels.push({subject, at.tile, direction, at.number, channels.size()});
+    return channels.push({name_id, at.tile, direction, at.number, channels.size()});
   }
 
   constexpr void refuse_fifo(int fifo, const auto&... parts) {
-    const int subject = graph_.fifos[fifo].subject;
-    failure_(graph_.names(subject), " ", parts..., graph_.names.at(subject));
+    const NameId name_id = graph_.fifos[fifo].name_id;
+    failure_(graph_.names(name_id), " ", parts..., graph_.names.at(name_id));
   }
 
   [[nodiscard]] constexpr Text owner_name(Owner owner, int index) const {
-    if (owner == Owner::worker) return graph_.names(graph_.workers[index].subject);
+    if (owner == Owner::worker) return graph_.names(graph_.workers[index].name_id);
     return base::text(owner == Owner::host ? "the runtime" : "a split, join or forward");
   }
 

@@ -173,25 +173,25 @@ class BasicTracer {
   [[gnu::cold, gnu::noinline]] constexpr bool fail(Where at, const auto&... parts) {
     if (!failure_) failed_in_replay_ = replays();
     Text who = base::text(active_ ? "the runtime" : "the design");
-    if (subject_ >= 0) who = names_(subject_);
+    if (name_id_ >= 0) who = names_(name_id_);
     return failure_(who, " ", parts..., names_.at(at.line > 0 ? at : latest_));
   }
 
   constexpr bool in_sequence(Where at) {
-    return (active_ && subject_ < 0) || fail(at, "fills, drains or sets something, which only a Runtime's body can do");
+    return (active_ && name_id_ < 0) || fail(at, "fills, drains or sets something, which only a Runtime's body can do");
   }
 
-  /// `subject` is the worker's, or -1 for a sequence.
-  constexpr void start_body(int subject, Where at) {
+  /// `name_id` is the worker's, or -1 for a sequence.
+  constexpr void start_body(NameId name_id, Where at) {
     if (active_) fail(at, "declares a Worker or a Runtime inside its body; declare it in the design");
-    subject_ = subject;
+    name_id_ = name_id;
     latest_ = at;
     active_ = true;
   }
 
   constexpr Code finish_body() {
     active_ = false;
-    subject_ = -1;
+    name_id_ = -1;
     cursor_ = replayed_depth_ = 0;
     stamps_.clear();
     open_.clear();
@@ -360,7 +360,7 @@ class BasicTracer {
   Vec<Scope> open_;
   Vec<int> optional_scopes_;
   Where latest_;
-  int subject_ = -1;
+  NameId name_id_ = -1;
   int replayed_depth_ = 0;  ///< of the outermost loop that is past its first pass; 0 if there is none
   bool failed_in_replay_ = false;
   bool needs_probes_ = false;

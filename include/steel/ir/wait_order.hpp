@@ -66,7 +66,7 @@ class WaitOrder {
     }
     if (!only_operands(first, last)) return;
     if (end - begin > acquires.size() + 1) {
-      failure_(graph_.names(worker_.subject),
+      failure_(graph_.names(worker_.name_id),
                " has two get() in one statement, in an order that C++ leaves open; give each its own",
                graph_.names.at(ops_[last].where));
     }

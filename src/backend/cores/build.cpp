@@ -19,7 +19,7 @@ namespace {
 
 std::string worker_of(const ir::Design& design, int program) {
   for (const ir::CoreConfig& core : design.cores)
-    if (core.program == program) return std::string(design.names(core.subject).view());
+    if (core.program == program) return std::string(design.names(core.name_id).view());
   return "a worker";
 }
 

@@ -73,7 +73,7 @@ std::uint64_t static_bytes(const Elf& elf, std::uint32_t data, std::string_view 
 }
 
 void check_fit(const ir::Design& design, const ir::CoreConfig& core, const Elf& elf) {
-  const std::string worker(design.names(core.subject).view());
+  const std::string worker(design.names(core.name_id).view());
   const std::uint32_t data = address_of(design, core, core.data);
   check_program(elf, data, worker);
 

@@ -129,7 +129,7 @@ class Scheduler {
       const int first_bd = (2 * static_cast<int>(at.direction) + at.number) * hw::queue_depth;  // four of its own
       const Lowering lowering{transfer.words, hw::TileKind::shim};
       if (tasks_.size() + lowering.count() > max_transfers)
-        return failure_("the call needs more than ", max_transfers, " descriptors, because ", design_.names(at.subject),
+        return failure_("the call needs more than ", max_transfers, " descriptors, because ", design_.names(at.name_id),
                         " shares its shim channel with a fifo of another tensor");
       Vec<int>& queue = queues_[port].tasks;
       lowering.for_each([&](Task&& task) {
@@ -153,7 +153,7 @@ class Scheduler {
       if (oracle_ != nullptr) oracle_->set(setting);
       for (int index = 0; index < design_.parameters.size(); ++index) {
         const ir::ParameterCopy& copy = design_.parameters[index];
-        if (copy.subject != setting.parameter) continue;
+        if (copy.name_id != setting.parameter) continue;
         const ir::Slot& slot = design_.cores[copy.core].slots[copy.slot];
         steps_.push({.kind = ir::Step::Kind::write_word,
                      .target = slot.objects[0],

@@ -134,7 +134,7 @@ bool sort_packets(std::span<const std::uint8_t> buffer, Payloads& payloads) {
 
 std::string core_name(const ir::Design& design, Coord tile) {
   const auto* const core = std::ranges::find(design.cores, tile, &ir::CoreConfig::tile);
-  return fmt::format("{} on tile ({},{})", core == design.cores.end() ? "the core" : design.names(core->subject).view(),
+  return fmt::format("{} on tile ({},{})", core == design.cores.end() ? "the core" : design.names(core->name_id).view(),
                      tile.col, tile.row);
 }
 

@@ -16,7 +16,7 @@ ir::Design idle_design(Target target) {
   constexpr int room = 4096;
   ir::Design design;
   design.target = target;
-  design.names.subjects.push({});
+  design.names.entries.push({});
   design.programs.push({});
   ir::CoreConfig core;
   core.tile = tile;

@@ -40,12 +40,12 @@ void list_memory(Listing& out, const Design& design) {
   int index = 0;
   for (const ir::Region& region : design.regions)
     out.line(1, "region {}: {} {:#07x}, {} bytes{}, of {}", index++, spell(region.tile), region.address, region.bytes,
-             region.initial.empty() ? "" : ", initialized", spell(design.names(region.subject)));
+             region.initial.empty() ? "" : ", initialized", spell(design.names(region.name_id)));
   constexpr const char* roles[] = {"space", "data", "parameters", "value"};
   index = 0;
   for (const ir::Lock& lock : design.locks)
     out.line(1, "lock {}: {} id {}, starts at {}, {} of {}", index++, spell(lock.tile), lock.id, lock.initial,
-             roles[static_cast<int>(lock.role)], spell(design.names(lock.subject)));
+             roles[static_cast<int>(lock.role)], spell(design.names(lock.name_id)));
 }
 
 void list_channels(Listing& out, const Design& design) {
@@ -54,7 +54,7 @@ void list_channels(Listing& out, const Design& design) {
   };
   for (const ir::Channel& channel : design.channels) {
     out.line(1, "channel {} {} {}: {}{}", spell(channel.tile), name_of(channel.direction), channel.number,
-             spell(design.names(channel.subject)), if_any("stream", channel.stream));
+             spell(design.names(channel.name_id)), if_any("stream", channel.stream));
     for (const ir::Bd& bd : channel.chain)
       out.line(2, "descriptor {}: words {} of region {}{}{}{}{}", bd.id, show_pattern(bd.words), bd.region,
                lock_use("takes", bd.acquire), lock_use("gives", bd.release), if_any("packet", bd.packet),
@@ -64,7 +64,7 @@ void list_channels(Listing& out, const Design& design) {
   for (const ir::HostEnd& end : design.host_ends) {
     const ir::HostPort& port = design.host_ports[end.port];
     out.line(1, "host end {}: {} {} {}, {}, {}-byte objects of {}{}{}", index++, spell(port.tile),
-             name_of(port.direction), port.number, spell(design.names(end.subject)), end.object_bytes,
+             name_of(port.direction), port.number, spell(design.names(end.name_id)), end.object_bytes,
              spell(end.element), if_any("stream", port.stream), if_any("packet", port.packet));
   }
 }
@@ -83,16 +83,16 @@ void list_routes(Listing& out, const Design& design) {
 void list_cores(Listing& out, const Design& design) {
   for (const ir::CoreConfig& core : design.cores) {
     out.line(1, "core {}: {}, program {}, table in region {}, stack and data in region {}{}{}", spell(core.tile),
-             spell(design.names(core.subject)), core.program, core.table, core.data,
+             spell(design.names(core.name_id)), core.program, core.table, core.data,
              if_any("stream_in", core.stream_in), if_any("stream_out", core.stream_out));
     int index = 0;
     for (const ir::Slot& slot : core.slots)
-      out.line(2, "slot {}: {}, regions [{}]{}{}", index++, spell(design.names(slot.subject)),
+      out.line(2, "slot {}: {}, regions [{}]{}{}", index++, spell(design.names(slot.name_id)),
                joined(slot.objects, ", ", [](int region) { return spell(region); }),
                if_any("acquire_lock", slot.acquire), if_any("release_lock", slot.release));
   }
   for (const ir::ParameterCopy& copy : design.parameters)
-    out.line(1, "{}: word {} of slot {} of core {}", spell(design.names(copy.subject)), copy.word, copy.slot,
+    out.line(1, "{}: word {} of slot {} of core {}", spell(design.names(copy.name_id)), copy.word, copy.slot,
              spell(design.cores[copy.core].tile));
 }
 

@@ -6,45 +6,45 @@
 namespace steel::views {
 namespace {
 
-/// One topic for each subject, and a last for what has none. Names that differ only in digits share a colour.
+/// One topic for each name, and a last for what has none. Names that differ only in digits share a colour.
 std::vector<ArrayMap::Topic> topics_of(const ir::Names& names) {
   std::vector<ArrayMap::Topic> topics;
   std::map<std::string, int> colours;
-  for (const ir::Subject& subject : names.subjects) {
-    if (subject.kind == ir::SubjectKind::worker) {
+  for (const ir::NameEntry& entry : names.entries) {
+    if (entry.kind == ir::NameKind::worker) {
       topics.push_back({"stack, data"});
       continue;
     }
-    std::string family(subject.name.view());
+    std::string family(entry.name.view());
     std::erase_if(family, [](char c) { return c >= '0' && c <= '9'; });
     const int colour = colours.try_emplace(family, colours.size()).first->second;
-    topics.push_back({std::string(subject.name.view()), colour});
+    topics.push_back({std::string(entry.name.view()), colour});
   }
   topics.push_back({"stream"});
   return topics;
 }
 
-/// The subject that a stream has at one of its ends.
-int subject_at(const ir::Design& design, Endpoint end, hw::Role role) {
+/// The name that a stream has at one of its ends.
+ir::NameId name_at(const ir::Design& design, Endpoint end, hw::Role role) {
   const hw::Direction direction = role == hw::Role::slave ? hw::Direction::mm2s : hw::Direction::s2mm;
   const auto matches = [&](const auto& channel) {
     return Endpoint{channel.tile, {hw::Bundle::dma, channel.number}} == end && channel.direction == direction;
   };
   for (const ir::Channel& channel : design.channels)
-    if (matches(channel)) return channel.subject;
+    if (matches(channel)) return channel.name_id;
   for (const ir::HostPort& port : design.host_ports)
-    if (matches(port)) return port.subject;
+    if (matches(port)) return port.name_id;
   const ir::Opcode use = role == hw::Role::slave ? ir::Opcode::send : ir::Opcode::receive;
   for (const ir::CoreConfig& core : design.cores)
     for (const ir::Op& op : design.programs[core.program].ops)
-      if (core.tile == end.tile && op.code == use) return core.slots[op.slot].subject;
-  return design.names.subjects.size();
+      if (core.tile == end.tile && op.code == use) return core.slots[op.slot].name_id;
+  return design.names.entries.size();
 }
 
 void add_routes(const ir::Design& design, ArrayMap& map) {
   map.routes = trace_routes(design.connections);
   const auto add_end = [&](const Route& route, Endpoint end, hw::Role role) {
-    const int topic = subject_at(design, end, role);
+    const int topic = name_at(design, end, role);
     map.add_end(route, end, role, topic, map.topics[topic].name);
     return topic;
   };
@@ -81,13 +81,13 @@ ArrayMap map_of(const ir::Design& design) {
   map.topics = topics_of(design.names);
   add_routes(design, map);
   for (const ir::Region& region : design.regions)
-    map.at(region.tile).blocks.push_back({region.subject, region.address, region.bytes});
+    map.at(region.tile).blocks.push_back({region.name_id, region.address, region.bytes});
 
   const auto use = [&](Coord user, int region) {
-    map.add_share({design.regions[region].subject, user, design.regions[region].tile});
+    map.add_share({design.regions[region].name_id, user, design.regions[region].tile});
   };
   for (const ir::CoreConfig& core : design.cores) {
-    map.at(core.tile).worker = design.names.subjects[core.subject].name.view();
+    map.at(core.tile).worker = design.names.entries[core.name_id].name.view();
     map.at(core.tile).runs = true;
     for (const ir::Slot& slot : core.slots)
       for (const int region : slot.objects) use(core.tile, region);

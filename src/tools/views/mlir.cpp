@@ -161,7 +161,7 @@ class Writer {
       if (!tail.empty())
         tail =
             fmt::format(" = dense<\"0x{:0<{}}\">", tail, 2 * buffer.type.count * ir::traits(buffer.type.element).bytes);
-      if (const auto name = design_.names.subjects[region.subject].name.view(); !buffer.name.starts_with(name))
+      if (const auto name = design_.names.entries[region.name_id].name.view(); !buffer.name.starts_with(name))
         tail += fmt::format(" loc({})", quote(name));
       out_.line("%{0} = aie.buffer({1}) {{address = {2} : i32, sym_name = \"{0}\"}} : {3}{4}", buffer.name,
                 tile_value(region.tile), buffer.address, buffer.type.name(), tail);
@@ -189,7 +189,7 @@ class Writer {
 
   void descriptor(const ir::Channel& channel, const ir::Bd& bd) {
     const auto refuse_unless = [&](bool holds, const char* what) {
-      if (!holds) refuse(design_, channel.subject, what);
+      if (!holds) refuse(design_, channel.name_id, what);
     };
     refuse_unless(!bd.continues, "packets that span several descriptors");
     const Buffer& buffer = symbols_.buffers[bd.region];
@@ -233,7 +233,7 @@ class Writer {
   void start(const ir::Step& step) {
     const ir::HostPort& port = design_.host_ports[step.port];
     if (step.words.offset * hw::word_bytes > INT32_MAX || step.words.count() * hw::word_bytes > INT32_MAX)
-      refuse(design_, port.subject, "a transfer with an offset or a length of 2 GiB or more");
+      refuse(design_, port.name_id, "a transfer with an offset or a length of 2 GiB or more");
     const int task = static_cast<int>(awaited_.size());
     awaited_.push_back(false);
     const auto [owner, first] = owners_.try_emplace({port.tile.col, step.bd}, task);

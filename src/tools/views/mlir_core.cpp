@@ -99,7 +99,7 @@ class CoreWriter {
     const int slot = code_.ops[object].slot;
     const Memref& type = first_buffer(slot).type;
     if (std::string_view(type_name(element)) != type_name(type.element))
-      refuse(design_, core_.slots[slot].subject, "objects that are used with two types of element");
+      refuse(design_, core_.slots[slot].name_id, "objects that are used with two types of element");
     return type;
   }
 
@@ -122,7 +122,7 @@ class CoreWriter {
 
   void call(const ir::Op& op) {
     const ir::Kernel& kernel = declaration_of(design_, design_.kernels[static_cast<int>(op.imm)]);
-    if (kernel.arguments.size() != op.list.count) refuse(design_, core_.subject, "a kernel with two signatures");
+    if (kernel.arguments.size() != op.list.count) refuse(design_, core_.name_id, "a kernel with two signatures");
     std::string operands;
     for (int at = op.list.first; const ir::KernelArgument& argument : kernel.arguments) {
       const int operand = code_.lists[at++];
@@ -241,7 +241,7 @@ void write_core(Lines& out, const ir::Design& design, const Symbols& symbols, in
   CoreWriter(design, symbols, placed, out.depth()).write(out);
   out.line("aie.end");
   out.close(fmt::format(" {{stack_size = {} : i32}} loc({})", symbols.stack_bytes[core],
-                        quote(design.names.subjects[placed.subject].name.view())));
+                        quote(design.names.entries[placed.name_id].name.view())));
 }
 
 }  // namespace steel::views::mlir

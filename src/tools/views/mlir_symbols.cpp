@@ -77,12 +77,12 @@ Memref Memref::of(Scalar element, std::int64_t bytes) {
 }
 
 Symbols::Symbols(const ir::Design& design) {
-  const auto name = [&](int subject) { return design.names.subjects[subject].name.view(); };
+  const auto name = [&](ir::NameId name_id) { return design.names.entries[name_id].name.view(); };
   const std::vector<Scalar> elements = elements_of(design);
   std::map<std::string, int> numbers;
   for (int index = 0; const ir::Region& region : design.regions) {
     const std::string stem =
-        fmt::format("{}_{}_{}", identifier(name(region.subject)), region.tile.col, region.tile.row);
+        fmt::format("{}_{}_{}", identifier(name(region.name_id)), region.tile.col, region.tile.row);
     buffers.push_back(
         {fmt::format("{}_buf{}", stem, numbers[stem]++), Memref::of(elements[index++], region.bytes), region.address});
   }
@@ -100,13 +100,13 @@ Symbols::Symbols(const ir::Design& design) {
 
   static constexpr const char* roles[] = {"free", "full", "fresh", "lock"};
   for (const ir::Lock& lock : design.locks) {
-    const std::string symbol = fmt::format("{}_{}_{}_{}{}", name(lock.subject), lock.tile.col, lock.tile.row,
+    const std::string symbol = fmt::format("{}_{}_{}_{}{}", name(lock.name_id), lock.tile.col, lock.tile.row,
                                            roles[static_cast<int>(lock.role)], lock.id);
     lock_values.push_back("%" + identifier(symbol));
     lock_symbols.push_back(quote(symbol));
   }
   for (const ir::HostPort& port : design.host_ports)
-    port_symbols.push_back(quote(fmt::format("{}_{}_{}{}", name(port.subject), port.tile.col,
+    port_symbols.push_back(quote(fmt::format("{}_{}_{}{}", name(port.name_id), port.tile.col,
                                              port.direction == hw::Direction::mm2s ? "fill" : "drain", port.number)));
 }
 
@@ -115,9 +115,9 @@ std::string tile_value(Coord tile) {
   return fmt::format("%{}_{}_{}", kinds[static_cast<int>(hw::kind_of(tile))], tile.col, tile.row);
 }
 
-void refuse(const ir::Design& design, int subject, std::string_view what) {
-  throw Error{fmt::format("{} has {}, which mlir-aie cannot express{}", design.names(subject).view(), what,
-                          design.names.at(subject).view())};
+void refuse(const ir::Design& design, ir::NameId name_id, std::string_view what) {
+  throw Error{fmt::format("{} has {}, which mlir-aie cannot express{}", design.names(name_id).view(), what,
+                          design.names.at(name_id).view())};
 }
 
 }  // namespace steel::views::mlir

@@ -68,8 +68,8 @@ struct Symbols {
 
 std::string tile_value(Coord tile);
 
-/// Says that the dialects cannot express `what`, which `subject` has.
-[[noreturn]] void refuse(const ir::Design& design, int subject, std::string_view what);
+/// Says that the dialects cannot express `what`, which `name_id` has.
+[[noreturn]] void refuse(const ir::Design& design, ir::NameId name_id, std::string_view what);
 
 void write_kernels(Lines& out, const ir::Design& design);
 void write_core(Lines& out, const ir::Design& design, const Symbols& symbols, int core);

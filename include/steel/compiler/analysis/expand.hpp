@@ -26,7 +26,7 @@ struct Transfer {
 };
 
 struct Setting {
-  int parameter = 0;       ///< its subject
+  ir::NameId parameter = 0;
   std::int64_t value = 0;  ///< of a float, its bits
   ir::Where where = {};
 };
@@ -249,7 +249,7 @@ class Expansion {
     }
     if (const Text fault = check_pattern(pattern, sizes_[op.slot], sequence_.arguments[op.slot].element.bytes);
         !fault.empty())
-      return failure_("the ", end.fills ? "fill" : "drain", " of ", names_(end.subject),
+      return failure_("the ", end.fills ? "fill" : "drain", " of ", names_(end.name_id),
                       " has a pattern over argument ", op.slot + 1, " that ", fault, names_.at(op.where));
     if (call_.transfers.size() == max_transfers)
       return failure_("the call has more than ", max_transfers, " fills and drains", names_.at(op.where));

@@ -45,7 +45,7 @@ class HoldCheck {
   static constexpr std::int64_t many = hw::max_lock_value + 2;
 
   constexpr bool fail(ir::Where where, const auto&... parts) {
-    return failure_(graph_.names(worker_.subject), " ", parts..., graph_.names.at(where));
+    return failure_(graph_.names(worker_.name_id), " ", parts..., graph_.names.at(where));
   }
   [[nodiscard]] constexpr Text name_of(int slot) const { return graph_.name_of(worker_.slots[slot].index); }
 
@@ -71,7 +71,7 @@ class HoldCheck {
                     op.imm, ", has ", depth);
       }
     }
-    const ir::Where declared = graph_.names.subjects[worker_.subject].where;
+    const ir::Where declared = graph_.names.entries[worker_.name_id].where;
     for (int slot = 0; slot < worker_.slots.size(); ++slot) {
       if (worker_.slots[slot].kind != ir::SlotKind::end || graph_.ends[worker_.slots[slot].index].stream_port) continue;
       if (acquired[slot] == 0 && released[slot] == 0)

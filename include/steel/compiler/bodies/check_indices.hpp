@@ -190,10 +190,10 @@ class IndexCheck {
     if (range.low >= 0 && range.high < size) return true;
     if (!range.reached || !(certain || literal)) return false;
     const ir::SlotUse use = target_of(access);
-    const int subject =
-        use.kind == ir::SlotKind::buffer ? graph_.buffers[use.index].subject : graph_.fifo_of(use.index).subject;
-    return failure_(graph_.names(worker_.subject), " uses index ", range.low < 0 ? range.low : range.high,
-                    access.code == ir::Opcode::axis_index ? " on an axis of " : " of ", graph_.names(subject),
+    const ir::NameId name_id =
+        use.kind == ir::SlotKind::buffer ? graph_.buffers[use.index].name_id : graph_.fifo_of(use.index).name_id;
+    return failure_(graph_.names(worker_.name_id), " uses index ", range.low < 0 ? range.low : range.high,
+                    access.code == ir::Opcode::axis_index ? " on an axis of " : " of ", graph_.names(name_id),
                     ", which has ", base::counted(size, "element"), graph_.names.at(access.where));
   }
 

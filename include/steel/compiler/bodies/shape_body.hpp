@@ -73,7 +73,7 @@ constexpr bool order_parameters(const ir::Graph& graph, ir::Worker& worker, Fail
   }
   if (first_need == count) return true;
   if (first_need < main) {
-    return failure(graph.names(worker.subject), " uses a parameter before its forever(), when no call has set it yet",
+    return failure(graph.names(worker.name_id), " uses a parameter before its forever(), when no call has set it yet",
                    graph.names.at(code.ops[first_need].where));
   }
 
@@ -102,7 +102,7 @@ constexpr bool shape_body(const ir::Graph& graph, ir::Worker& worker, Failure& f
   ir::Code& code = worker.code;
   code = simplified(static_cast<ir::Code&&>(code));
   if (const auto last = static_cast<int>(code.ops[main_loop(code)].imm); last != code.ops.size() - 1) {
-    return failure(graph.names(worker.subject), " has code after its forever(), which would never run",
+    return failure(graph.names(worker.name_id), " has code after its forever(), which would never run",
                    graph.names.at(code.ops.back().where));
   }
   if (worker.parameters.empty()) {

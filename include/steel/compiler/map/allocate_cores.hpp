@@ -69,11 +69,11 @@ class CoreAllocation {
              << " bytes, ";
       if (use.kind != ir::SlotKind::buffer) continue;
       const ir::Buffer& buffer = graph_.buffers[use.index];
-      list << graph_.names(buffer.subject) << " " << buffer.size * buffer.element.bytes << " bytes, ";
+      list << graph_.names(buffer.name_id) << " " << buffer.size * buffer.element.bytes << " bytes, ";
     }
-    return all_.fail(worker, graph_.names(owner.subject), " does not fit: ", what, " ", ledger_.explain(tile, need),
+    return all_.fail(worker, graph_.names(owner.name_id), " does not fit: ", what, " ", ledger_.explain(tile, need),
                      ", nor can a neighbour help; it has ", list, "and ", reserve_of(owner),
-                     " bytes of stack and static data", graph_.names.at(owner.subject));
+                     " bytes of stack and static data", graph_.names.at(owner.name_id));
   }
 
   [[nodiscard]] constexpr std::int64_t reserve_of(const ir::Worker& worker) const {
@@ -92,7 +92,7 @@ class CoreAllocation {
     const ir::Worker& worker = graph_.workers[index];
     const Coord tile = tile_of(index);
     ir::CoreConfig& core =
-        design_.cores[design_.cores.push({worker.subject, tile, worker.program, Vec<ir::Slot>(worker.slots.size())})];
+        design_.cores[design_.cores.push({worker.name_id, tile, worker.program, Vec<ir::Slot>(worker.slots.size())})];
     core.stateless = worker.stateless;
     int table_words = 0;
     const int first_dma = through_dma_.size();
@@ -105,8 +105,8 @@ class CoreAllocation {
     const std::int64_t table = hw::word_bytes * base::larger(table_words, 1), reserve = reserve_of(worker);
     if (const Need need{aligned(table) + reserve}; !ledger_.fits(tile, need))
       return no_room(index, base::text("its stack"), tile, need);
-    core.table = ledger_.add_region(worker.subject, tile, table);
-    core.data = ledger_.add_region(worker.subject, tile, reserve);
+    core.table = ledger_.add_region(worker.name_id, tile, table);
+    core.data = ledger_.add_region(worker.name_id, tile, reserve);
     return true;
   }
 
@@ -115,12 +115,12 @@ class CoreAllocation {
     const int index = target_of(use).index;
     const ir::End& end = graph_.ends[index];
     ir::CoreConfig& core = design_.cores[use.worker];
-    slot_of(use).subject = graph_.fifos[end.fifo].subject;
+    slot_of(use).name_id = graph_.fifos[end.fifo].name_id;
     if (end.stream_port) {
       int& port = end.produces ? core.stream_out : core.stream_in;
       if (port >= 0)
-        return all_.failure(graph_.names(core.subject), " has two stream ports one way; a core has one",
-                            graph_.names.at(core.subject));
+        return all_.failure(graph_.names(core.name_id), " has two stream ports one way; a core has one",
+                            graph_.names.at(core.name_id));
       port = end.fifo;
     } else if (!shared_[end.fifo]) {
       const auto bytes = [&](int of) { return graph_.depth_of(of) * graph_.stored_bytes(of); };
@@ -139,8 +139,8 @@ class CoreAllocation {
     const ir::Worker& worker = graph_.workers[use.worker];
     const Coord tile = tile_of(use.worker);
     if (what.kind == ir::SlotKind::lock) {
-      slot_of(use) = {graph_.locks[what.index].subject, what.index, what.index, {}};
-      return check_reach(use.worker, graph_.locks[what.index].subject, graph_.locks[what.index].tile);
+      slot_of(use) = {graph_.locks[what.index].name_id, what.index, what.index, {}};
+      return check_reach(use.worker, graph_.locks[what.index].name_id, graph_.locks[what.index].tile);
     }
     if (what.kind == ir::SlotKind::buffer) {
       in_memory_.push(use);
@@ -150,19 +150,19 @@ class CoreAllocation {
     const Need need{aligned(hw::word_bytes * worker.parameters.size()), 1};
     if (!ledger_.fits(tile, need)) return no_room(use.worker, graph_.names(worker.parameters[0]), tile, need);
     ir::Slot& slot = slot_of(use);
-    slot.subject = worker.parameters[0];
-    slot.objects.push(ledger_.add_region(slot.subject, tile, need.bytes));
-    if (worker.takes_parameters) slot.acquire = ledger_.add_lock(slot.subject, ir::LockRole::parameters, tile, 0);
+    slot.name_id = worker.parameters[0];
+    slot.objects.push(ledger_.add_region(slot.name_id, tile, need.bytes));
+    if (worker.takes_parameters) slot.acquire = ledger_.add_lock(slot.name_id, ir::LockRole::parameters, tile, 0);
     for (int word = 0; word < worker.parameters.size(); ++word)
       design_.parameters.push({worker.parameters[word], use.worker, use.slot, word});
     return true;
   }
 
-  constexpr bool check_reach(int worker, int subject, Coord tile) {
+  constexpr bool check_reach(int worker, ir::NameId name_id, Coord tile) {
     if (hw::window_to(tile_of(worker), tile) >= 0) return true;
-    return all_.fail(worker, graph_.names(graph_.workers[worker].subject), " on ", tile_of(worker), " cannot reach ",
-                     graph_.names(subject), " in ", tile,
-                     "; a core reaches its own tile and those to its south, west and north", graph_.names.at(subject));
+    return all_.fail(worker, graph_.names(graph_.workers[worker].name_id), " on ", tile_of(worker), " cannot reach ",
+                     graph_.names(name_id), " in ", tile,
+                     "; a core reaches its own tile and those to its south, west and north", graph_.names.at(name_id));
   }
 
   /// A producer's ring starts behind the objects that the fifo starts with.
@@ -182,22 +182,22 @@ class CoreAllocation {
     const std::int64_t bytes = graph_.stored_bytes(index);
     Coord tile = tile_of(use.worker);
     const Vec<ir::Bd> visit = descriptors_for(graph_, index, 0, bytes, hw::TileKind::compute);
-    if (visit.empty() && bytes <= hw::resources(tile).memory_bytes) return all_.no_descriptors(fifo.subject, tile);
+    if (visit.empty() && bytes <= hw::resources(tile).memory_bytes) return all_.no_descriptors(fifo.name_id, tile);
 
     const Need need{depth * aligned(bytes), 2, depth * visit.size(), end.produces ? 0 : 1, end.produces ? 1 : 0};
     if (!ledger_.fits(tile, need)) {
       if (at_home) return false;
       if (!choose(ledger_.in_reach(tile), need, tile))
-        return no_room(use.worker, graph_.names(fifo.subject), tile, need);
+        return no_room(use.worker, graph_.names(fifo.name_id), tile, need);
     }
     const bool starts_here = index == fifo.producers[0];
     const int full = starts_here ? static_cast<int>(fifo.initial.size() / bytes) : 0;
-    const RingLocks locks = ledger_.add_ring_locks(fifo.subject, tile, depth, full);
-    ir::Channel channel{fifo.subject, tile, direction_of(end), -1, end.fifo, {}};
+    const RingLocks locks = ledger_.add_ring_locks(fifo.name_id, tile, depth, full);
+    ir::Channel channel{fifo.name_id, tile, direction_of(end), -1, end.fifo, {}};
     channel.chain.reserve(need.descriptors);
     Vec<int> objects(depth);
     for (int& object : objects) {
-      object = ledger_.add_region(fifo.subject, tile, bytes);
+      object = ledger_.add_region(fifo.name_id, tile, bytes);
       append_visit(channel.chain, visit, object, {locks.acquired_by(!end.produces)},
                    {locks.released_by(!end.produces)});
     }
@@ -227,11 +227,11 @@ class CoreAllocation {
       Coord tile = tile_of(use.worker);
       const Need need{aligned(buffer.size * buffer.element.bytes)};
       if (!choose(ledger_.in_reach(tile), need, tile))
-        return no_room(use.worker, graph_.names(buffer.subject), tile, need);
+        return no_room(use.worker, graph_.names(buffer.name_id), tile, need);
       all_.add_buffer(index, tile);
     }
-    slot_of(use) = {buffer.subject, -1, -1, {all_.buffer_regions[index]}};
-    return buffer.tile == ir::unpinned || check_reach(use.worker, buffer.subject, buffer.tile);
+    slot_of(use) = {buffer.name_id, -1, -1, {all_.buffer_regions[index]}};
+    return buffer.tile == ir::unpinned || check_reach(use.worker, buffer.name_id, buffer.tile);
   }
 
   /// Each object, and the locks, may lie in any tile that both workers reach.
@@ -241,8 +241,8 @@ class CoreAllocation {
     const Use consumer = use_of(fifo.consumers[0]);
     Vec<Coord> tiles;
     if (fifo.storage != ir::unpinned) {
-      if (!check_reach(producer.worker, fifo.subject, fifo.storage) ||
-          !check_reach(consumer.worker, fifo.subject, fifo.storage))
+      if (!check_reach(producer.worker, fifo.name_id, fifo.storage) ||
+          !check_reach(consumer.worker, fifo.name_id, fifo.storage))
         return false;
       tiles.push(fifo.storage);
     } else {
@@ -255,12 +255,12 @@ class CoreAllocation {
     Coord tile;
     for (int& object : objects) {
       if (!choose(tiles, {aligned(bytes)}, tile))
-        return no_room(producer.worker, graph_.names(fifo.subject), tiles[0], {aligned(bytes)});
-      object = ledger_.add_region(fifo.subject, tile, bytes);
+        return no_room(producer.worker, graph_.names(fifo.name_id), tiles[0], {aligned(bytes)});
+      object = ledger_.add_region(fifo.name_id, tile, bytes);
     }
-    if (!choose(tiles, {0, 2}, tile)) return no_room(producer.worker, graph_.names(fifo.subject), tiles[0], {0, 2});
+    if (!choose(tiles, {0, 2}, tile)) return no_room(producer.worker, graph_.names(fifo.name_id), tiles[0], {0, 2});
     const auto full = static_cast<int>(fifo.initial.size() / bytes);
-    const RingLocks locks = ledger_.add_ring_locks(fifo.subject, tile, objects.size(), full);
+    const RingLocks locks = ledger_.add_ring_locks(fifo.name_id, tile, objects.size(), full);
     all_.fill_objects(fifo, objects);
     give_ring(producer, objects, locks, full);
     give_ring(consumer, objects, locks, full);

@@ -19,7 +19,7 @@ class LinkAllocation {
         tile_(all.netlist.nodes[node_].tile),
         bytes_(pool_bytes(graph_, link_)),
         depth_(pool_depth(graph_, link_)),
-        subject_(graph_.fifo_of(link_.whole >= 0 ? link_.whole : link_.parts[0]).subject) {}
+        name_id_(graph_.fifo_of(link_.whole >= 0 ? link_.whole : link_.parts[0]).name_id) {}
 
   [[nodiscard]] constexpr bool fits_at_home() const { return all_.ledger.fits(tile_, {depth_ * aligned(bytes_)}); }
 
@@ -45,7 +45,7 @@ class LinkAllocation {
   constexpr bool check(const Need& need) {
     if (all_.ledger.fits(tile_, need)) return true;
     all_.hopeless = Ledger::exceeds(tile_, need);
-    return all_.fail(node_, graph_.names(subject_), " does not fit where it is split, joined or forwarded, as ", depth_,
+    return all_.fail(node_, graph_.names(name_id_), " does not fit where it is split, joined or forwarded, as ", depth_,
                      " x ", bytes_, " bytes: it ", all_.ledger.explain(tile_, need), graph_.names.at(link_.where));
   }
 
@@ -60,7 +60,7 @@ class LinkAllocation {
             tile = other;
       }
       if (tile == tile_ && !check(need)) return false;
-      objects_.push(all_.ledger.add_region(subject_, tile, bytes_));
+      objects_.push(all_.ledger.add_region(name_id_, tile, bytes_));
     }
     return true;
   }
@@ -81,28 +81,29 @@ class LinkAllocation {
     const int element = graph_.fifo_of(link_.whole).element.bytes;
     for (int part = 0; part < link_.parts.size(); ++part) {
       const int end = link_.parts[part];
-      const int subject = link_.is_split_or_join ? graph_.fifo_of(end).subject : subject_, laps = laps_of(end);
+      const ir::NameId name_id = link_.is_split_or_join ? graph_.fifo_of(end).name_id : name_id_;
+      const int laps = laps_of(end);
       pieces_.push({link_.offsets[part] * element, link_.is_split_or_join ? graph_.stored_bytes(end) : bytes_,
-                    all_.ledger.add_ring_locks(subject, tile_, depth_ * laps, 0), laps});
+                    all_.ledger.add_ring_locks(name_id, tile_, depth_ * laps, 0), laps});
     }
     return true;
   }
 
   constexpr bool add_channel(int index, const Vec<int>& pieces) {
     const ir::End& end = graph_.ends[index];
-    const int subject = graph_.fifos[end.fifo].subject;
+    const ir::NameId name_id = graph_.fifos[end.fifo].name_id;
     Vec<Vec<ir::Bd>> visits;
     int descriptors = 0;
     for (const int piece : pieces) {
       const Piece& at = pieces_[piece];
       visits.push(descriptors_for(graph_, index, at.offset, at.bytes, hw::kind_of(tile_), at.laps));
-      if (visits.back().empty()) return all_.no_descriptors(subject, tile_);
+      if (visits.back().empty()) return all_.no_descriptors(name_id, tile_);
       visits.back().back().continues = visits.size() < pieces.size();
       descriptors += depth_ * visits.back().size();
     }
     if (!check({0, 0, descriptors, end.produces ? 0 : 1, end.produces ? 1 : 0})) return false;
 
-    ir::Channel channel{subject, tile_, direction_of(end), -1, end.fifo, {}};
+    ir::Channel channel{name_id, tile_, direction_of(end), -1, end.fifo, {}};
     channel.chain.reserve(descriptors);
     for (const int object : objects_) {
       for (int i = 0; i < pieces.size(); ++i) {
@@ -123,7 +124,7 @@ class LinkAllocation {
   Coord tile_;
   std::int64_t bytes_;
   int depth_;
-  int subject_;
+  ir::NameId name_id_;
   Vec<int> objects_;
   Vec<Piece> pieces_;
 };

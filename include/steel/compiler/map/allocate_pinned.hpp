@@ -6,37 +6,37 @@
 /// What the user put on tiles by hand, and the shim channels.
 namespace steel::passes {
 
-constexpr bool check_pinned(Allocation& all, int subject, Coord tile, const Need& need) {
+constexpr bool check_pinned(Allocation& all, ir::NameId name_id, Coord tile, const Need& need) {
   return all.ledger.fits(tile, need) ||
-         all.failure(all.graph.names(subject), " ", all.ledger.explain(tile, need), all.graph.names.at(subject));
+         all.failure(all.graph.names(name_id), " ", all.ledger.explain(tile, need), all.graph.names.at(name_id));
 }
 
 /// Comes before any other lock, so that the user's locks keep their indices.
 constexpr bool allocate_pinned(Allocation& all) {
   const ir::Graph& graph = all.graph;
   for (const ir::UserLock& lock : graph.locks) {
-    if (!check_pinned(all, lock.subject, lock.tile, {0, 1})) return false;
-    all.ledger.add_lock(lock.subject, ir::LockRole::custom, lock.tile, lock.initial);
+    if (!check_pinned(all, lock.name_id, lock.tile, {0, 1})) return false;
+    all.ledger.add_lock(lock.name_id, ir::LockRole::custom, lock.tile, lock.initial);
   }
   all.buffer_regions.resize(graph.buffers.size(), -1);
   for (int index = 0; index < graph.buffers.size(); ++index) {
     const ir::Buffer& buffer = graph.buffers[index];
     if (buffer.tile == ir::unpinned) continue;
-    if (!check_pinned(all, buffer.subject, buffer.tile, {aligned(buffer.size * buffer.element.bytes)})) return false;
+    if (!check_pinned(all, buffer.name_id, buffer.tile, {aligned(buffer.size * buffer.element.bytes)})) return false;
     all.add_buffer(index, buffer.tile);
   }
   for (const ir::UserChannel& user : graph.channels) {
     if (user.tile.row == 0) continue;
-    ir::Channel channel{user.subject, user.tile, user.direction, user.number, graph.fifos.size() + user.stream, {}};
+    ir::Channel channel{user.name_id, user.tile, user.direction, user.number, graph.fifos.size() + user.stream, {}};
     for (const ir::UserBd& bd : user.chain) {
       ir::Pattern words = bd.elements;
       to_words(words, graph.buffers[bd.buffer].element.bytes);
       const Vec<ir::Bd> visit = descriptors_for(words, hw::kind_of(user.tile));
-      if (visit.empty()) return all.no_descriptors(user.subject, user.tile);
+      if (visit.empty()) return all.no_descriptors(user.name_id, user.tile);
       append_visit(channel.chain, visit, all.buffer_regions[bd.buffer], {bd.acquire, bd.acquire_count},
                    {bd.release, bd.release_count});
     }
-    if (!check_pinned(all, user.subject, user.tile, {0, 0, channel.chain.size()})) return false;
+    if (!check_pinned(all, user.name_id, user.tile, {0, 0, channel.chain.size()})) return false;
     all.ledger.add_channel(static_cast<ir::Channel&&>(channel), -1);
   }
   return true;
@@ -52,20 +52,20 @@ constexpr bool allocate_host_ports(Allocation& all) {
     if (user.tile.row != 0) continue;
     taken[user.tile.col][static_cast<int>(user.direction)] |= 1U << user.number;
     port_of_channel[index] = design.host_ports.push(
-        {user.subject, user.tile, user.direction, user.number, graph.fifos.size() + user.stream});
+        {user.name_id, user.tile, user.direction, user.number, graph.fifos.size() + user.stream});
   }
   for (int index = 0; index < graph.ends.size(); ++index) {
     const ir::End& end = graph.ends[index];
     if (end.owner != ir::Owner::host) continue;
-    const int node = all.netlist.node_of_end[index], subject = graph.fifos[end.fifo].subject;
+    const int node = all.netlist.node_of_end[index], name_id = graph.fifos[end.fifo].name_id;
     const Coord tile = all.netlist.nodes[node].tile;
     unsigned& numbers = taken[tile.col][static_cast<int>(direction_of(end))];
     const int number = __builtin_ctz(~numbers);
     if (number >= hw::resources(tile).channels)
-      return all.fail(node, graph.names(subject), " is the third to be ", end.produces ? "filled" : "drained",
-                      " by shim tile ", tile, ", which has 2 channels each way", graph.names.at(subject));
+      return all.fail(node, graph.names(name_id), " is the third to be ", end.produces ? "filled" : "drained",
+                      " by shim tile ", tile, ", which has 2 channels each way", graph.names.at(name_id));
     numbers |= 1U << number;
-    port_of_end[index] = design.host_ports.push({subject, tile, direction_of(end), number, end.fifo});
+    port_of_end[index] = design.host_ports.push({name_id, tile, direction_of(end), number, end.fifo});
   }
   for (int index = 0; index < graph.host_uses.size(); ++index) {
     const ir::HostUse use = graph.host_uses[index];

@@ -56,11 +56,11 @@ constexpr bool number_channels(Allocation& all, const Vec<int>& channels) {
               node = all.ledger.node_of_channel(channels[pick]);
     const ir::Names& names = all.graph.names;
     if (channel.number < 0)
-      return all.fail(node, names(channel.subject), " needs the memory of a neighbour of ", tile,
-                      ", which only 4 channels each way reach", names.at(channel.subject));
+      return all.fail(node, names(channel.name_id), " needs the memory of a neighbour of ", tile,
+                      ", which only 4 channels each way reach", names.at(channel.name_id));
     if (used[half] + channel.chain.size() > size)
-      return all.fail(node, names(channel.subject), " needs ", channel.chain.size(), " descriptors for one channel of ",
-                      tile, ", which has ", size - used[half], " of ", size, " left", names.at(channel.subject));
+      return all.fail(node, names(channel.name_id), " needs ", channel.chain.size(), " descriptors for one channel of ",
+                      tile, ", which has ", size - used[half], " of ", size, " left", names.at(channel.name_id));
     numbers |= 1U << channel.number;
     for (ir::Bd& bd : channel.chain) bd.id = half * size + used[half]++;
   }

@@ -21,10 +21,10 @@ class GraphCheck {
     for (const ir::Link& link : graph_.links) check_link(link);
     for (int buffer = 0; buffer < graph_.buffers.size(); ++buffer) check_buffer(buffer);
     for (const ir::UserLock& lock : graph_.locks) {
-      if (lock.tile == ir::unpinned) fail(lock.subject, "needs a real tile");
-      check_pin(lock.subject, lock.tile, has_memory, "a compute or memory tile");
+      if (lock.tile == ir::unpinned) fail(lock.name_id, "needs a real tile");
+      check_pin(lock.name_id, lock.tile, has_memory, "a compute or memory tile");
       if (lock.initial < 0 || lock.initial > hw::max_lock_value)
-        fail(lock.subject, "starts at ", lock.initial, "; a lock holds 0 to 63");
+        fail(lock.name_id, "starts at ", lock.initial, "; a lock holds 0 to 63");
     }
     for (const ir::UserChannel& channel : graph_.channels) check_channel(channel);
     for (const ir::Sequence& sequence : graph_.sequences) check_arguments(sequence);
@@ -35,35 +35,35 @@ class GraphCheck {
   // Sets of rows.
   static constexpr unsigned is_shim = 0b000001, has_core = 0b111100, has_memory = 0b111110, any_row = 0b111111;
 
-  constexpr bool fail(int subject, const auto&... parts) {
-    return failure_(graph_.names(subject), " ", parts..., graph_.names.at(subject));
+  constexpr bool fail(ir::NameId name_id, const auto&... parts) {
+    return failure_(graph_.names(name_id), " ", parts..., graph_.names.at(name_id));
   }
 
-  constexpr bool check_pin(int subject, Coord tile, unsigned rows, const char* wanted) {
+  constexpr bool check_pin(ir::NameId name_id, Coord tile, unsigned rows, const char* wanted) {
     if (tile == ir::unpinned || (graph_.target.contains(tile) && (rows >> tile.row & 1U) != 0)) return true;
-    return fail(subject, "is pinned to ", tile, ", which is not ", wanted, " of ", graph_.target);
+    return fail(name_id, "is pinned to ", tile, ", which is not ", wanted, " of ", graph_.target);
   }
 
   constexpr void check_workers() {
     const Target target = graph_.target;
     if (graph_.workers.size() > target.cores())
-      fail(graph_.workers[target.cores()].subject, "has no core: the design has ", graph_.workers.size(),
+      fail(graph_.workers[target.cores()].name_id, "has no core: the design has ", graph_.workers.size(),
            " workers, and ", target, " has ", target.cores(), " cores");
     int owners[Target::max_columns][Target::rows] = {};
     for (const ir::Worker& worker : graph_.workers) {
-      if (worker.stack_bytes < 0) fail(worker.subject, "asks for a stack of ", worker.stack_bytes, " bytes");
-      if (!check_pin(worker.subject, worker.tile, has_core, "a compute tile") || worker.tile == ir::unpinned) continue;
+      if (worker.stack_bytes < 0) fail(worker.name_id, "asks for a stack of ", worker.stack_bytes, " bytes");
+      if (!check_pin(worker.name_id, worker.tile, has_core, "a compute tile") || worker.tile == ir::unpinned) continue;
       int& owner = owners[worker.tile.col][worker.tile.row];
       if (owner > 0)
-        fail(worker.subject, "is pinned to ", worker.tile, ", as ", graph_.names(owner - 1),
+        fail(worker.name_id, "is pinned to ", worker.tile, ", as ", graph_.names(owner - 1),
              " is; a core runs one worker");
-      owner = worker.subject + 1;
+      owner = worker.name_id + 1;
     }
     Vec<int> inputs(graph_.workers.size()), outputs(graph_.workers.size());
     for (const ir::CascadeUse& cascade : graph_.cascades) {
       if (++outputs[cascade.from] > 1)
-        fail(graph_.workers[cascade.from].subject, "has two cascade outputs; a core has one");
-      if (++inputs[cascade.to] > 1) fail(graph_.workers[cascade.to].subject, "has two cascade inputs; a core has one");
+        fail(graph_.workers[cascade.from].name_id, "has two cascade outputs; a core has one");
+      if (++inputs[cascade.to] > 1) fail(graph_.workers[cascade.to].name_id, "has two cascade inputs; a core has one");
     }
   }
 
@@ -71,18 +71,18 @@ class GraphCheck {
     const ir::End& producer = graph_.ends[fifo.producers[0]];
     if (fifo.consumers.empty())
       return producer.owner == ir::Owner::none ||
-             fail(fifo.subject, "has no consumer; drain it, or give a worker its cons()");
-    if (fifo.repeat < 1) return fail(fifo.subject, "repeats each object ", fifo.repeat, " times");
+             fail(fifo.name_id, "has no consumer; drain it, or give a worker its cons()");
+    if (fifo.repeat < 1) return fail(fifo.name_id, "repeats each object ", fifo.repeat, " times");
     if (fifo.producers.size() > 1 && fifo.consumers.size() > 1)
-      return fail(fifo.subject, "is a merge, which has one consumer; forward it, then broadcast");
+      return fail(fifo.name_id, "is a merge, which has one consumer; forward it, then broadcast");
     if (fifo.producers.size() > 8)
-      return fail(fifo.subject, "merges ", fifo.producers.size(), " producers; the limit is 8");
-    check_pin(fifo.subject, fifo.host_tile, is_shim, "a shim tile");
-    check_pin(fifo.subject, fifo.storage, has_core, "a compute tile");
+      return fail(fifo.name_id, "merges ", fifo.producers.size(), " producers; the limit is 8");
+    check_pin(fifo.name_id, fifo.host_tile, is_shim, "a shim tile");
+    check_pin(fifo.name_id, fifo.storage, has_core, "a compute tile");
     for (const int end : fifo.producers) check_end(fifo, end);
     for (const int end : fifo.consumers) check_end(fifo, end);
     if (fifo.storage != ir::unpinned && !shareable(graph_, fifo))
-      return fail(fifo.subject, "has stored_at, which needs one worker at each end and no layout, repeat or via_dma");
+      return fail(fifo.name_id, "has stored_at, which needs one worker at each end and no layout, repeat or via_dma");
     return fifo.initial.empty() || check_initial(fifo);
   }
 
@@ -91,66 +91,67 @@ class GraphCheck {
     const ir::End& producer = graph_.ends[end];
     const std::int64_t bytes = graph_.stored_bytes(end), objects = fifo.initial.size() / bytes;
     if (fifo.initial.size() % bytes != 0)
-      return fail(fifo.subject, "starts with ", fifo.initial.size() / fifo.element.bytes,
+      return fail(fifo.name_id, "starts with ", fifo.initial.size() / fifo.element.bytes,
                   " elements, which is not a whole number of objects of ", bytes / fifo.element.bytes);
     if (producer.owner == ir::Owner::none) return true;
     if (producer.owner != ir::Owner::worker || producer.stream_port)
-      return fail(fifo.subject,
+      return fail(fifo.name_id,
                   "has initial objects, so its producer must be a worker that acquires objects, or nobody");
     return objects <= graph_.depth_of(end) ||
-           fail(fifo.subject, "starts with ", objects, " objects, so it needs depth ", objects, ", has ",
+           fail(fifo.name_id, "starts with ", objects, " objects, so it needs depth ", objects, ", has ",
                 graph_.depth_of(end));
   }
 
   constexpr bool check_end(const ir::Fifo& fifo, int index) {
     const ir::End& end = graph_.ends[index];
-    const int subject = fifo.subject, depth = graph_.depth_of(index);
+    const ir::NameId name_id = fifo.name_id;
+    const int depth = graph_.depth_of(index);
     if (end.owner == ir::Owner::none && !end.produces)
-      return failure_(graph_.names(subject),
+      return failure_(graph_.names(name_id),
                       " has a consumer that nothing uses, which stalls it; each cons() makes a new one",
                       graph_.names.at(end.where));
     if (end.owner == ir::Owner::none && (fifo.initial.empty() || fifo.producers.size() > 1))
-      return fail(subject, "has no producer; fill it, or give a worker its prod()");
+      return fail(name_id, "has no producer; fill it, or give a worker its prod()");
     if (depth < 1 || depth > hw::max_lock_value)
-      return fail(subject, "has depth ", depth, "; a lock counts 1 to 63 objects");
+      return fail(name_id, "has depth ", depth, "; a lock counts 1 to 63 objects");
     if (end.size * fifo.element.bytes % hw::word_bytes != 0)
-      return fail(subject, "has objects of ", end.size * fifo.element.bytes, " bytes; a DMA moves whole 4-byte words");
+      return fail(name_id, "has objects of ", end.size * fifo.element.bytes, " bytes; a DMA moves whole 4-byte words");
     if (fifo.size % end.size != 0)
-      return fail(subject, "has objects of ", fifo.size, " elements, which a ", end.produces ? "producer" : "consumer",
+      return fail(name_id, "has objects of ", fifo.size, " elements, which a ", end.produces ? "producer" : "consumer",
                   "'s objects of ", end.size, " do not divide");
 
     if (end.produces && end.size != fifo.size && fifo.repeat > 1)
-      return fail(subject, "repeats objects that its producer fills in smaller pieces; forward it, and repeat there");
+      return fail(name_id, "repeats objects that its producer fills in smaller pieces; forward it, and repeat there");
 
     const bool has_dma = end.owner != ir::Owner::host && !end.stream_port;
     if (!has_dma && (end.laid_over > 0 || (end.produces && fifo.repeat > 1)))
-      return fail(subject,
+      return fail(name_id,
                   "has a layout or a repeat at an end that is the host or a stream port; put it in the transfer's "
                   "pattern, or forward the fifo");
     if (end.stream_port && fifo.producers.size() > 1 && end.produces)
-      return fail(subject, "is a merge, whose producers cannot be stream ports");
+      return fail(name_id, "is a merge, whose producers cannot be stream ports");
     if (end.owner == ir::Owner::worker && end.tile != ir::unpinned)
-      return fail(subject, "pins a worker's end; pin the worker");
-    if (end.owner == ir::Owner::host) return check_pin(subject, end.tile, is_shim, "a shim tile");
-    return check_pin(subject, end.tile, has_memory, "a memory or compute tile") &&
+      return fail(name_id, "pins a worker's end; pin the worker");
+    if (end.owner == ir::Owner::host) return check_pin(name_id, end.tile, is_shim, "a shim tile");
+    return check_pin(name_id, end.tile, has_memory, "a memory or compute tile") &&
            (end.laid_over == 0 || check_layout(fifo, end, index));
   }
 
   constexpr bool check_layout(const ir::Fifo& fifo, const ir::End& end, int index) {
     ir::Pattern words = end.layout;
     if (const Text fault = check_pattern(words, end.laid_over, fifo.element.bytes); !fault.empty())
-      return fail(fifo.subject, "has a layout that ", fault);
+      return fail(fifo.name_id, "has a layout that ", fault);
     const std::int64_t count = end.layout.count();
     if (graph_.laid_per_piece(index)) return true;
     if (count != end.size)
-      return fail(fifo.subject, "has a layout that visits ", count, " elements, but objects of ", end.size);
+      return fail(fifo.name_id, "has a layout that visits ", count, " elements, but objects of ", end.size);
     if (graph_.stored_bytes(index) % hw::word_bytes != 0)
-      return fail(fifo.subject, "has a layout over ", graph_.stored_bytes(index),
+      return fail(fifo.name_id, "has a layout over ", graph_.stored_bytes(index),
                   " bytes; a DMA moves whole 4-byte words");
     bool padded = false;
     for (const ir::Dim& dim : end.layout.dims) padded = padded || dim.padded();
     if (end.owner == ir::Owner::worker && (padded || end.laid_over != end.size))
-      return fail(fifo.subject,
+      return fail(fifo.name_id,
                   "pads or resizes at a worker's end, which only a memory tile can do; forward the fifo first");
     return true;
   }
@@ -197,45 +198,45 @@ class GraphCheck {
 
   constexpr void check_buffer(int index) {
     const ir::Buffer& buffer = graph_.buffers[index];
-    check_pin(buffer.subject, buffer.tile, has_memory, "a compute or memory tile");
+    check_pin(buffer.name_id, buffer.tile, has_memory, "a compute or memory tile");
     if (!buffer.initial.empty() && buffer.initial.size() != buffer.size * buffer.element.bytes)
-      fail(buffer.subject, "has ", buffer.size, " elements but ", buffer.initial.size() / buffer.element.bytes,
+      fail(buffer.name_id, "has ", buffer.size, " elements but ", buffer.initial.size() / buffer.element.bytes,
            " initial values");
     int users = 0;
     for (const ir::Worker& worker : graph_.workers)
       users += worker.slots.find({ir::SlotKind::buffer, index}) >= 0 ? 1 : 0;
     if (users > 1 && buffer.tile == ir::unpinned)
-      fail(buffer.subject, "is used by ", users, " workers; pin it to a tile that all of them reach");
+      fail(buffer.name_id, "is used by ", users, " workers; pin it to a tile that all of them reach");
   }
 
   constexpr bool check_channel(const ir::UserChannel& channel) {
-    const int subject = channel.subject;
-    if (channel.tile == ir::unpinned) return fail(subject, "needs real tiles");
-    if (!check_pin(subject, channel.tile, any_row, "a tile")) return false;
+    const ir::NameId name_id = channel.name_id;
+    if (channel.tile == ir::unpinned) return fail(name_id, "needs real tiles");
+    if (!check_pin(name_id, channel.tile, any_row, "a tile")) return false;
     const hw::Resources& has = hw::resources(channel.tile);
     if (channel.number < 0 || channel.number >= has.channels)
-      return fail(subject, "uses channel ", channel.number, " of a ", has.name, ", which has ", has.channels);
+      return fail(name_id, "uses channel ", channel.number, " of a ", has.name, ", which has ", has.channels);
     if (channel.tile.row == 0 && !channel.chain.empty())
-      return fail(subject, "gives descriptors to a shim; fill or drain it instead");
+      return fail(name_id, "gives descriptors to a shim; fill or drain it instead");
 
-    const auto reach = [&](int what, Coord tile) {
+    const auto reach = [&](ir::NameId what, Coord tile) {
       const bool far = channel.tile.row == 1 && channel.number < hw::far_reaching_channels &&
                        hw::reaches(graph_.target, channel.tile, tile);
       return tile == channel.tile || far ||
-             fail(subject, "uses ", graph_.names(what), ", which must be pinned where the DMA of ", channel.tile,
+             fail(name_id, "uses ", graph_.names(what), ", which must be pinned where the DMA of ", channel.tile,
                   " reaches it");
     };
     for (const ir::UserBd& bd : channel.chain) {
       const ir::Buffer& buffer = graph_.buffers[bd.buffer];
       ir::Pattern words = bd.elements;
       if (const Text fault = check_pattern(words, buffer.size, buffer.element.bytes); !fault.empty())
-        fail(subject, "has a pattern that ", fault);
-      reach(buffer.subject, buffer.tile);
+        fail(name_id, "has a pattern that ", fault);
+      reach(buffer.name_id, buffer.tile);
       for (const int lock : {bd.acquire, bd.release})
-        if (lock >= 0) reach(graph_.locks[lock].subject, graph_.locks[lock].tile);
+        if (lock >= 0) reach(graph_.locks[lock].name_id, graph_.locks[lock].tile);
       for (const int count : {bd.acquire_count, bd.release_count})
         if (count < 1 || count > hw::max_lock_value)
-          fail(subject, "changes a lock by ", count, "; 1 to 63 is possible");
+          fail(name_id, "changes a lock by ", count, "; 1 to 63 is possible");
     }
     return !failure_;
   }

@@ -49,37 +49,37 @@ class Connector {
   };
   struct Stream {
     int number = 0;
-    int subject = 0;
+    ir::NameId name_id = 0;
     Vec<Terminal> sources = {}, sinks = {};
     Vec<int> wires = {};  ///< by edge of its route
   };
 
   constexpr bool fail(const Stream& stream, const auto&... parts) {
-    return failure_(names_(stream.subject), " ", parts..., names_.at(stream.subject));
+    return failure_(names_(stream.name_id), " ", parts..., names_.at(stream.name_id));
   }
 
   constexpr void gather() {
     Vec<int> index_of;  // plus one
-    const auto add = [&](int number, int subject, hw::Direction direction, const Terminal& terminal) {
+    const auto add = [&](int number, ir::NameId name_id, hw::Direction direction, const Terminal& terminal) {
       if (number >= index_of.size()) index_of.resize(number + 1);
-      if (index_of[number] == 0) index_of[number] = streams_.push({number, subject}) + 1;
+      if (index_of[number] == 0) index_of[number] = streams_.push({number, name_id}) + 1;
       Stream& stream = streams_[index_of[number] - 1];
       (direction == hw::Direction::mm2s ? stream.sources : stream.sinks).push(terminal);
     };
     streams_.reserve(design_.channels.size() + design_.host_ports.size());
     int index = 0;
     for (const ir::HostPort& port : design_.host_ports)
-      add(port.stream, port.subject, port.direction,
+      add(port.stream, port.name_id, port.direction,
           {port.tile, hw::dma_port(hw::TileKind::shim, port.direction, port.number), -1, index++});
     index = 0;
     for (const ir::Channel& channel : design_.channels)
-      add(channel.stream, channel.subject, channel.direction,
+      add(channel.stream, channel.name_id, channel.direction,
           {channel.tile, {hw::Bundle::dma, channel.number}, index++});
     for (const ir::CoreConfig& core : design_.cores) {
       if (core.stream_out >= 0)
-        add(core.stream_out, core.subject, hw::Direction::mm2s, {core.tile, {hw::Bundle::core, 0}});
+        add(core.stream_out, core.name_id, hw::Direction::mm2s, {core.tile, {hw::Bundle::core, 0}});
       if (core.stream_in >= 0)
-        add(core.stream_in, core.subject, hw::Direction::s2mm, {core.tile, {hw::Bundle::core, 0}});
+        add(core.stream_in, core.name_id, hw::Direction::s2mm, {core.tile, {hw::Bundle::core, 0}});
     }
   }
 

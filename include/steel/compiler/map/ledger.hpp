@@ -53,18 +53,18 @@ class Ledger {
                       " has ", base::larger<std::int64_t>(lack.total - lack.used, 0), " of ", lack.total, " left");
   }
 
-  constexpr int add_region(int subject, Coord tile, std::int64_t bytes) {
+  constexpr int add_region(ir::NameId name_id, Coord tile, std::int64_t bytes) {
     used_[tile_index_of(tile)].bytes += aligned(bytes);
-    return design_.regions.push({subject, tile, 0, static_cast<int>(bytes), {}});
+    return design_.regions.push({name_id, tile, 0, static_cast<int>(bytes), {}});
   }
 
-  constexpr int add_lock(int subject, ir::LockRole role, Coord tile, int initial) {
-    return design_.locks.push({subject, role, tile, used_[tile_index_of(tile)].locks++, initial});
+  constexpr int add_lock(ir::NameId name_id, ir::LockRole role, Coord tile, int initial) {
+    return design_.locks.push({name_id, role, tile, used_[tile_index_of(tile)].locks++, initial});
   }
 
-  constexpr RingLocks add_ring_locks(int subject, Coord tile, int depth, int full) {
-    const int space = add_lock(subject, ir::LockRole::space, tile, depth - full);
-    return {space, add_lock(subject, ir::LockRole::data, tile, full)};
+  constexpr RingLocks add_ring_locks(ir::NameId name_id, Coord tile, int depth, int full) {
+    const int space = add_lock(name_id, ir::LockRole::space, tile, depth - full);
+    return {space, add_lock(name_id, ir::LockRole::data, tile, full)};
   }
 
   /// `node` is the netlist's node that the channel serves, or -1.
@@ -126,18 +126,18 @@ struct Allocation {
     return failure(parts...);
   }
 
-  constexpr bool no_descriptors(int subject, Coord tile) {
-    return failure(graph.names(subject), " has a layout or a repeat that the descriptors of a ",
+  constexpr bool no_descriptors(ir::NameId name_id, Coord tile) {
+    return failure(graph.names(name_id), " has a layout or a repeat that the descriptors of a ",
                    hw::resources(tile).name, " cannot express: they have ", hw::resources(tile).dimensions,
                    " dimensions, each repeat takes one of the ", hw::resources(tile).descriptors,
                    " unless it is of a forward of depth 1, and only a memory tile's pad, by at most 63 words, 31 rows "
                    "and 15 planes",
-                   graph.names.at(subject));
+                   graph.names.at(name_id));
   }
 
   constexpr int add_buffer(int index, Coord tile) {
     const ir::Buffer& buffer = graph.buffers[index];
-    const int region = ledger.add_region(buffer.subject, tile, buffer.size * buffer.element.bytes);
+    const int region = ledger.add_region(buffer.name_id, tile, buffer.size * buffer.element.bytes);
     ledger.design().regions[region].initial = buffer.initial;
     return buffer_regions[index] = region;
   }

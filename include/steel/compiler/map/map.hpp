@@ -16,8 +16,8 @@ constexpr bool connect_cascades(Allocation& all) {
   for (const ir::CascadeUse& cascade : graph.cascades) {
     const Coord from = all.netlist.nodes[cascade.from].tile, to = all.netlist.nodes[cascade.to].tile;
     if (to != hw::neighbour(from, hw::Bundle::south) && to != hw::neighbour(from, hw::Bundle::east)) {
-      return all.fail(cascade.to, "the cascade from ", graph.names(graph.workers[cascade.from].subject), " on ", from,
-                      " cannot reach ", graph.names(graph.workers[cascade.to].subject), " on ", to,
+      return all.fail(cascade.to, "the cascade from ", graph.names(graph.workers[cascade.from].name_id), " on ", from,
+                      " cannot reach ", graph.names(graph.workers[cascade.to].name_id), " on ", to,
                       ", which must be directly south or east of it", graph.names.at(cascade.where));
     }
     all.ledger.design().cascades.push({cascade.from, cascade.to});

@@ -12,7 +12,7 @@ namespace steel::passes {
 /// returned end, and its consumer the next.
 constexpr int add_stage_fifo(ir::Graph& graph, int like, std::int64_t bytes) {
   const ir::Where where = graph.ends[like].where;
-  const int fifo = graph.fifos.push({graph.fifo_of(like).subject, {ir::Scalar::u8, 1}, bytes, graph.depth_of(like)});
+  const int fifo = graph.fifos.push({graph.fifo_of(like).name_id, {ir::Scalar::u8, 1}, bytes, graph.depth_of(like)});
   const int producer = graph.add_end(fifo, true, where);
   graph.add_end(fifo, false, where);
   return producer;
@@ -166,10 +166,10 @@ constexpr Vec<ir::HostEnd> host_ends(const ir::Graph& graph) {
   for (const ir::HostUse use : graph.host_uses) {
     if (use.end >= 0) {
       const ir::Fifo& fifo = graph.fifo_of(use.end);
-      ends.push({fifo.subject, 0, fifo.element, graph.stored_bytes(use.end), graph.ends[use.end].produces});
+      ends.push({fifo.name_id, 0, fifo.element, graph.stored_bytes(use.end), graph.ends[use.end].produces});
     } else {
       const ir::UserChannel& channel = graph.channels[use.channel];
-      ends.push({channel.subject, 0, {ir::Scalar::u32, 4}, hw::word_bytes, channel.direction == hw::Direction::mm2s});
+      ends.push({channel.name_id, 0, {ir::Scalar::u32, 4}, hw::word_bytes, channel.direction == hw::Direction::mm2s});
     }
   }
   return ends;

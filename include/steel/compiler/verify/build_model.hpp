@@ -68,7 +68,7 @@ class ModelBuilder {
 
     for (const ir::HostPort& port : design_.host_ports) {
       ++model_.host_ports;
-      begin(ActorKind::host, port.subject);
+      begin(ActorKind::host, port.name_id);
       emit({Act::move, join(port.stream, port.direction == hw::Direction::mm2s)});
     }
     for (const ir::Channel& channel : design_.channels) add_channel(channel);
@@ -87,8 +87,8 @@ class ModelBuilder {
  private:
   constexpr int emit(const Action& action) { return model_.actions.push(action); }
 
-  constexpr void begin(ActorKind kind, int subject, const ir::Code* program = nullptr) {
-    const int actor = model_.actors.push({kind, subject, model_.actions.size(), 0, program});
+  constexpr void begin(ActorKind kind, ir::NameId name_id, const ir::Code* program = nullptr) {
+    const int actor = model_.actors.push({kind, name_id, model_.actions.size(), 0, program});
     model_.start[model_.place_of(actor)] = model_.actions.size();
   }
 
@@ -119,7 +119,7 @@ class ModelBuilder {
   }
 
   constexpr void add_channel(const ir::Channel& channel) {
-    begin(ActorKind::channel, channel.subject);
+    begin(ActorKind::channel, channel.name_id);
     const int stream = join(channel.stream, channel.direction == hw::Direction::mm2s), first = model_.actions.size();
     if (channel.chain.empty()) return (void)emit({Act::halt});
     const ir::Bd* bd = channel.chain.data();
@@ -153,7 +153,7 @@ class ModelBuilder {
   constexpr void add_core(int index, const Skeleton& skeleton) {
     const ir::CoreConfig& core = design_.cores[index];
     const ir::Code& code = design_.programs[core.program];
-    begin(ActorKind::core, core.subject, &code);
+    begin(ActorKind::core, core.name_id, &code);
     core_ = {index, core.stream_in < 0 ? -1 : join(core.stream_in, false),
              core.stream_out < 0 ? -1 : join(core.stream_out, true)};
     for (int cascade = 0; cascade < design_.cascades.size(); ++cascade) {
@@ -177,10 +177,10 @@ class ModelBuilder {
 
     if (skeleton.depends_on_data || (core_.stream_in >= 0 && !uses(core_.stream_in)) ||
         (core_.stream_out >= 0 && !uses(core_.stream_out))) {
-      make_opaque("what ", design_.names(core.subject), " waits for depends on its data, or on its kernels");
+      make_opaque("what ", design_.names(core.name_id), " waits for depends on its data, or on its kernels");
     } else if ((core_.cascade_in >= 0 && !uses(core_.cascade_in)) ||
                (core_.cascade_out >= 0 && !uses(core_.cascade_out))) {
-      make_opaque("no kernel of ", design_.names(core.subject), " declares its cascades()");
+      make_opaque("no kernel of ", design_.names(core.name_id), " declares its cascades()");
     }
   }
 

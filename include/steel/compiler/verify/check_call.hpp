@@ -76,7 +76,7 @@ class CallCheck {
         const ir::HostEnd& at = ends[end];
         const bool shares = layout.turns[at.port] * hw::word_bytes != at.object_bytes;
         if (bytes[end] % at.object_bytes != 0 && (shares || i + 1 == call.transfers.size())) {
-          return failure_("the call ", at.fills ? "fills " : "drains ", names_(at.subject),
+          return failure_("the call ", at.fills ? "fills " : "drains ", names_(at.name_id),
                           at.fills ? " with " : " of ", bytes[end] / at.element.bytes,
                           " elements, which is not a multiple of its objects of ", at.object_bytes / at.element.bytes,
                           names_.at(last[end]));
@@ -84,7 +84,7 @@ class CallCheck {
         for (int other = 0; shares && other < end; ++other) {
           if (ends[other].port != at.port || bytes[other] / ends[other].object_bytes == bytes[end] / at.object_bytes)
             continue;
-          return failure_(names_(ends[other].subject), " and ", names_(at.subject),
+          return failure_(names_(ends[other].name_id), " and ", names_(at.name_id),
                           " share a shim channel, so they must move equally many objects, not ",
                           bytes[other] / ends[other].object_bytes, " and ", bytes[end] / at.object_bytes,
                           names_.at(transfer.where));
@@ -102,11 +102,11 @@ class CallCheck {
       count += lowering.count();
       if (count > max_transfers)
         return failure_("the call needs more than ", max_transfers, " descriptors, ", lowering.count(), " of them for ",
-                        names_(end.subject), names_.at(transfer.where));
+                        names_(end.name_id), names_.at(transfer.where));
       if (design_.host_ports[end.port].packet < 0) continue;
       lowering.for_each([&](const Task& task) {
         if (task.words.count() * hw::word_bytes % end.object_bytes != 0)
-          failure_("a fill of ", names_(end.subject),
+          failure_("a fill of ", names_(end.name_id),
                    " takes descriptors that end inside an object, which its merge would tear apart",
                    names_.at(transfer.where));
       });

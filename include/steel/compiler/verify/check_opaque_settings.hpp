@@ -35,7 +35,7 @@ class OpaqueSettingCheck {
  private:
   constexpr bool check_worker(int core, int first_transfer) {
     const ir::Names& names = design_.names;
-    const Text worker = names(design_.cores[core].subject);
+    const Text worker = names(design_.cores[core].name_id);
     const char* const reason = ", whose waits the checker cannot follow";
     int set_in = never, unset = -1;
     bool gated = false;
@@ -45,15 +45,15 @@ class OpaqueSettingCheck {
       bool is_set = false;
       for (int phase = 0; phase < call_.phases.size(); ++phase) {
         for (const Setting& setting : call_.phases[phase].settings) {
-          if (setting.parameter != copy.subject) continue;
+          if (setting.parameter != copy.name_id) continue;
           if (set_in != never ? phase != set_in : !gated && phase > first_transfer)
-            return failure_("the runtime sets ", names(copy.subject), " in the middle of a call for ", worker, reason,
+            return failure_("the runtime sets ", names(copy.name_id), " in the middle of a call for ", worker, reason,
                             "; set all its parameters first, and make a call for each value", names.at(setting.where));
           set_in = phase;
           is_set = true;
         }
       }
-      if (!is_set) unset = copy.subject;
+      if (!is_set) unset = copy.name_id;
     }
     sets_parameters = sets_parameters || set_in != never;
     if (unset < 0 || (set_in == never && (gated || first_transfer == never))) return true;

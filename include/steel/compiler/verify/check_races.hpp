@@ -75,8 +75,8 @@ class RaceCheck {
         if (drain.argument != transfer.argument || overlap(drain.words, transfer.words, budget_) == Answer::no)
           continue;
         return failure_(
-            "the fill of ", names_(design_.host_ends[transfer.end].subject), " reads elements of argument ",
-            transfer.argument + 1, " before the drain of ", names_(design_.host_ends[drain.end].subject),
+            "the fill of ", names_(design_.host_ends[transfer.end].name_id), " reads elements of argument ",
+            transfer.argument + 1, " before the drain of ", names_(design_.host_ends[drain.end].name_id),
             " is sure to have written them; finish a TaskGroup between the two, or queue the fill first if ",
             "it is to read the old values", names_.at(transfer.where));
       }
@@ -104,10 +104,10 @@ class RaceCheck {
                                  (base::smaller(a.words.last(), b.words.last()) + 1) * hw::word_bytes / bytes - 1,
                                  " of argument ", a.argument + 1);
     if (!x.fills && !y.fills)
-      return failure_(what, " are written twice, by the drains of ", names_(x.subject), " and ", names_(y.subject),
+      return failure_(what, " are written twice, by the drains of ", names_(x.name_id), " and ", names_(y.name_id),
                       ", in no fixed order", names_.at(b.where));
     if (y.fills && (sequence_.arguments[a.argument].access == ir::Access::out || a.issued < b.issued))
-      return failure_("the fill of ", names_(y.subject), " reads ", what, " before the drain of ", names_(x.subject),
+      return failure_("the fill of ", names_(y.name_id), " reads ", what, " before the drain of ", names_(x.name_id),
                       " is sure to have written them; finish a TaskGroup between the two", names_.at(b.where));
     return check_in_place(x.fills ? earlier : later, x.fills ? later : earlier, what);
   }
@@ -141,8 +141,8 @@ class RaceCheck {
         return true;
       }
     }
-    return failure_("the drain of ", names_(design_.host_ends[writer.end].subject), " may overwrite ", what,
-                    " before the fill of ", names_(design_.host_ends[reader.end].subject), " has read them",
+    return failure_("the drain of ", names_(design_.host_ends[writer.end].name_id), " may overwrite ", what,
+                    " before the fill of ", names_(design_.host_ends[reader.end].name_id), " has read them",
                     fill > drain ? "; to read its results, finish a TaskGroup between the two" : "",
                     names_.at(writer.where));
   }

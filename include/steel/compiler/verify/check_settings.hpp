@@ -64,14 +64,14 @@ class SettingCheck {
     for (const Setting& setting : call_.phases[model_run_.phase + 1].settings) {
       for (int copy = 0; copy < design_.parameters.size(); ++copy) {
         const ir::ParameterCopy& kept = design_.parameters[copy];
-        if (kept.subject != setting.parameter || state_of(copy) == not_set) continue;
+        if (kept.name_id != setting.parameter || state_of(copy) == not_set) continue;
         if (behind.empty()) behind = unfinished(model_, model_run_);
         const int actor = model_.actor_of(kept.core), place = model_.place_of(actor), lock = lock_of(kept);
         const bool waits = lock >= 0 ? model_run_.state.cells[lock] == 0
                                      : model_run_.state.cells[place] == checker_.at_rest.cells[place];
         if (waits && !behind[actor] && !may_read_late(copy)) continue;
         return failure_("the runtime sets ", names_(setting.parameter), " again while ",
-                        names_(design_.cores[kept.core].subject),
+                        names_(design_.cores[kept.core].name_id),
                         " may still need its old value; drain what that worker makes first", names_.at(setting.where));
       }
     }
@@ -82,9 +82,9 @@ class SettingCheck {
     for (int copy = 0; copy < design_.parameters.size(); ++copy) {
       if (!may_read_late(copy)) continue;
       const ir::ParameterCopy& kept = design_.parameters[copy];
-      return failure_("the call can return before ", names_(design_.cores[kept.core].subject), " has read ",
-                      names_(kept.subject), ", which the next call sets again; drain something that the worker makes",
-                      names_.at(kept.subject));
+      return failure_("the call can return before ", names_(design_.cores[kept.core].name_id), " has read ",
+                      names_(kept.name_id), ", which the next call sets again; drain something that the worker makes",
+                      names_.at(kept.name_id));
     }
     return true;
   }

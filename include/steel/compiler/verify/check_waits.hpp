@@ -147,7 +147,7 @@ class WaitCheck {
       }
       if (!free)
         note_unproved("that a call of '", sequence_.name, "' ends in every order of the packets of ",
-                      names_(model_.actors[merge.ends.back()].subject));
+                      names_(model_.actors[merge.ends.back()].name_id));
     }
   }
 

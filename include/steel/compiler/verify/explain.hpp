@@ -24,12 +24,12 @@ class Explanation {
     if (failed_.outcome == Outcome::endless)
       return base::text("the array never comes to rest: some workers or DMA channels run without any fill or drain");
     const Action& action = state.action_of(state.culprit);
-    const Text who = names_(model_.actors[state.culprit].subject);
+    const Text who = names_(model_.actors[state.culprit].name_id);
     if (action.act == Act::parameter) {
-      const int parameter = design_.parameters[action.other].subject;
+      const ir::NameId parameter = design_.parameters[action.other].name_id;
       return base::text(who, " reads ", names_(parameter), " before the call has set it", names_.at(parameter));
     }
-    const Text what = names_(design_.locks[action.cell].subject);
+    const Text what = names_(design_.locks[action.cell].name_id);
     if (action.act == Act::release)
       return base::text(who, " releases more objects of ", what, " than it holds", names_.at(action.where));
     return base::text(who, " raises ", what, " above 63, the most that a lock holds", names_.at(action.where));
@@ -40,7 +40,7 @@ class Explanation {
     const Transfer& transfer = call_.transfers[index];
     const int port = failed_.port_of(index);
     const bool fills = design_.host_ends[transfer.end].fills;
-    const Text name = names_(design_.host_ends[transfer.end].subject);
+    const Text name = names_(design_.host_ends[transfer.end].name_id);
     Vec<int> chain;
     const int last = follow(port, chain);
     if (last >= 0) return deadlock(chain, last);
@@ -70,7 +70,7 @@ class Explanation {
       if (is_fill(port) || made == drained) continue;
       return base::text(port_name(port), " makes ", amount(port, made), " and the call drains ", amount(port, drained),
                         ", which leaves ", amount(port, made - drained), " over", effect,
-                        names_.at(design_.host_ports[port].subject));
+                        names_.at(design_.host_ports[port].name_id));
     }
     for (int transfer = 0; transfer < call_.transfers.size(); ++transfer)
       if (!failed_.complete(transfer)) return hang(transfer);
@@ -78,16 +78,16 @@ class Explanation {
 
     for (int actor = model_.actors.size() - 1; actor >= 0 && model_.actors[actor].kind == ActorKind::core; --actor) {
       if (!strays(actor)) continue;
-      return base::text("the call ends with ", names_(model_.actors[actor].subject),
+      return base::text("the call ends with ", names_(model_.actors[actor].name_id),
                         " in the middle of its body, where it ", wait_of(actor), effect,
                         names_.at(failed_.state.action_of(actor).where));
     }
-    int subject = model_.actors[0].subject;
+    ir::NameId name_id = model_.actors[0].name_id;
     for (int actor = 0; actor < model_.actors.size(); ++actor)
-      subject = strays(actor) ? model_.actors[actor].subject : subject;
+      name_id = strays(actor) ? model_.actors[actor].name_id : name_id;
     for (int lock = 0; lock < design_.locks.size(); ++lock)
-      subject = failed_.state.cells[lock] != at_rest_.cells[lock] ? design_.locks[lock].subject : subject;
-    return base::text("the call does not leave ", names_(subject), " as it found it", effect, names_.at(subject));
+      name_id = failed_.state.cells[lock] != at_rest_.cells[lock] ? design_.locks[lock].name_id : name_id;
+    return base::text("the call does not leave ", names_(name_id), " as it found it", effect, names_.at(name_id));
   }
 
  private:
@@ -96,7 +96,7 @@ class Explanation {
   [[nodiscard]] constexpr bool is_fill(int port) const {
     return design_.host_ports[port].direction == hw::Direction::mm2s;
   }
-  [[nodiscard]] constexpr Text port_name(int port) const { return names_(design_.host_ports[port].subject); }
+  [[nodiscard]] constexpr Text port_name(int port) const { return names_(design_.host_ports[port].name_id); }
 
   /// Whether a drain could go on with no fill at all.
   [[nodiscard]] constexpr bool runs_free(int port) const {
@@ -164,14 +164,14 @@ class Explanation {
                       lock.role == ir::LockRole::space  ? "space in "
                       : lock.role == ir::LockRole::data ? "data in "
                                                         : "",
-                      names_(lock.subject));
+                      names_(lock.name_id));
   }
 
   [[nodiscard]] constexpr Text dead_end(int actor) const {
     if (model_.actors[actor].kind != ActorKind::host) {
       const Action& action = failed_.state.action_of(actor);
       const bool parameter = action.act == Act::take && design_.locks[action.cell].role == ir::LockRole::parameters;
-      return base::text(names_(model_.actors[actor].subject), " ", wait_of(actor),
+      return base::text(names_(model_.actors[actor].name_id), " ", wait_of(actor),
                         parameter ? ", and each set() starts only one pass of its body" : "");
     }
     Text cause = base::text(port_name(actor), is_fill(actor) ? " is filled with " : " is drained of ",
@@ -198,7 +198,7 @@ class Explanation {
     for (int i = first; i < chain.size(); ++i) {
       const Actor& actor = model_.actors[chain[i]];
       if (workers && actor.kind != ActorKind::core) continue;
-      cycle << (cycle.empty() ? "" : ", ") << (workers ? "" : "a DMA of ") << names_(actor.subject) << " "
+      cycle << (cycle.empty() ? "" : ", ") << (workers ? "" : "a DMA of ") << names_(actor.name_id) << " "
             << wait_of(chain[i]);
       if (where.line == 0) where = failed_.state.action_of(chain[i]).where;
     }
@@ -206,20 +206,20 @@ class Explanation {
       const Action& action = failed_.state.action_of(chain[i]);
       if (action.act == Act::move || design_.locks[action.cell].role != ir::LockRole::space) continue;
       if (action.act == Act::take && action.amount > 1) continue;  // that lock counts repeats, not objects
-      const int subject = design_.locks[action.cell].subject,
-                depth = design_.locks[action.cell].initial + design_.locks[action.cell + 1].initial;
+      const ir::NameId name_id = design_.locks[action.cell].name_id;
+      const int depth = design_.locks[action.cell].initial + design_.locks[action.cell + 1].initial;
       for (int more = 1; depth + more <= 32; ++more)
-        if (works_deeper(subject, more))
-          return base::text(names_(subject), " needs depth ", depth + more, ", has ", depth,
-                            ", or the design deadlocks: ", cycle, names_.at(subject));
+        if (works_deeper(name_id, more))
+          return base::text(names_(name_id), " needs depth ", depth + more, ", has ", depth,
+                            ", or the design deadlocks: ", cycle, names_.at(name_id));
     }
     return base::text("the design deadlocks: ", cycle, names_.at(where));
   }
 
-  [[nodiscard]] constexpr bool works_deeper(int subject, int more) const {
+  [[nodiscard]] constexpr bool works_deeper(ir::NameId name_id, int more) const {
     ModelRun deeper = failed_;
     for (int lock = 0; lock < design_.locks.size(); ++lock)
-      if (design_.locks[lock].subject == subject && design_.locks[lock].role == ir::LockRole::space)
+      if (design_.locks[lock].name_id == name_id && design_.locks[lock].role == ir::LockRole::space)
         deeper.state.cells[lock] += more;
     bool works = deeper.finish();
     for (int transfer = 0; transfer < call_.transfers.size(); ++transfer) works = works && deeper.complete(transfer);
@@ -261,25 +261,25 @@ class Explanation {
     int first_a = -1, first_b = -1;
     for (int i = 0; i < of_a.size(); ++i) {
       for (int j = 0; j < of_b.size(); ++j) {
-        if (a.slots[i].subject != b.slots[j].subject || of_a[i] == 0 || of_b[j] == 0 ||
-            bytes(a.slots[i]) != bytes(b.slots[j]) || !one_to_one(a.slots[i].subject))
+        if (a.slots[i].name_id != b.slots[j].name_id || of_a[i] == 0 || of_b[j] == 0 ||
+            bytes(a.slots[i]) != bytes(b.slots[j]) || !one_to_one(a.slots[i].name_id))
           continue;
         if (first_a < 0) first_a = i, first_b = j;
         if (of_a[first_a] * of_b[j] == of_a[i] * of_b[first_b]) continue;
-        return base::text("the rates do not balance: ", names_(a.subject), " moves ",
-                          base::counted(of_a[first_a], "object"), " of ", names_(a.slots[first_a].subject), " for ",
-                          of_a[i], " of ", names_(a.slots[i].subject), ", but ", names_(b.subject), " moves ",
-                          of_b[first_b], " for ", of_b[j], names_.at(b.subject));
+        return base::text("the rates do not balance: ", names_(a.name_id), " moves ",
+                          base::counted(of_a[first_a], "object"), " of ", names_(a.slots[first_a].name_id), " for ",
+                          of_a[i], " of ", names_(a.slots[i].name_id), ", but ", names_(b.name_id), " moves ",
+                          of_b[first_b], " for ", of_b[j], names_.at(b.name_id));
       }
     }
     return {};
   }
 
   /// Whether each object that enters the fifo leaves it once, from one producer.
-  [[nodiscard]] constexpr bool one_to_one(int subject) const {
+  [[nodiscard]] constexpr bool one_to_one(ir::NameId name_id) const {
     for (const ir::Channel& channel : design_.channels)
       for (const ir::Bd& bd : channel.chain)
-        if (channel.subject == subject && (bd.packet >= 0 || bd.acquire.lock < 0)) return false;
+        if (channel.name_id == name_id && (bd.packet >= 0 || bd.acquire.lock < 0)) return false;
     return true;
   }
 

@@ -46,7 +46,7 @@ enum class ActorKind : std::uint8_t { host, channel, core };
 /// The first actors are the host ports, in order.
 struct Actor {
   ActorKind kind = ActorKind::host;
-  int subject = 0;
+  ir::NameId name_id = 0;
   int first = 0;  ///< its actions
   int end = 0;
   const ir::Code* program = nullptr;

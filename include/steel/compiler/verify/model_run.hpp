@@ -36,7 +36,7 @@ constexpr void apply(const Model& model, ModelState& state, const Setting& setti
   const ir::Design& design = *model.design;
   for (int copy = 0; copy < design.parameters.size(); ++copy) {
     const ir::ParameterCopy& where = design.parameters[copy];
-    if (where.subject != setting.parameter || model.is_opaque(model.actor_of(where.core))) continue;
+    if (where.name_id != setting.parameter || model.is_opaque(model.actor_of(where.core))) continue;
     state.cells[model.parameter_cell(copy)] = setting.value;
     state.cells[model.parameter_cell(copy) + 1] = is_set;
     if (const int lock = design.cores[where.core].slots[where.slot].acquire; lock >= 0) state.cells[lock] = 1;
