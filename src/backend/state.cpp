@@ -24,7 +24,7 @@ std::map<int, std::vector<Access>> accesses_by_slot(const ir::Design& design, co
     if (op.code == Opcode::load || op.code == Opcode::store)
       accesses[code.ops[op.a].slot].push_back({id, op.code == Opcode::store});
     for (int i = 0; op.code == Opcode::call && i < op.list.count; ++i) {
-      const ir::KernelArgument& argument = design.kernels[static_cast<int>(op.imm)].arguments[i];
+      const ir::KernelArgument& argument = design.kernels[op.kernel()].arguments[i];
       if (argument.count > 0)
         accesses[code.ops[code.lists[op.list.first + i]].slot].push_back({id, !argument.read_only});
     }
@@ -54,7 +54,8 @@ bool is_scratch(const ir::Code& code, const std::vector<Access>& accesses) {
   if (!first.writes || varies[first.op] || first.op < passes::main_loop(code)) return false;
   for (int id = 0; id < first.op; ++id) {
     const ir::Op& op = code.ops[id];
-    if (ir::is(op.code, ir::opens_scope) && varies[id] && op.imm > first.op && op.imm < accesses.back().op)
+    if (ir::is(op.code, ir::opens_scope) && varies[id] && op.scope_end() > first.op &&
+        op.scope_end() < accesses.back().op)
       return false;
   }
   return true;

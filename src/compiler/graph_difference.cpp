@@ -36,18 +36,17 @@ bool same_slot(const Body& a, int of_a, const Body& b, int of_b) {
 }
 
 bool same_immediate(const Body& a, const ir::Op& x, const Body& b, const ir::Op& y) {
-  const auto i = static_cast<int>(x.imm), j = static_cast<int>(y.imm);
   if (x.code == Opcode::call) {
-    ir::Kernel renumbered = b.graph.kernels[j];
-    const int source = std::exchange(renumbered.source, a.graph.kernels[i].source);
-    return a.graph.kernels[i] == renumbered && a.graph.sources[renumbered.source] == b.graph.sources[source];
+    ir::Kernel renumbered = b.graph.kernels[y.kernel()];
+    const int source = std::exchange(renumbered.source, a.graph.kernels[x.kernel()].source);
+    return a.graph.kernels[x.kernel()] == renumbered && a.graph.sources[renumbered.source] == b.graph.sources[source];
   }
   if (x.code == Opcode::transfer) {
-    const ir::HostUse p = a.graph.host_uses[i], q = b.graph.host_uses[j];
+    const ir::HostUse p = a.graph.host_uses[x.host_end()], q = b.graph.host_uses[y.host_end()];
     return p.channel == q.channel && same_end(a, p.end, b, q.end);
   }
-  if (x.code == Opcode::require) return a.sequence->messages[i] == b.sequence->messages[j];
-  if (x.code == Opcode::parameter) return a.worker->parameters[i] == b.worker->parameters[j];
+  if (x.code == Opcode::require) return a.sequence->messages[x.message()] == b.sequence->messages[y.message()];
+  if (x.code == Opcode::parameter) return a.worker->parameters[x.word()] == b.worker->parameters[y.word()];
   return x.imm == y.imm || ir::is(x.code, ir::opens_scope);
 }
 
@@ -64,8 +63,8 @@ std::optional<ir::Where> first_difference(const Body& a, const Body& b, bool ski
       same = a.code.lists[x.list.first + i] == twin(b.code.lists[y.list.first + i]);
     if (!same) return x.where;
     twins.push_back(id);
-    const bool left_out = skipping && ir::is(y.code, ir::opens_scope) && y.imm == std::ssize(twins);
-    id = left_out ? static_cast<int>(x.imm) : id + 1;
+    const bool left_out = skipping && ir::is(y.code, ir::opens_scope) && y.scope_end() == std::ssize(twins);
+    id = left_out ? x.scope_end() : id + 1;
   }
   return id < a.code.ops.size() ? std::optional(a.code.ops[id].where) : std::nullopt;
 }

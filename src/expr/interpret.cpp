@@ -76,7 +76,7 @@ Values on_reals(const ir::Op& op, const Reals& a, const Reals& b) {
       return {(a.matrix() * b.matrix()).array()};
     case Opcode::formula: {
       Values result{a};
-      apply_formula(formula_names[op.imm], result.reals.data(), a.size());
+      apply_formula(formula_names[op.formula()], result.reals.data(), a.size());
       return result;
     }
     default:  // a cast
@@ -117,8 +117,8 @@ void store(const ir::Op& op, const Values& values, void* data) {
 
 Values perform(const ir::Code& code, const ir::Op& op, Shape shape, const std::vector<Values>& values) {
   if (op.code == Opcode::constant) {
-    if (!is_real(op)) return {{}, Integers::Constant(1, 1, static_cast<int>(op.imm))};
-    return {Reals::Constant(1, 1, std::bit_cast<float>(static_cast<std::uint32_t>(op.imm)))};
+    if (!is_real(op)) return {{}, Integers::Constant(1, 1, static_cast<int>(op.bits()))};
+    return {Reals::Constant(1, 1, std::bit_cast<float>(static_cast<std::uint32_t>(op.bits())))};
   }
   const auto operand = [&](int id) -> Values {
     if (id < 0) return {};

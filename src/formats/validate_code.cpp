@@ -50,7 +50,7 @@ const char* check_code(const ir::Code& code, const std::function<bool(const ir::
         op.type > ir::Scalar::record)
       return "an operation is of no known kind";
     if (op.code == Opcode::end) {
-      if (open.empty() || op.a != open.back() || code.ops[op.a].imm != id || op.b != -1 || op.c != -1 ||
+      if (open.empty() || op.a != open.back() || code.ops[op.a].scope_end() != id || op.b != -1 || op.c != -1 ||
           op.list.count != 0)
         return "its scopes do not nest";
       std::fill(in_scope.begin() + op.a, in_scope.begin() + id, false);
@@ -60,7 +60,9 @@ const char* check_code(const ir::Code& code, const std::function<bool(const ir::
     const bool makes = ir::is(op.code, ir::has_value);
     const bool typed = op.type != ir::Scalar::none && (op.type != ir::Scalar::record || op.code == Opcode::object);
     if ((makes && !typed) || !sound_operands(code, op, in_scope)) return "an operation has a wrong operand";
-    if (!allowed(op)) return "an operation names something that is not there";
+    // The accessors of indices narrow the immediate operand.
+    const bool fits = op.code == Opcode::constant || std::in_range<int>(op.imm);
+    if (!fits || !allowed(op)) return "an operation names something that is not there";
     in_scope[static_cast<std::size_t>(id)] = makes;
     if (ir::is(op.code, ir::opens_scope)) open.push_back(id);
     if (open.size() > max_nesting) return "its loops nest more than 64 deep";
@@ -69,8 +71,8 @@ const char* check_code(const ir::Code& code, const std::function<bool(const ir::
 }
 
 bool sound_call(const ir::Design& design, const ir::Code& code, const ir::Op& op) {
-  if (op.imm < 0 || op.imm >= design.kernels.size()) return false;
-  const ir::Vec<ir::KernelArgument>& arguments = design.kernels[static_cast<int>(op.imm)].arguments;
+  if (!design.kernels.has(op.kernel())) return false;
+  const ir::Vec<ir::KernelArgument>& arguments = design.kernels[op.kernel()].arguments;
   bool same = op.list.count == arguments.size();
   for (int i = 0; same && i < op.list.count; ++i) {
     const int operand = code.lists[op.list.first + i];
@@ -82,25 +84,25 @@ bool sound_call(const ir::Design& design, const ir::Code& code, const ir::Op& op
 bool sound_on_slot(const ir::Design& design, const ir::CoreConfig& core, const ir::Op& op) {
   if (!core.slots.has(op.slot)) return false;
   const ir::Slot& slot = core.slots[op.slot];
-  const bool some = op.imm >= 1 && op.imm <= hw::max_lock_value;
+  const bool some = op.count() >= 1 && op.count() <= hw::max_lock_value;
   switch (op.code) {
     case Opcode::acquire:
-      return slot.acquire >= 0 && some && op.imm <= slot.objects.size();
+      return slot.acquire >= 0 && some && op.count() <= slot.objects.size();
     case Opcode::release:
-      return slot.release >= 0 && some && op.imm <= slot.objects.size();
+      return slot.release >= 0 && some && op.count() <= slot.objects.size();
     case Opcode::take:
       return slot.acquire >= 0 && some;
     case Opcode::give:
       return slot.release >= 0 && some;
     case Opcode::object:
-      return op.imm >= 0 && op.imm < slot.objects.size();
+      return op.position() >= 0 && op.position() < slot.objects.size();
     case Opcode::receive:
       return core.stream_in >= 0;
     case Opcode::send:
       return core.stream_out >= 0;
     default:
       return std::ranges::any_of(design.parameters, [&](const ir::ParameterCopy& copy) {
-        return &design.cores[copy.core] == &core && copy.slot == op.slot && copy.word == op.imm;
+        return &design.cores[copy.core] == &core && copy.slot == op.slot && copy.word == op.word();
       });
   }
 }
@@ -113,7 +115,7 @@ const char* find_inconsistency(const ir::Design& design, const ir::CoreConfig& c
     if (op.code == Opcode::call) return sound_call(design, code, op);
     if (op.code == Opcode::axis_index) return op.list.count == 0 && ir::is_integer(op.type);
     if (op.list.count != 0 || !ir::may_stand_in(op.code, ir::worker_code)) return false;
-    if (op.code == Opcode::forever) return op.imm == code.ops.size() - 1;
+    if (op.code == Opcode::forever) return op.scope_end() == code.ops.size() - 1;
     return ir::may_stand_in(op.code, ir::sequence_code) || op.code == Opcode::load || op.code == Opcode::store ||
            sound_on_slot(design, core, op);
   });
@@ -138,20 +140,18 @@ const char* find_inconsistency(const ir::Design& design, const ir::Sequence& seq
       return "an argument is out of range";
   }
   return check_code(sequence.code, [&](const ir::Op& op) {
-    const auto below = [&](int count) { return op.imm >= 0 && op.imm < count; };
     const bool of_argument = sequence.arguments.has(op.slot);
     switch (op.code) {
       case Opcode::extent:
-        return of_argument && below(sequence.arguments[op.slot].shape.size());
+        return of_argument && sequence.arguments[op.slot].shape.has(op.axis());
       case Opcode::transfer:
         return of_argument && sequence.arguments[op.slot].access != ir::Access::scalar &&
-               below(design.host_ends.size()) && op.list.count % 2 == 1 &&
-               (design.host_ends[static_cast<int>(op.imm)].fills ||
-                sequence.arguments[op.slot].access != ir::Access::in);
+               design.host_ends.has(op.host_end()) && op.list.count % 2 == 1 &&
+               (design.host_ends[op.host_end()].fills || sequence.arguments[op.slot].access != ir::Access::in);
       case Opcode::require:
-        return below(sequence.messages.size());
+        return sequence.messages.has(op.message());
       case Opcode::set:
-        return below(design.names.entries.size());
+        return design.names.entries.has(op.parameter());
       default:
         if (!ir::may_stand_in(op.code, ir::sequence_code)) return false;
         return !ir::is(op.code, ir::pure) || op.a < 0 || ir::evaluable(sequence.code, op);

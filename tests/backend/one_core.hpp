@@ -43,7 +43,7 @@ class OneCore {
     const int opener = emit({ir::Opcode::loop, ir::Scalar::i32, constant(count)});
     body(opener);
     const int end = emit({ir::Opcode::end, {}, opener});
-    design.programs[0].ops[opener].imm = end;
+    design.programs[0].ops[opener].set_scope_end(end);
   }
   void call(const ir::Kernel& kernel, const ir::Vec<int>& arguments) {
     ir::Vec<int>& lists = design.programs[0].lists;

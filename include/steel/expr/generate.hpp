@@ -91,15 +91,16 @@ class KernelWriter {
     const ir::Op& op = ops_[id];
 
     if (op.code == constant)
-      return base::text("fused::constant<", type(id), ">(", static_cast<std::uint32_t>(op.imm), "U)");
+      return base::text("fused::constant<", type(id), ">(", static_cast<std::uint32_t>(op.bits()), "U)");
     if (op.code == argument) return base::text("a", op.slot, ".get(", position, ")");
     if (op.code == cast) return base::text("fused::cast<", type(id), ">(v", op.a, ")");
     if (op.code == divide && columns(op.b) == 1)
       return base::text("fused::divide(v", op.a, ", v", op.b, ", inverse", id, ")");
     if (op.code == divide) return base::text("fused::divide(v", op.a, ", v", op.b, ", fused::inverse(v", op.b, "))");
     if (op.code == rsqrt && columns(id) == 1) return base::text("fused::uniform_rsqrt(v", op.a, ")");
-    Text out = base::text("fused::", op.code == bit_and || op.code == bit_or ? "bit_" : "",
-                          op.code == formula ? detail::formula_names[op.imm] : ir::traits(op.code).name, "(v", op.a);
+    Text out =
+        base::text("fused::", op.code == bit_and || op.code == bit_or ? "bit_" : "",
+                   op.code == formula ? detail::formula_names[op.formula()] : ir::traits(op.code).name, "(v", op.a);
     for (const int operand : {op.b, op.c})
       if (operand >= 0) out << ", v" << operand;
     return base::text(out, ")");

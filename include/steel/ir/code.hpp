@@ -7,10 +7,10 @@
 /// The structured IR into which Worker and Runtime bodies are traced.
 namespace steel::ir {
 
-/// `a`, `b` and `c` are operands: indices of earlier operations in an open scope. Images store these numbers: add
-/// at the end.
+/// The comments name members of `Op`. `a`, `b` and `c` are operands: earlier operations in an open scope. Images store
+/// these numbers: add at the end.
 enum class Opcode : std::uint8_t {
-  constant,  ///< `imm`; for `f32` and `bf16`, the bits of a float
+  constant,  ///< `bits()`
 
   // Operands have one type. Integers wrap; a quotient by zero is 0 and a remainder by zero is the dividend; shift
   // counts are taken modulo the width. There is no arithmetic on types narrower than 32 bits, but on `boolean`.
@@ -37,45 +37,44 @@ enum class Opcode : std::uint8_t {
   read,      ///< variable a
   write,     ///< variable a = b
 
-  // Each scope is closed by an `end`, whose `a` is the operation that opened it. The opener's `imm` is that `end`.
+  // Each scope is closed by an `end`, whose `a` is the operation that opened it. That is the opener's `scope_end()`.
   loop,     ///< a times; its value counts from 0
   forever,  ///< a worker's program ends with one
   when,     ///< if a
   end,
 
   // Workers. `slot` indexes the core's slots.
-  acquire,  ///< waits until `imm` objects of the slot are held in all
-  release,  ///< hands over the `imm` oldest
-  object,   ///< held object `imm` of the slot, the oldest being 0; `type` is its element's. A Buffer has object 0
-  load,     ///< element b of object a; `imm` is the object's size if b is not proved to be in bounds, else 0
-
-  store,      ///< element b of object a = c; `imm` as for `load`
-  call,       ///< kernel `imm` on `list`
-  take,       ///< waits until the slot's acquire lock is at least `imm`, and subtracts that
-  give,       ///< adds `imm` to the slot's release lock
-  parameter,  ///< the bits of 32-bit word `imm` of the slot's object; the host writes it, so each one reads memory
+  acquire,    ///< waits until `count()` objects of the slot are held in all
+  release,    ///< hands over the `count()` oldest
+  object,     ///< the slot's held object at `position()`, where 0 is the oldest or a Buffer; `type` is its element's
+  load,       ///< element b of object a; see `bound()`
+  store,      ///< element b of object a = c; see `bound()`
+  call,       ///< `kernel()` on `list`
+  take,       ///< waits until the slot's acquire lock is at least `count()`, and subtracts that
+  give,       ///< adds `count()` to the slot's release lock
+  parameter,  ///< the bits of 32-bit `word()` of the slot's object; the host writes it, so each one reads memory
   receive,    ///< a 32-bit word from the core's stream port, as the bits of `type`
   send,       ///< the 32 bits of a, to the core's stream port
 
   // Sequences. `slot` indexes the arguments, but where it says otherwise.
-  extent,    ///< extent `imm` of a tensor; extent 0 of a scalar argument is its value
-  transfer,  ///< a fill or drain through host end `imm`, in group a if any; `list` is offset, then size, stride, ...
+  extent,    ///< the extent of a tensor along `axis()`; extent 0 of a scalar argument is its value
+  transfer,  ///< a fill or drain through `host_end()`, in group a if any; `list` is offset, then size, stride, ...
   group,     ///< a new task group
   finish,    ///< waits for the transfers of group a
-  require,   ///< refuses the call with message `imm` unless a
-  set,       ///< run-time parameter `imm` = a
+  require,   ///< refuses the call with `message()` unless a
+  set,       ///< run-time `parameter()` = a
 
   // Workers again.
-  axis_index,  ///< b, which must lie below `imm`, the extent of an axis of object a
+  axis_index,  ///< b, which must lie below `bound()`, the extent of an axis of object a
 
   // Array expressions, whose values are matrices. No image holds these.
   argument,  ///< argument `slot` of the function
   result,    ///< the function gives a
-  invoke,    ///< the result of function `imm` on `list`
+  invoke,    ///< the result of `function()` on `list`
   exp,
   tanh,
   rsqrt,
-  formula,  ///< the stock kernels' formula `imm`, on a
+  formula,  ///< the stock kernels' `formula()`, on a
   row_sum,
   row_max,
   row_mean,
@@ -90,7 +89,7 @@ enum Trait : std::uint16_t {
   synchronizes = 16,  ///< may wait for, or wake, another part of the array
   opens_scope = 32,
   has_value = 64,
-  inlines = 128,  ///< stands for the code of function `imm`
+  inlines = 128,  ///< stands for the code of `function()`
   comparison = 256,
   spans_row = 512,   ///< an array operation whose result depends on a whole row
   expensive = 1024,  ///< takes a core many vector operations
@@ -186,22 +185,44 @@ struct List {
   int count = 0;
 };
 
+/// The index of an operation in its `Code`, which also names the value that it makes.
+using OpId = int;
+/// Indexes `Names::entries`.
+using NameId = int;
+
 struct Op {
   Opcode code = Opcode::constant;
   Scalar type = Scalar::none;
-  int a = -1;
-  int b = -1;
-  int c = -1;
+  OpId a = -1;
+  OpId b = -1;
+  OpId c = -1;
   int slot = -1;
-  std::int64_t imm = 0;
+  std::int64_t imm = 0;  ///< the immediate operand; read it through the accessor of its opcode
   List list = {};
   Where where = {};
+
+  /// Of a `constant`: its value, or for `f32` and `bf16` the bits of a float.
+  [[nodiscard]] constexpr std::int64_t bits() const { return imm; }
+  [[nodiscard]] constexpr OpId scope_end() const { return static_cast<OpId>(imm); }
+  constexpr void set_scope_end(OpId end) { imm = end; }
+  [[nodiscard]] constexpr std::int64_t count() const { return imm; }
+  [[nodiscard]] constexpr std::int64_t position() const { return imm; }
+  /// What the core must check an index against as it runs; 0 if the index is proved to be in bounds.
+  [[nodiscard]] constexpr std::int64_t bound() const { return imm; }
+  constexpr void set_bound(std::int64_t size) { imm = size; }
+  [[nodiscard]] constexpr int kernel() const { return static_cast<int>(imm); }
+  [[nodiscard]] constexpr int word() const { return static_cast<int>(imm); }
+  [[nodiscard]] constexpr int axis() const { return static_cast<int>(imm); }
+  [[nodiscard]] constexpr int host_end() const { return static_cast<int>(imm); }
+  [[nodiscard]] constexpr int message() const { return static_cast<int>(imm); }
+  [[nodiscard]] constexpr NameId parameter() const { return static_cast<NameId>(imm); }
+  [[nodiscard]] constexpr int function() const { return static_cast<int>(imm); }
+  [[nodiscard]] constexpr int formula() const { return static_cast<int>(imm); }
 };
 
-/// A value is named by the index of the operation that makes it.
 struct Code {
   Vec<Op> ops;
-  Vec<int> lists;
+  Vec<OpId> lists;
 };
 
 }  // namespace steel::ir

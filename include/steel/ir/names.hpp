@@ -9,9 +9,6 @@ namespace steel::ir {
 enum class NameKind : std::uint8_t { fifo, worker, buffer, parameter, lock, flow };
 inline constexpr const char* name_kinds[] = {"fifo", "worker", "buffer", "parameter", "lock", "flow"};
 
-/// Indexes `Names::entries`.
-using NameId = int;
-
 /// Something that the user named.
 struct NameEntry {
   NameKind kind = NameKind::fifo;

@@ -38,7 +38,7 @@ constexpr Text print(const Code& code, int index) {
   for_each_operand(code, op, [&](int operand) { out << " %" << operand; });
   if (op.slot >= 0) out << " slot=" << op.slot;
   if (op.code == Opcode::constant && traits(op.type).is_float)
-    return base::text(out, " #", print_float(static_cast<std::uint32_t>(op.imm)));
+    return base::text(out, " #", print_float(static_cast<std::uint32_t>(op.bits())));
   const bool has_number = op.imm != 0 || (traits(op.code).operands == 0 && op.code != Opcode::argument);
   if (has_number && !is(op.code, opens_scope)) out << " #" << op.imm;
   return out;

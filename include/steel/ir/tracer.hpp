@@ -113,7 +113,8 @@ class BasicTracer {
     Scope& loop = open_.back();
     const int depth = open_.size();
     const bool enclosed = replayed_depth_ > 0 && replayed_depth_ < depth;
-    if (cursor_ != (enclosed ? code_.ops[loop.opener].imm : code_.ops.size())) return changed(code_.ops[cursor_].where);
+    if (cursor_ != (enclosed ? code_.ops[loop.opener].scope_end() : code_.ops.size()))
+      return changed(code_.ops[cursor_].where);
     if (loop.in_full && serial_ > probe_.full_loop_budget) {
       loop.in_full = false;
       loop.count = base::smaller<std::int64_t>(loop.count, enclosed ? 1 : probe_.passes);
@@ -132,7 +133,7 @@ class BasicTracer {
     open_.pop();
     forget(opener);
     const int end = emit({.code = Opcode::end, .a = opener}).id;
-    if (end >= 0) code_.ops[opener].imm = end;
+    if (end >= 0) code_.ops[opener].set_scope_end(end);
   }
 
   // What the search for frozen C++ state needs to know of a run.
@@ -265,7 +266,7 @@ class BasicTracer {
   /// Decides how often the scope runs. Only loops that are played in full multiply their passes.
   constexpr void plan(const Op& op, Scope& scope) {
     const bool constant = op.code == Opcode::loop && code_.ops[op.a].code == Opcode::constant;
-    const std::int64_t own = constant ? code_.ops[op.a].imm : INT64_MAX;
+    const std::int64_t own = constant ? code_.ops[op.a].bits() : INT64_MAX;
     scope.in_full = own <= Probe::longest_full_loop && !scope.is_late && serial_ < probe_.full_loop_budget;
     const std::int64_t most = scope.in_full ? own : replays() || op.code == Opcode::when ? 1 : probe_.passes;
     scope.count = base::larger<std::int64_t>(base::smaller(own, most), 1);

@@ -71,7 +71,7 @@ class WaitOrder {
                graph_.names.at(ops_[last].where));
     }
     for (const Vec<int> sorted = base::descending(keys); const int i : sorted) {
-      const auto objects = base::larger<std::int64_t>(ops_[acquires[i]].imm, 0);  // they follow it
+      const auto objects = base::larger<std::int64_t>(ops_[acquires[i]].count(), 0);  // they follow it
       for (int id = acquires[i]; id <= acquires[i] + objects; ++id) {
         order_.erase(order_.find(id));
         order_.insert(first++, id);

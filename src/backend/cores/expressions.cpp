@@ -15,8 +15,8 @@ constexpr std::int64_t least_int = std::numeric_limits<std::int32_t>::min();
 constexpr std::int64_t most_int = std::numeric_limits<std::int32_t>::max();
 
 std::string constant(const ir::Op& op) {
-  if (!ir::traits(op.type).is_float) return fmt::format("{}({}LL)", held_as(op.type), op.imm);
-  const std::string value = fmt::format("as_float({:#x}u)", static_cast<std::uint32_t>(op.imm));
+  if (!ir::traits(op.type).is_float) return fmt::format("{}({}LL)", held_as(op.type), op.bits());
+  const std::string value = fmt::format("as_float({:#x}u)", static_cast<std::uint32_t>(op.bits()));
   return op.type == Scalar::bf16 ? fmt::format("narrowed({})", value) : value;
 }
 
@@ -44,7 +44,7 @@ Expressions::Expressions(const ir::Code& code) : code_(code) {
 Expressions::Range Expressions::unwrapped_range(const ir::Op& op) const {
   constexpr Range unknown{least_int - 1, most_int + 1};
   if (op.type != Scalar::i32) return unknown;
-  if (op.code == Opcode::constant) return {op.imm, op.imm};
+  if (op.code == Opcode::constant) return {op.bits(), op.bits()};
   if (op.code == Opcode::loop) return {0, std::max<std::int64_t>(ranges_[op.a].most - 1, 0)};
   if (op.code != Opcode::add && op.code != Opcode::subtract && op.code != Opcode::multiply) return unknown;
   const Range a = ranges_[op.a];

@@ -37,7 +37,7 @@ std::vector<int> unaliased_objects(const ir::Code& code, int loop) {
     use.objects.insert(value);
     use.written = use.written || written;
   };
-  for (int at = loop + 1; at < code.ops[loop].imm; ++at) {
+  for (int at = loop + 1; at < code.ops[loop].scope_end(); ++at) {
     const ir::Op& op = code.ops[at];
     if (ir::is(op.code, ir::synchronizes)) return {};
     if (op.code == Opcode::load || op.code == Opcode::store) note(op.a, op.code == Opcode::store);
@@ -63,16 +63,17 @@ std::string to_word(Scalar type, int value) {
 }
 
 std::string element(const ir::Op& access) {
-  if (access.imm == 0) return fmt::format("v{}[v{}]", access.a, access.b);
-  return fmt::format("v{}[inside(v{}, {})]", access.a, access.b, access.imm);
+  if (access.bound() == 0) return fmt::format("v{}[v{}]", access.a, access.b);
+  return fmt::format("v{}[inside(v{}, {})]", access.a, access.b, access.bound());
 }
 
 /// Whether a release on the object's slot can come between the operation that names the object and its `user`.
 bool may_be_released(const ir::Code& code, int object, int user) {
   int last = user;  // the end of the outermost loop that repeats the use, but not the naming
   for (int id = user - 1; id > object; --id)
-    if (ir::is(code.ops[id].code, ir::opens_scope) && code.ops[id].code != Opcode::when && code.ops[id].imm > user)
-      last = static_cast<int>(code.ops[id].imm);
+    if (ir::is(code.ops[id].code, ir::opens_scope) && code.ops[id].code != Opcode::when &&
+        code.ops[id].scope_end() > user)
+      last = code.ops[id].scope_end();
   for (int id = object; id < last; ++id)
     if (code.ops[id].code == Opcode::release && code.ops[id].slot == code.ops[object].slot) return true;
   return false;
@@ -136,7 +137,7 @@ class Generator {
         arguments += fmt::format("{}v{}", comma, object);
       }
     if (arguments.empty()) return open(head, "}");
-    restricted_until_ = op.imm;
+    restricted_until_ = op.scope_end();
     open(fmt::format("[&]({}) {{ {}", parameters, head), fmt::format("}} }}({});", arguments));
   }
 
@@ -149,12 +150,12 @@ class Generator {
                        ? fmt::format("__builtin_bit_cast(bfloat16, v{})", value)
                        : fmt::format("v{}", value);
     }
-    const ir::Kernel& kernel = design_.kernels[static_cast<int>(op.imm)];
+    const ir::Kernel& kernel = design_.kernels[op.kernel()];
     std::int64_t elements = 0;
     for (const ir::KernelArgument& argument : kernel.arguments) elements += argument.count;
     if (kernel.rounding != ir::Rounding::inherited)
       line(fmt::format("start_kernel({});", static_cast<int>(kernel.rounding)));
-    line(fmt::format("STEEL_CALL({}, {}) kernels::{}({});", op.imm, elements, symbol_of(kernel), arguments));
+    line(fmt::format("STEEL_CALL({}, {}) kernels::{}({});", op.kernel(), elements, symbol_of(kernel), arguments));
   }
 
   void translate(int index) {
@@ -166,7 +167,7 @@ class Generator {
     const char* type = held_as(op.type);
     const auto define = [&](const std::string& value) { line(fmt::format("const {} v{} = {};", type, index, value)); };
     // A count of zero would turn a lock operation into another one.
-    const auto counted = [&](const std::string& statement) { op.imm > 0 ? line(statement) : void(); };
+    const auto counted = [&](const std::string& statement) { op.count() > 0 ? line(statement) : void(); };
     switch (op.code) {
       case Opcode::variable:
         return line(fmt::format("{} v{} = v{};", type, index, op.a));
@@ -183,18 +184,19 @@ class Generator {
       case Opcode::end:
         return close();
       case Opcode::acquire:
-        return counted(fmt::format("s{}.hold({});", op.slot, op.imm));
+        return counted(fmt::format("s{}.hold({});", op.slot, op.count()));
       case Opcode::release:
-        return counted(fmt::format("s{}.hand_over({});", op.slot, op.imm));
+        return counted(fmt::format("s{}.hand_over({});", op.slot, op.count()));
       case Opcode::take:
-        return counted(fmt::format("steel_take(s{}.take_lock, {});", op.slot, op.imm));
+        return counted(fmt::format("steel_take(s{}.take_lock, {});", op.slot, op.count()));
       case Opcode::give:
-        return counted(fmt::format("steel_give(s{}.give_lock, {});", op.slot, op.imm));
+        return counted(fmt::format("steel_give(s{}.give_lock, {});", op.slot, op.count()));
       case Opcode::axis_index:
-        return define(fmt::format("inside(v{}, {})", op.b, op.imm));
+        return define(fmt::format("inside(v{}, {})", op.b, op.bound()));
       case Opcode::object:
-        line(fmt::format("[[maybe_unused]] const uint32_t n{} = s{}.released + {};", index, op.slot, op.imm));
-        return line(fmt::format("auto* const v{} = static_cast<{}*>(s{}.object({}));", index, type, op.slot, op.imm));
+        line(fmt::format("[[maybe_unused]] const uint32_t n{} = s{}.released + {};", index, op.slot, op.position()));
+        return line(
+            fmt::format("auto* const v{} = static_cast<{}*>(s{}.object({}));", index, type, op.slot, op.position()));
       case Opcode::load:
         return define(fmt::format("(STEEL_ACCESS {})", element(op)));
       case Opcode::store:
@@ -203,7 +205,7 @@ class Generator {
         return call(op);
       case Opcode::parameter:
         return define(
-            from_word(op.type, fmt::format("static_cast<volatile uint32_t*>(s{}.object(0))[{}]", op.slot, op.imm)));
+            from_word(op.type, fmt::format("static_cast<volatile uint32_t*>(s{}.object(0))[{}]", op.slot, op.word())));
       case Opcode::receive:
         return define(from_word(op.type, "uint32_t(get_ss_int())"));
       case Opcode::send:

@@ -102,7 +102,7 @@ bool is_identifier(std::string_view name) {
 std::set<int> kernels_called(const ir::Code& program) {
   std::set<int> kernels;
   for (const ir::Op& op : program.ops)
-    if (op.code == ir::Opcode::call) kernels.insert(static_cast<int>(op.imm));
+    if (op.code == ir::Opcode::call) kernels.insert(op.kernel());
   return kernels;
 }
 

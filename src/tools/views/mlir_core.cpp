@@ -70,7 +70,7 @@ class CoreWriter {
 
   /// A lock's count must be a constant, so the missing objects are taken one by one.
   void acquire(const ir::Op& op) {
-    const Value held = scopes_.read({State::held, op.slot}), wanted = number(op.imm);
+    const Value held = scopes_.read({State::held, op.slot}), wanted = number(op.count());
     body_.open(
         fmt::format("scf.for {} = {} to {} step {} : i32", arith_.fresh(), held.name, wanted.name, number(1).name));
     take(op.slot, 1);
@@ -79,11 +79,11 @@ class CoreWriter {
   }
 
   void release(const ir::Op& op) {
-    give(op.slot, op.imm);
+    give(op.slot, op.count());
     const Value held = scopes_.read({State::held, op.slot});
-    scopes_.write({State::held, op.slot}, arith_.binary(Opcode::subtract, held, number(op.imm)));
+    scopes_.write({State::held, op.slot}, arith_.binary(Opcode::subtract, held, number(op.count())));
     if (core_.slots[op.slot].objects.size() > 1)
-      scopes_.write({State::oldest, op.slot}, ring_position(op.slot, op.imm));
+      scopes_.write({State::oldest, op.slot}, ring_position(op.slot, op.count()));
   }
 
   std::string as_index(const Value& integer) {
@@ -106,7 +106,8 @@ class CoreWriter {
   std::string object(const ir::Op& op) {
     const ir::Vec<int>& ring = core_.slots[op.slot].objects;
     if (ring.size() == 1) return "%" + first_buffer(op.slot).name;
-    const std::string type = first_buffer(op.slot).type.name(), position = as_index(ring_position(op.slot, op.imm));
+    const std::string type = first_buffer(op.slot).type.name(),
+                      position = as_index(ring_position(op.slot, op.position()));
     std::string result = arith_.emit(fmt::format("scf.index_switch {} -> {}", position, type));
     for (int at = 0; at < ring.size(); ++at)
       body_.line("{} {{ scf.yield %{} : {} }}", at + 1 < ring.size() ? fmt::format("case {}", at) : "default",
@@ -121,7 +122,7 @@ class CoreWriter {
   [[nodiscard]] Scalar stored_type(const ir::Op& op) const { return Memref::of(value(op.a).type, 0).element; }
 
   void call(const ir::Op& op) {
-    const ir::Kernel& kernel = declaration_of(design_, design_.kernels[static_cast<int>(op.imm)]);
+    const ir::Kernel& kernel = declaration_of(design_, design_.kernels[op.kernel()]);
     if (kernel.arguments.size() != op.list.count) refuse(design_, core_.name_id, "a kernel with two signatures");
     std::string operands;
     for (int at = op.list.first; const ir::KernelArgument& argument : kernel.arguments) {
@@ -136,7 +137,7 @@ class CoreWriter {
       }
       extend(operands, name);
     }
-    if (const ir::Rounding mode = design_.kernels[static_cast<int>(op.imm)].rounding; mode != ir::Rounding::inherited)
+    if (const ir::Rounding mode = design_.kernels[op.kernel()].rounding; mode != ir::Rounding::inherited)
       body_.line("func.call @{}() : () -> ()", mode_setter(mode));
     body_.line("func.call @{}({}) : ({}) -> ()", backend::symbol_of(kernel), operands, signature(kernel));
   }
@@ -147,7 +148,7 @@ class CoreWriter {
     if (!ir::is(op.code, ir::opens_scope) && !ir::is(op.code, ir::has_value)) return perform(op), "";
     switch (op.code) {
       case Opcode::constant:
-        return arith_.constant(op.type, op.imm).name;
+        return arith_.constant(op.type, op.bits()).name;
       case Opcode::select:
         return arith_.select(value(op.a), value(op.b), value(op.c)).name;
       case Opcode::axis_index:
@@ -169,7 +170,7 @@ class CoreWriter {
       case Opcode::parameter: {
         const Buffer& words = first_buffer(op.slot);
         const std::string load =
-            fmt::format("memref.load %{}[{}] : {}", words.name, arith_.index(op.imm), words.type.name());
+            fmt::format("memref.load %{}[{}] : {}", words.name, arith_.index(op.word()), words.type.name());
         return arith_.from_word({arith_.emit(load), Scalar::u32}, op.type).name;
       }
       case Opcode::receive: {
@@ -192,9 +193,9 @@ class CoreWriter {
       case Opcode::release:
         return release(op);
       case Opcode::take:
-        return take(op.slot, op.imm);
+        return take(op.slot, op.count());
       case Opcode::give:
-        return give(op.slot, op.imm);
+        return give(op.slot, op.count());
       case Opcode::store: {
         const Value stored = arith_.cast(value(op.c), stored_type(op));
         return body_.line("memref.store {}, {}", stored.name, element(op, stored.type));

@@ -36,7 +36,7 @@ Value Scopes::read(State state) {
 Scopes::Scope Scopes::survey(int opener) const {
   Scope scope{opener};
   std::set<State> changed;
-  for (int at = opener; at < code_.ops[opener].imm; ++at) {
+  for (int at = opener; at < code_.ops[opener].scope_end(); ++at) {
     const ir::Op& op = code_.ops[at];
     if (op.code == Opcode::write && op.a < opener) changed.insert({State::variable, op.a});
     if (op.code == Opcode::acquire || op.code == Opcode::release) changed.insert({State::held, op.slot});

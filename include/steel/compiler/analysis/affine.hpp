@@ -30,7 +30,7 @@ constexpr Dependence dependence_of(const ir::Code& code, const ir::Op& op, const
 constexpr bool only_shifts(const ir::Code& code, int loop) {
   base::Vec<Dependence> known(code.ops.size());
   known[loop] = Dependence::affine;
-  for (int id = loop + 1; id < code.ops[loop].imm; ++id) {
+  for (int id = loop + 1; id < code.ops[loop].scope_end(); ++id) {
     const ir::Op& op = code.ops[id];
     if (op.code == ir::Opcode::transfer) {
       for (int i = 0; i < op.list.count; ++i)

@@ -156,10 +156,10 @@ class Expansion {
       const ir::Op& op = ops[id];
       switch (op.code) {
         case ir::Opcode::constant:
-          value[id] = op.imm;
+          value[id] = op.bits();
           break;
         case ir::Opcode::extent:
-          value[id] = shapes_[op.slot][static_cast<int>(op.imm)];
+          value[id] = shapes_[op.slot][op.axis()];
           break;
         case ir::Opcode::variable:
         case ir::Opcode::read:
@@ -174,7 +174,7 @@ class Expansion {
         case ir::Opcode::loop:
         case ir::Opcode::when:
           if (!repeat(id, value[op.a])) return false;
-          id = static_cast<int>(op.imm);
+          id = op.scope_end();
           break;
         default:
           if (ir::is(op.code, ir::pure)) {
@@ -190,7 +190,7 @@ class Expansion {
 
   constexpr bool pass(int opener, std::int64_t index) {
     values_[opener] = index;
-    return interpret(opener + 1, static_cast<int>(sequence_.code.ops[opener].imm));
+    return interpret(opener + 1, sequence_.code.ops[opener].scope_end());
   }
 
   constexpr bool repeat(int opener, std::int64_t count) {
@@ -236,11 +236,11 @@ class Expansion {
     if (op.code == ir::Opcode::set) return set(op);
     if (op.code == ir::Opcode::finish) return wait(values_[op.a], op.where);
     return values_[op.a] != 0 ||
-           failure_("the call is refused: ", sequence_.messages[static_cast<int>(op.imm)], names_.at(op.where));
+           failure_("the call is refused: ", sequence_.messages[op.message()], names_.at(op.where));
   }
 
   constexpr bool transfer(const ir::Op& op) {
-    const ir::HostEnd& end = ends_[static_cast<int>(op.imm)];
+    const ir::HostEnd& end = ends_[op.host_end()];
     const int* const list = &sequence_.code.lists[op.list.first];
     ir::Pattern pattern{values_[list[0]], {}};
     for (int i = 1; i < op.list.count; i += 2) {
@@ -253,8 +253,8 @@ class Expansion {
                       " has a pattern over argument ", op.slot + 1, " that ", fault, names_.at(op.where));
     if (call_.transfers.size() == max_transfers)
       return failure_("the call has more than ", max_transfers, " fills and drains", names_.at(op.where));
-    const int index = call_.transfers.push(
-        {static_cast<int>(op.imm), op.slot, static_cast<ir::Pattern&&>(pattern), phase(), never, op.where});
+    const int index =
+        call_.transfers.push({op.host_end(), op.slot, static_cast<ir::Pattern&&>(pattern), phase(), never, op.where});
     if (!end.fills) pending_.push({index, op.a < 0 ? 0 : values_[op.a]});
     return true;
   }
@@ -277,7 +277,7 @@ class Expansion {
   }
 
   constexpr bool set(const ir::Op& op) {
-    const auto parameter = static_cast<int>(op.imm);
+    const ir::NameId parameter = op.parameter();
     const std::int64_t value = values_[op.a];
     if (ir::is_integer(op.type) && ir::wrap(op.type, value) != value)
       return failure_("the call sets ", names_(parameter), " to ", value, ", which does not fit ",

@@ -19,9 +19,9 @@ constexpr int splice(const ir::Code& code, const base::Vec<ir::Code>& functions,
     if (arguments != nullptr && op.code == ir::Opcode::argument) {
       renamed.push((*arguments)[op.slot]);
     } else if (ir::is(op.code, ir::inlines)) {
-      renamed.push(splice(functions[static_cast<int>(op.imm)], functions, &list, into));
+      renamed.push(splice(functions[op.function()], functions, &list, into));
     } else {
-      if (op.code == ir::Opcode::end) into.ops[op.a].imm = into.ops.size();
+      if (op.code == ir::Opcode::end) into.ops[op.a].set_scope_end(into.ops.size());
       op.list.first = into.lists.size();
       into.lists.append(list.data(), list.size());
       renamed.push(into.ops.push(op));

@@ -48,7 +48,7 @@ constexpr ir::Code rearranged(const ir::Code& code, const Vec<int>& order) {
       head = id + 1;
       in_scope.push(id);
     } else if (op.code == ir::Opcode::end) {
-      result.ops[op.a].imm = id;
+      result.ops[op.a].set_scope_end(id);
       for (; !in_scope.empty() && in_scope.back() > op.a; in_scope.pop())
         newest[bucket(result.ops[in_scope.back()])] = older[in_scope.back()];
     } else if (op.list.count > 0) {
@@ -77,7 +77,7 @@ constexpr void fold_floats(ir::Op& op, std::int64_t a_bits, std::int64_t b_bits)
 constexpr void fold_constants(ir::Code& code) {
   ir::Op* const ops = code.ops.data();
   const auto known = [ops](int id) { return id < 0 || ops[id].code == ir::Opcode::constant; };
-  const auto value = [ops](int id) { return id < 0 ? 0 : ops[id].imm; };
+  const auto value = [ops](int id) { return id < 0 ? 0 : ops[id].bits(); };
   for (ir::Op& op : code.ops) {
     if (op.a < 0 || !known(op.a) || !known(op.b) || !known(op.c)) continue;
     if (op.type == ir::Scalar::f32) fold_floats(op, value(op.a), value(op.b));

@@ -57,18 +57,19 @@ class HoldCheck {
       const ir::Op& op = ops_[id];
       waits = waits || (id > main && (ir::is(op.code, ir::synchronizes) || op.code == ir::Opcode::call));
       if (op.code == ir::Opcode::take || op.code == ir::Opcode::give) {
-        if (op.imm < 1 || op.imm > hw::max_lock_value)
-          return fail(op.where, "changes a lock by ", op.imm, "; 1 to 63 is possible");
+        if (op.count() < 1 || op.count() > hw::max_lock_value)
+          return fail(op.where, "changes a lock by ", op.count(), "; 1 to 63 is possible");
       }
       if (op.code != ir::Opcode::acquire && op.code != ir::Opcode::release) continue;
       (op.code == ir::Opcode::acquire ? acquired : released)[op.slot] = id + 1;
       const int end = worker_.slots[op.slot].index, depth = graph_.depth_of(end);
       if (graph_.ends[end].stream_port)
         return fail(op.where, "uses objects of ", name_of(op.slot), ", whose end is a stream port");
-      if (op.imm < 1) return fail(op.where, ir::traits(op.code).name, "s ", op.imm, " objects of ", name_of(op.slot));
-      if (op.code == ir::Opcode::acquire && op.imm > depth) {
-        return fail(op.where, "acquires ", op.imm, " objects of ", name_of(op.slot), " at once, so it needs depth ",
-                    op.imm, ", has ", depth);
+      if (op.count() < 1)
+        return fail(op.where, ir::traits(op.code).name, "s ", op.count(), " objects of ", name_of(op.slot));
+      if (op.code == ir::Opcode::acquire && op.count() > depth) {
+        return fail(op.where, "acquires ", op.count(), " objects of ", name_of(op.slot), " at once, so it needs depth ",
+                    op.count(), ", has ", depth);
       }
     }
     const ir::Where declared = graph_.names.entries[worker_.name_id].where;
@@ -93,21 +94,21 @@ class HoldCheck {
     const ir::Op& object = ops_[value];
     if (object.code != ir::Opcode::object) return true;
     const Holding &now = now_[object.slot], &born = born_[value];
-    if (now.released - born.released <= object.imm) return true;
+    if (now.released - born.released <= object.position()) return true;
     return wrong(user, certain, base::text("uses an object of ", name_of(object.slot), " after releasing it"));
   }
 
   /// A restricted kernel's outputs must differ from its other arguments.
   constexpr void check_aliases(const ir::Op& call) {
-    const ir::Kernel& kernel = graph_.kernels[static_cast<int>(call.imm)];
+    const ir::Kernel& kernel = graph_.kernels[call.kernel()];
     const int* const list = worker_.code.lists.data() + call.list.first;
     for (int i = 0; kernel.restricted && i < call.list.count; ++i) {
       for (int j = 0; j < i && kernel.arguments[i].count > 0; ++j) {
         const ir::Op &a = ops_[list[i]], &b = ops_[list[j]];
         if (kernel.arguments[j].count == 0 || (kernel.arguments[i].read_only && kernel.arguments[j].read_only))
           continue;
-        if (a.slot == b.slot && born_[list[i]].released + a.imm == born_[list[j]].released + b.imm &&
-            born_[list[i]].perhaps + a.imm == born_[list[j]].perhaps + b.imm)
+        if (a.slot == b.slot && born_[list[i]].released + a.position() == born_[list[j]].released + b.position() &&
+            born_[list[i]].perhaps + a.position() == born_[list[j]].perhaps + b.position())
           fail(call.where, "passes one object as arguments ", j + 1, " and ", i + 1, " of kernel '", kernel.symbol,
                "', whose output may not be another argument; give it an object or a buffer of its own");
       }
@@ -119,25 +120,26 @@ class HoldCheck {
     const ir::Op& op = ops_[id];
     Holding& holding = now_[op.slot];
     const std::int64_t held = holding.held;
-    holding = {base::larger<std::int64_t>(held - op.imm, 0), holding.released + op.imm, holding.perhaps + op.imm};
-    if (held >= op.imm) return true;
+    holding = {base::larger<std::int64_t>(held - op.count(), 0), holding.released + op.count(),
+               holding.perhaps + op.count()};
+    if (held >= op.count()) return true;
     return wrong(id, certain,
-                 base::text("releases ", base::counted(op.imm, "object"), " of ", name_of(op.slot), " while it holds ",
-                            held, "; acquire first"));
+                 base::text("releases ", base::counted(op.count(), "object"), " of ", name_of(op.slot),
+                            " while it holds ", held, "; acquire first"));
   }
 
   constexpr void walk(int begin, int end, bool certain) {
     for (int id = begin; id < end && !failure_; ++id) {
       const ir::Op& op = ops_[id];
       if (op.code == ir::Opcode::acquire) {
-        now_[op.slot].held = base::larger(now_[op.slot].held, op.imm);
+        now_[op.slot].held = base::larger(now_[op.slot].held, op.count());
       } else if (op.code == ir::Opcode::release) {
         sound_[id] = release(id, certain) || sound_[id];
       } else if (op.code == ir::Opcode::object) {
         born_[id] = now_[op.slot];
       } else if (ir::is(op.code, ir::opens_scope)) {
         scope(id, certain);
-        id = static_cast<int>(op.imm);
+        id = op.scope_end();
       } else if (!ir::is(op.code, ir::pure)) {
         if (op.code == ir::Opcode::call) check_aliases(op);
         bool sound = true;
@@ -150,7 +152,7 @@ class HoldCheck {
   constexpr void scope(int opener, bool certain) {
     const ir::Op& op = ops_[opener];
     if (op.code == ir::Opcode::forever) return repeat(opener, many, certain);
-    if (ops_[op.a].code == ir::Opcode::constant) return repeat(opener, ops_[op.a].imm, certain);
+    if (ops_[op.a].code == ir::Opcode::constant) return repeat(opener, ops_[op.a].bits(), certain);
 
     const Vec<Holding> before = now_;
     repeat(opener, op.code == ir::Opcode::loop ? many : 1, false);
@@ -164,7 +166,7 @@ class HoldCheck {
     passes = base::smaller(passes, many);
     for (std::int64_t pass = 0; pass < passes; ++pass) {
       const Vec<Holding> before = now_;
-      walk(opener + 1, static_cast<int>(ops_[opener].imm), certain);
+      walk(opener + 1, ops_[opener].scope_end(), certain);
       bool steady = true, idle = true;
       for (int slot = 0; slot < now_.size(); ++slot) {
         steady = steady && now_[slot].held == before[slot].held;

@@ -83,12 +83,12 @@ class IndexCheck {
     for (int id = begin; id < end; ++id) {
       ir::Op& op = ops_[id];
       if (op.code == ir::Opcode::load || op.code == ir::Opcode::store) check(op, certain);
-      if (op.code == ir::Opcode::axis_index && in_bounds(op, op.imm, certain)) proved_axes_.push(id);
+      if (op.code == ir::Opcode::axis_index && in_bounds(op, op.bound(), certain)) proved_axes_.push(id);
       if (!ir::is(op.code, ir::opens_scope)) {
         if (ir::is_integer(op.type)) ranges_[id] = within_type(op.type, range_of(op));
         continue;
       }
-      const int last = static_cast<int>(op.imm);
+      const int last = op.scope_end();
       if (op.code == ir::Opcode::when) {
         branch(id, depth);
       } else if (op.code == ir::Opcode::forever) {
@@ -104,11 +104,11 @@ class IndexCheck {
 
   /// Inside a branch, what its condition compares has narrower bounds.
   constexpr void branch(int opener, int depth) {
-    if (const ir::Op& condition = ops_[ops_[opener].a]; condition.code == ir::Opcode::constant && condition.imm == 0)
+    if (const ir::Op& condition = ops_[ops_[opener].a]; condition.code == ir::Opcode::constant && condition.bits() == 0)
       return;
     const Vec<Range> outside = ranges_;
     assume(ops_[opener].a, true);
-    walk(opener + 1, static_cast<int>(ops_[opener].imm), depth, false);
+    walk(opener + 1, ops_[opener].scope_end(), depth, false);
     ranges_ = outside;
   }
 
@@ -154,10 +154,10 @@ class IndexCheck {
   }
 
   [[nodiscard]] constexpr Range range_of(const ir::Op& op) const {
-    if (op.code == ir::Opcode::constant) return {op.imm, op.imm, true};
+    if (op.code == ir::Opcode::constant) return {op.bits(), op.bits(), true};
     if (op.code == ir::Opcode::axis_index) {
       const Range& index = ranges_[op.b];
-      return index.low >= 0 && index.high < op.imm ? index : Range{0, op.imm - 1};
+      return index.low >= 0 && index.high < op.bound() ? index : Range{0, op.bound() - 1};
     }
     if (!ir::evaluable(worker_.code, op)) return {};
     if (op.code == ir::Opcode::cast) return ranges_[op.a];
@@ -180,7 +180,7 @@ class IndexCheck {
     const ir::SlotUse use = target_of(access);
     const std::int64_t size =
         use.kind == ir::SlotKind::buffer ? graph_.buffers[use.index].size : graph_.ends[use.index].size;
-    if (!in_bounds(access, size, certain)) access.imm = size;
+    if (!in_bounds(access, size, certain)) access.set_bound(size);
   }
 
   /// Whether the index of `access` is proved to lie below `size`. One that is sure to leave it is refused.

@@ -30,16 +30,16 @@ constexpr Effort effort_of(const ir::Code& code, auto&& value_of) {
     const ir::Op& op = code.ops[id];
     if (op.code == ir::Opcode::constant) {
       known[id] = true;
-      values[id] = op.imm;
+      values[id] = op.bits();
     } else if (op.code == ir::Opcode::parameter) {
-      known[id] = value_of(static_cast<int>(op.imm), values[id]);
+      known[id] = value_of(op.word(), values[id]);
     } else if (ir::evaluable(code, op)) {
       known[id] = known[op.a] && (op.b < 0 || known[op.b]) && (op.c < 0 || known[op.c]);
       values[id] = ir::evaluate(op.code, op.type, code.ops[op.a].type, values[op.a], operand(op.b), operand(op.c));
     } else if (id <= main || is_local(op, main)) {
       continue;
     } else if (ir::is(op.code, ir::opens_scope)) {
-      if (known[op.a] && values[op.a] <= 0) id = static_cast<int>(op.imm);
+      if (known[op.a] && values[op.a] <= 0) id = op.scope_end();
     } else if (ir::is(op.code, ir::synchronizes)) {
       ++waits;
     } else {

@@ -30,11 +30,11 @@ constexpr void flatten_main_loop(ir::Code& code) {
            code.ops[loop].code != ir::Opcode::read)
       ++loop;
     const ir::Op& op = code.ops[loop];
-    if (op.code != ir::Opcode::loop || op.imm != code.ops.size() - 2) return;
-    if (code.ops[op.a].code != ir::Opcode::constant || code.ops[op.a].imm < 1 || is_used(code, loop)) return;
+    if (op.code != ir::Opcode::loop || op.scope_end() != code.ops.size() - 2) return;
+    if (code.ops[op.a].code != ir::Opcode::constant || code.ops[op.a].bits() < 1 || is_used(code, loop)) return;
     Vec<int> kept;
     for (int id = 0; id < code.ops.size(); ++id)
-      if (id != loop && id != op.imm) kept.push(id);
+      if (id != loop && id != op.scope_end()) kept.push(id);
     code = simplified(rearranged(code, kept));
   }
 }
@@ -51,8 +51,8 @@ constexpr int last_input(const ir::Graph& graph, const ir::Worker& worker, int n
       if (!graph.ends[end].produces && graph.fifo_of(end).initial.empty()) last = id;
     } else if (op.code == ir::Opcode::end) {
       if (op.a < last) last = id;
-    } else if (ir::is(op.code, ir::opens_scope) && (ops[op.a].code != ir::Opcode::constant || ops[op.a].imm < 1)) {
-      id = static_cast<int>(op.imm);
+    } else if (ir::is(op.code, ir::opens_scope) && (ops[op.a].code != ir::Opcode::constant || ops[op.a].bits() < 1)) {
+      id = op.scope_end();
     }
   }
   return last;
@@ -101,7 +101,7 @@ constexpr bool order_parameters(const ir::Graph& graph, ir::Worker& worker, Fail
 constexpr bool shape_body(const ir::Graph& graph, ir::Worker& worker, Failure& failure) {
   ir::Code& code = worker.code;
   code = simplified(static_cast<ir::Code&&>(code));
-  if (const auto last = static_cast<int>(code.ops[main_loop(code)].imm); last != code.ops.size() - 1) {
+  if (code.ops[main_loop(code)].scope_end() != code.ops.size() - 1) {
     return failure(graph.names(worker.name_id), " has code after its forever(), which would never run",
                    graph.names.at(code.ops.back().where));
   }

@@ -80,8 +80,8 @@ class CoreAllocation {
     std::int64_t stack = base::larger(worker.stack_bytes, default_stack_bytes), statics = 0;
     Vec<int> called;
     for (const ir::Op& op : graph_.programs[worker.program].ops) {
-      if (op.code != ir::Opcode::call || called.find(static_cast<int>(op.imm)) >= 0) continue;
-      const ir::Kernel& kernel = graph_.kernels[called[called.push(static_cast<int>(op.imm))]];
+      if (op.code != ir::Opcode::call || called.find(op.kernel()) >= 0) continue;
+      const ir::Kernel& kernel = graph_.kernels[called[called.push(op.kernel())]];
       stack = base::larger<std::int64_t>(stack, kernel.stack_bytes);
       statics += base::larger(kernel.static_bytes, 0);
     }

@@ -71,7 +71,7 @@ constexpr bool number_channels(Allocation& all, const Vec<int>& channels) {
 constexpr bool declares_its_memory(const ir::Graph& graph, const ir::CoreConfig& core) {
   bool declared = true;
   for (const ir::Op& op : graph.programs[core.program].ops)
-    declared = declared && (op.code != ir::Opcode::call || graph.kernels[static_cast<int>(op.imm)].stack_bytes > 0);
+    declared = declared && (op.code != ir::Opcode::call || graph.kernels[op.kernel()].stack_bytes > 0);
   return declared;
 }
 

@@ -110,7 +110,7 @@ class ChannelSharing {
             transfer.words.count() * hw::word_bytes / ends_[transfer.end].object_bytes;
       for (const ir::Op& op : sequence.code.ops) {
         if (op.code != ir::Opcode::transfer) continue;
-        const auto end = static_cast<int>(op.imm);
+        const int end = op.host_end();
         lanes_[end].tensor = op.slot;
         if (!known) lanes_[end].rhythm[first] += ends_[end].object_bytes;  // a guess, which each call checks
       }

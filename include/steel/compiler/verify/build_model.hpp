@@ -25,8 +25,7 @@ struct Skeleton {
           continue;
         }
         if (ir::is(op.code, ir::opens_scope)) open.pop();
-        const ir::Kernel* const kernel =
-            op.code == ir::Opcode::call ? &design.kernels[static_cast<int>(op.imm)] : nullptr;
+        const ir::Kernel* const kernel = op.code == ir::Opcode::call ? &design.kernels[op.kernel()] : nullptr;
         const bool waits = ir::is(op.code, ir::synchronizes) ||
                            (kernel != nullptr && kernel->cascade_reads + kernel->cascade_writes > 0);
         needed[id] = needed[id] || waits || op.code == ir::Opcode::parameter || op.code == ir::Opcode::forever ||
@@ -169,7 +168,7 @@ class ModelBuilder {
       if (ir::is(op.code, ir::synchronizes)) {
         add_wait(core, op);
       } else if (op.code == ir::Opcode::call) {
-        add_cascade(design_.kernels[static_cast<int>(op.imm)]);
+        add_cascade(design_.kernels[op.kernel()]);
       } else {
         add_control(code, id, skeleton.observed[id], cells);
       }
@@ -195,16 +194,16 @@ class ModelBuilder {
     const int held = core_.first_held + op.slot;
     switch (op.code) {
       case ir::Opcode::acquire:
-        emit({Act::acquire, slot.acquire, held, op.imm, op.where});
+        emit({Act::acquire, slot.acquire, held, op.count(), op.where});
         break;
       case ir::Opcode::release:
-        emit({Act::release, slot.release, held, op.imm, op.where});
+        emit({Act::release, slot.release, held, op.count(), op.where});
         break;
       case ir::Opcode::take:
-        emit({Act::take, slot.acquire, 0, op.imm, op.where});
+        emit({Act::take, slot.acquire, 0, op.count(), op.where});
         break;
       case ir::Opcode::give:
-        emit({Act::give, slot.release, 0, op.imm, op.where});
+        emit({Act::give, slot.release, 0, op.count(), op.where});
         break;
       default:
         emit({Act::move, op.code == ir::Opcode::send ? core_.stream_out : core_.stream_in, 0, 1, op.where});
@@ -240,8 +239,8 @@ class ModelBuilder {
       cells[id] = observed ? model_.start.push(0) : -1;
       open_.push(emit({.act = Act::enter, .cell = cells[op.a], .other = model_.counters++, .index = cells[id]}));
     } else {
-      cells[id] =
-          op.code == ir::Opcode::write ? cells[op.a] : model_.start.push(op.code == ir::Opcode::constant ? op.imm : 0);
+      cells[id] = op.code == ir::Opcode::write ? cells[op.a]
+                                               : model_.start.push(op.code == ir::Opcode::constant ? op.bits() : 0);
       if (op.code == ir::Opcode::variable && open_.empty()) model_.lasting.push(cells[id]);
       if (op.code == ir::Opcode::parameter) return (void)emit({Act::parameter, cells[id], copy_of(op)});
       if (op.code == ir::Opcode::constant) return;
@@ -253,7 +252,7 @@ class ModelBuilder {
 
   [[nodiscard]] constexpr int copy_of(const ir::Op& read) const {
     int copy = 0;
-    while (design_.parameters[copy].core != core_.index || design_.parameters[copy].word != read.imm) ++copy;
+    while (design_.parameters[copy].core != core_.index || design_.parameters[copy].word != read.word()) ++copy;
     return copy;
   }
 

@@ -133,7 +133,7 @@ class SettingCheck {
         const bool works = op.code == ir::Opcode::call || op.code == ir::Opcode::store;
         if (works) last_work = id;
         if (op.code == ir::Opcode::send || op.code == ir::Opcode::give ||
-            (op.code == ir::Opcode::call && design_.kernels[static_cast<int>(op.imm)].cascade_writes > 0) ||
+            (op.code == ir::Opcode::call && design_.kernels[op.kernel()].cascade_writes > 0) ||
             (op.code == ir::Opcode::release && design_.locks[core.slots[op.slot].release].role == ir::LockRole::data))
           last_output = id;
       }

@@ -235,11 +235,11 @@ class Explanation {
           op.a >= 0 && ops[op.a].code == ir::Opcode::constant && times.back() >= 0 && times.back() < INT32_MAX;
       if (op.code == ir::Opcode::forever) times.push(1);
       if (op.code == ir::Opcode::loop || op.code == ir::Opcode::when)
-        times.push(fixed ? times.back() * ops[op.a].imm : -1);
+        times.push(fixed ? times.back() * ops[op.a].bits() : -1);
       if (op.code == ir::Opcode::end) times.pop();
       if (op.code != ir::Opcode::release) continue;
       if (times.back() < 0 || times.back() >= INT32_MAX) return {};
-      rates[op.slot] += times.back() * op.imm;
+      rates[op.slot] += times.back() * op.count();
     }
     return rates;
   }
