@@ -16,7 +16,7 @@ class Vec {
   using value_type = T;
 
   constexpr Vec() = default;
-  constexpr explicit Vec(int count) { resize(count); }
+  constexpr explicit Vec(int count, const T& fill = T{}) { resize(count, fill); }
   constexpr Vec(std::initializer_list<T> items) { append(items.begin(), static_cast<int>(items.size())); }
   constexpr Vec(const Vec& other) { append(other.items_, other.size_); }
   constexpr Vec(Vec&& other) noexcept : items_(other.items_), size_(other.size_), capacity_(other.capacity_) {

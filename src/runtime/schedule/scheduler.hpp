@@ -18,14 +18,14 @@ constexpr Vec<Transfer> interleave(const ir::Design& design, const Vec<Transfer>
     std::int64_t done = 0;
   };
   Vec<Transfer> result;
-  Vec<int> dealt(design.host_ports.size());  // the phase up to which, plus one
+  Vec<int> dealt(design.host_ports.size(), -1);  // by port: the last phase that has been dealt
   for (int first = 0; first < transfers.size(); ++first) {
     const int port = port_of(first), phase = transfers[first].issued;
     Vec<Cursor> lanes;
     for (int end = 0; end < design.host_ends.size(); ++end)
       if (design.host_ends[end].port == port) lanes.push({end, first});
     if (lanes.size() == 1) result.push(transfers[first]);
-    if (lanes.size() == 1 || std::exchange(dealt[port], phase + 1) == phase + 1) continue;
+    if (lanes.size() == 1 || std::exchange(dealt[port], phase) == phase) continue;
 
     for (int turn = 0; true; ++turn) {
       Cursor& at = lanes[turn % lanes.size()];

@@ -52,12 +52,12 @@ constexpr void add_outer_axis(ir::Pattern& pattern, ir::Dim axis) {
 constexpr void merge_runs(Vec<Transfer>& transfers, int lanes, auto&& lane) {
   for (int before = never; transfers.size() < before && transfers.size() > 1;) {
     before = transfers.size();
-    Vec<int> last(lanes);  // plus one
+    Vec<int> last(lanes, -1);
     Vec<ir::Dim> runs(before);
     int kept = 0;
     for (int i = 0; i < before; ++i) {
       Transfer& next = transfers[i];
-      const int queue = lane(next), at = queue < 0 ? -1 : last[queue] - 1;
+      const int queue = lane(next), at = queue < 0 ? -1 : last[queue];
       if (at >= 0) {
         const Transfer& first = transfers[at];
         const std::int64_t step = next.words.offset - first.words.offset;
@@ -68,7 +68,7 @@ constexpr void merge_runs(Vec<Transfer>& transfers, int lanes, auto&& lane) {
           continue;
         }
       }
-      if (queue >= 0) last[queue] = kept + 1;
+      if (queue >= 0) last[queue] = kept;
       if (kept != i) transfers[kept] = static_cast<Transfer&&>(next);
       ++kept;
     }

@@ -20,13 +20,13 @@ constexpr bool is_movable(ir::Opcode code) {
 
 /// The operations `order` of `code`, in that order. A pure operation that is in scope already is not repeated.
 constexpr ir::Code rearranged(const ir::Code& code, const Vec<int>& order) {
-  constexpr unsigned buckets = 128;
-  int newest[buckets] = {};  // of each bucket, plus one
+  constexpr int buckets = 128;
+  Vec<ir::OpId> newest(buckets, -1);  // of each bucket; `older` chains the rest
   ir::Code result;
   result.ops.reserve(order.size());
   Vec<int> renamed(code.ops.size()), older(order.size()), in_scope;
   const auto bucket = [](const ir::Op& op) {
-    return (static_cast<std::uint64_t>(op.imm) % 127 + static_cast<unsigned>(op.a * 7 + op.b * 3)) % buckets;
+    return static_cast<int>(static_cast<unsigned>(op.imm % 127 + op.a * 7 + op.b * 3) % buckets);
   };
 
   for (const int index : order) {
@@ -38,14 +38,14 @@ constexpr ir::Code rearranged(const ir::Code& code, const Vec<int>& order) {
 
     if (ir::is(op.code, ir::pure)) {
       int& head = newest[bucket(op)];
-      int same = head - 1;
-      while (same >= 0 && !ir::same_operation(result.ops[same], op)) same = older[same] - 1;
+      int same = head;
+      while (same >= 0 && !ir::same_operation(result.ops[same], op)) same = older[same];
       if (same >= 0) {
         renamed[index] = same;
         continue;
       }
       older[id] = head;
-      head = id + 1;
+      head = id;
       in_scope.push(id);
     } else if (op.code == ir::Opcode::end) {
       result.ops[op.a].set_scope_end(id);
@@ -94,7 +94,7 @@ constexpr void fold_constants(ir::Code& code) {
 constexpr Vec<int> canonical_order(const ir::Code& code) {
   const int count = code.ops.size();
   const ir::Op* const ops = code.ops.data();
-  Vec<int> effect_after(count), previous(count), last_before(count + 1), pending, order;
+  Vec<int> effect_after(count), previous(count), last_before(count, -1), pending, order;
   for (int id = count - 1, effect = count, change = count, barrier = count; id >= 0; --id) {
     const ir::Opcode kind = ops[id].code;
     if (is_movable(kind)) {
@@ -108,7 +108,7 @@ constexpr Vec<int> canonical_order(const ir::Code& code) {
     if (kind != ir::Opcode::variable && kind != ir::Opcode::write) barrier = id;
   }
 
-  // Each effect collects a backward chain of the values that stand right before it. Links are indices plus one.
+  // Each effect collects a backward chain of the values that stand right before it.
   Vec<bool> seen(count);
   const auto visit = [&](int id) {
     if (effect_after[id] != id && !seen[id]) pending.push(id);
@@ -128,13 +128,13 @@ constexpr Vec<int> canonical_order(const ir::Code& code) {
       if (id >= 0) continue;
       int& chain = last_before[effect_after[~id] < effect ? effect_after[~id] : effect];
       previous[~id] = chain;
-      chain = ~id + 1;
+      chain = ~id;
     }
   }
 
   for (int effect = 0; effect < count; ++effect) {
     if (effect_after[effect] != effect) continue;
-    for (int link = last_before[effect]; link > 0; link = previous[link - 1]) pending.push(link - 1);
+    for (int link = last_before[effect]; link >= 0; link = previous[link]) pending.push(link);
     for (; !pending.empty(); pending.pop()) order.push(pending.back());
     order.push(effect);
   }

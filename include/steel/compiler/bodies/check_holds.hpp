@@ -51,7 +51,7 @@ class HoldCheck {
 
   constexpr bool check_slots() {
     const int main = main_loop(worker_.code);
-    Vec<int> acquired(worker_.slots.size()), released(worker_.slots.size());  // the last such operation, plus one
+    Vec<ir::OpId> acquired(worker_.slots.size(), -1), released = acquired;  // by slot: the last such operation
     bool waits = false;
     for (int id = 0; id < ops_.size(); ++id) {
       const ir::Op& op = ops_[id];
@@ -61,7 +61,7 @@ class HoldCheck {
           return fail(op.where, "changes a lock by ", op.count(), "; 1 to 63 is possible");
       }
       if (op.code != ir::Opcode::acquire && op.code != ir::Opcode::release) continue;
-      (op.code == ir::Opcode::acquire ? acquired : released)[op.slot] = id + 1;
+      (op.code == ir::Opcode::acquire ? acquired : released)[op.slot] = id;
       const int end = worker_.slots[op.slot].index, depth = graph_.depth_of(end);
       if (graph_.ends[end].stream_port)
         return fail(op.where, "uses objects of ", name_of(op.slot), ", whose end is a stream port");
@@ -75,10 +75,10 @@ class HoldCheck {
     const ir::Where declared = graph_.names.entries[worker_.name_id].where;
     for (int slot = 0; slot < worker_.slots.size(); ++slot) {
       if (worker_.slots[slot].kind != ir::SlotKind::end || graph_.ends[worker_.slots[slot].index].stream_port) continue;
-      if (acquired[slot] == 0 && released[slot] == 0)
+      if (acquired[slot] < 0 && released[slot] < 0)
         return fail(declared, "has an end of ", name_of(slot), " but never acquires it, which stalls the fifo");
-      if (acquired[slot] > main && released[slot] <= main)
-        return fail(ops_[acquired[slot] - 1].where, "acquires ", name_of(slot), " but never releases it");
+      if (acquired[slot] > main && released[slot] < main)
+        return fail(ops_[acquired[slot]].where, "acquires ", name_of(slot), " but never releases it");
     }
     return waits || fail(declared, "never waits for anything: its body acquires no fifo");
   }

@@ -49,15 +49,15 @@ class GraphCheck {
     if (graph_.workers.size() > target.cores())
       fail(graph_.workers[target.cores()].name_id, "has no core: the design has ", graph_.workers.size(),
            " workers, and ", target, " has ", target.cores(), " cores");
-    int owners[Target::max_columns][Target::rows] = {};
+    const ir::Worker* owners[Target::max_columns][Target::rows] = {};
     for (const ir::Worker& worker : graph_.workers) {
       if (worker.stack_bytes < 0) fail(worker.name_id, "asks for a stack of ", worker.stack_bytes, " bytes");
       if (!check_pin(worker.name_id, worker.tile, has_core, "a compute tile") || worker.tile == ir::unpinned) continue;
-      int& owner = owners[worker.tile.col][worker.tile.row];
-      if (owner > 0)
-        fail(worker.name_id, "is pinned to ", worker.tile, ", as ", graph_.names(owner - 1),
+      const ir::Worker*& owner = owners[worker.tile.col][worker.tile.row];
+      if (owner != nullptr)
+        fail(worker.name_id, "is pinned to ", worker.tile, ", as ", graph_.names(owner->name_id),
              " is; a core runs one worker");
-      owner = worker.name_id + 1;
+      owner = &worker;
     }
     Vec<int> inputs(graph_.workers.size()), outputs(graph_.workers.size());
     for (const ir::CascadeUse& cascade : graph_.cascades) {

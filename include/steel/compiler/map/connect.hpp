@@ -59,11 +59,11 @@ class Connector {
   }
 
   constexpr void gather() {
-    Vec<int> index_of;  // plus one
+    Vec<int> index_of;  // by stream number
     const auto add = [&](int number, ir::NameId name_id, hw::Direction direction, const Terminal& terminal) {
-      if (number >= index_of.size()) index_of.resize(number + 1);
-      if (index_of[number] == 0) index_of[number] = streams_.push({number, name_id}) + 1;
-      Stream& stream = streams_[index_of[number] - 1];
+      if (number >= index_of.size()) index_of.resize(number + 1, -1);
+      if (index_of[number] < 0) index_of[number] = streams_.push({number, name_id});
+      Stream& stream = streams_[index_of[number]];
       (direction == hw::Direction::mm2s ? stream.sources : stream.sinks).push(terminal);
     };
     streams_.reserve(design_.channels.size() + design_.host_ports.size());

@@ -21,12 +21,11 @@ class Placer {
         count_(netlist.nodes.size()),
         columns_(target.columns),
         effort_(effort),
-        tile_indices_(count_),
+        tile_indices_(count_, -1),
         tile_index_(tile_indices_.data()) {
-    for (int node = 0; node < count_; ++node) {
-      tile_index_[node] = -1;
+    for (int& worker : worker_at_) worker = -1;
+    for (int node = 0; node < count_; ++node)
       if (nodes_[node].is_worker && nodes_[node].pressure > 0) crowded_.push(node);
-    }
     effort_ += effort * crowded_.size();
     for (const Node& fixture : netlist.fixtures) load(fixture.demand, tile_index_of(fixture.tile), 1);
     for (int node = 0; node < count_; ++node)
@@ -93,7 +92,7 @@ class Placer {
       const int height = base::smaller(order.height, Target::core_rows - bottom);
       for (int i = 0; i < columns_ * height && next < workers_.size(); ++i) {
         const int col = i / height, up = order.snakes && col % 2 == 1 ? height - 1 - i % height : i % height;
-        if (const int tile_index = col * column_stride + 2 + bottom + up; worker_at_[tile_index] == 0)
+        if (const int tile_index = col * column_stride + 2 + bottom + up; worker_at_[tile_index] < 0)
           move(workers_[next++], tile_index);
       }
     }
@@ -138,7 +137,7 @@ class Placer {
       const int to = i / rows * column_stride + (moved.is_worker ? 2 + i % rows : from % column_stride);
       if (to == from) continue;
       if (moved.is_worker) {
-        const int other = worker_at_[to] - 1;
+        const int other = worker_at_[to];
         if ((other < 0 || !nodes_[other].pinned) && exchange(node, own, other, to)) return true;
         continue;
       }
@@ -179,8 +178,8 @@ class Placer {
     const int from = tile_index_[node];
     tile_index_[node] = tile_index;
     if (nodes_[node].is_worker) {
-      if (from >= 0) worker_at_[from] = 0;
-      if (tile_index >= 0) worker_at_[tile_index] = node + 1;
+      if (from >= 0) worker_at_[from] = -1;
+      if (tile_index >= 0) worker_at_[tile_index] = node;
       return;
     }
     const int pressure = nodes_[node].pressure;
@@ -191,7 +190,7 @@ class Placer {
   [[nodiscard]] constexpr int penalty_at(int tile_index) const {
     const Demand& held = loads_[tile_index];
     const int row = tile_index % column_stride, used = held.channels[0] + held.channels[1];
-    if (row > 1) return worker_at_[tile_index] > 0 ? 4 * used : 0;
+    if (row > 1) return worker_at_[tile_index] >= 0 ? 4 * used : 0;
     const hw::Resources& has = hw::tile_resources[row];
     int excess = 0;
     if (held.channels[0] > has.channels) excess += penalty * (held.channels[0] - has.channels);
@@ -210,7 +209,7 @@ class Placer {
       for (int window = 0; window < hw::core_windows.count - 1; ++window) {
         const Coord tile = hw::tile_of_window(tile_at(tile_index_[node]), window);
         const bool absent = tile.col < 0 || tile.row < 2 || tile.row >= Target::rows;
-        cost += nodes_[node].pressure * (absent ? 6 : worker_at_[tile_index_of(tile)] > 0 ? 4 : 0);
+        cost += nodes_[node].pressure * (absent ? 6 : worker_at_[tile_index_of(tile)] >= 0 ? 4 : 0);
       }
     }
     return cost;
@@ -287,7 +286,7 @@ class Placer {
   Vec<int> crowded_;
   Demand loads_[tile_indices];
   int pressure_at_[tile_indices] = {};
-  int worker_at_[tile_indices] = {};  ///< plus one
+  int worker_at_[tile_indices] = {};  ///< a node, or -1
 };
 
 }  // namespace steel::passes

@@ -79,7 +79,7 @@ class ModelBuilder {
           actor + 1 < model_.actors.size() ? model_.actors[actor + 1].first : model_.actions.size();
     if (!model_.opaque.empty()) halt_opaque_parts();
     for (Stream& stream : model_.streams)
-      if (stream.senders > 1 && !model_.is_opaque(stream.ends[0])) stream.holder = model_.start.push(0);
+      if (stream.senders > 1 && !model_.is_opaque(stream.ends[0])) stream.holder = model_.start.push(-1);
     return static_cast<Model&&>(model_);
   }
 

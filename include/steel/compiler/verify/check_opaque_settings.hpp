@@ -18,8 +18,7 @@ class OpaqueSettingCheck {
   constexpr bool run() {
     if (!everywhere_ && model_.opaque.empty()) return true;
     const Vec<int> parts = connected_parts(model_);
-    Vec<int> first_phase;  // by part: of its first transfer
-    first_phase.resize(parts.size(), never);
+    Vec<int> first_phase(parts.size(), never);  // by part: of its first transfer
     for (const Transfer& transfer : call_.transfers) {
       const int port = design_.host_ends[transfer.end].port;
       first_phase[parts[port]] = base::smaller(first_phase[parts[port]], transfer.issued);

@@ -130,8 +130,8 @@ class Explanation {
       if (failed_.state.counters[actor] == 0) return -1;
       const Stream& stream = model_.streams[action.cell];
       if (stream.holder >= 0 && actor != stream.ends.back()) return stream.ends.back();
-      if (stream.holder >= 0 && failed_.state.cells[stream.holder] > 0)
-        return static_cast<int>(failed_.state.cells[stream.holder]) - 1;
+      if (stream.holder >= 0 && failed_.state.cells[stream.holder] >= 0)
+        return static_cast<int>(failed_.state.cells[stream.holder]);
       for (const int end : stream.ends)
         if (!failed_.state.ready(end, action.cell)) return end;
       return -1;

@@ -55,7 +55,7 @@ struct Actor {
 struct Stream {
   Vec<int> ends = {};  ///< actors; in a merge the sink is last
   int senders = 0;
-  int holder = -1;  ///< in a merge, the cell that says which sender, plus one, is in the middle of a packet
+  int holder = -1;  ///< in a merge, the cell that has the sender in the middle of a packet, or -1
 };
 
 /// What has become of a copy of a parameter in this call.
@@ -93,15 +93,15 @@ struct Model {
 /// A label for each actor, equal for those that locks and streams other than `cut` connect.
 constexpr Vec<int> connected_parts(const Model& model, const Stream* cut = nullptr) {
   const ir::Design& design = *model.design;
-  Vec<int> parent, user(design.locks.size());  // user: plus one
+  Vec<int> parent, user(design.locks.size(), -1);
   const auto root = [&](int actor) {
     while (parent[actor] != actor) actor = parent[actor] = parent[parent[actor]];
     return actor;
   };
   const auto share = [&](int actor, int lock) {
     if (lock < 0) return;
-    if (user[lock] > 0) parent[root(user[lock] - 1)] = root(actor);
-    user[lock] = actor + 1;
+    if (user[lock] >= 0) parent[root(user[lock])] = root(actor);
+    user[lock] = actor;
   };
   for (int actor = 0; actor < model.actors.size(); ++actor) {
     parent.push(actor);

@@ -245,7 +245,7 @@ class ModelState {
       moved = true;
       if (stream.holder >= 0)
         cells[stream.holder] =
-            ends[0] >= hosts && (left[ends[0]] > words || actions[place[ends[0]]].other == 1) ? ends[0] + 1 : 0;
+            ends[0] >= hosts && (left[ends[0]] > words || actions[place[ends[0]]].other == 1) ? ends[0] : -1;
       for (int i = 0; i < count; ++i) {
         left[ends[i]] -= words;
         if (left[ends[i]] == 0 && ends[i] >= hosts) ++place[ends[i]];
@@ -256,7 +256,7 @@ class ModelState {
 
   /// The sender of a merge that has the arbiter, or else the first that wants it.
   [[nodiscard]] constexpr int sender(const Stream& stream, int number) const {
-    if (cells[stream.holder] > 0) return static_cast<int>(cells[stream.holder]) - 1;
+    if (cells[stream.holder] >= 0) return static_cast<int>(cells[stream.holder]);
     int i = 0;
     while (i < stream.senders - 1 && !ready(stream.ends[i], number)) ++i;
     return stream.ends[i];
