@@ -49,7 +49,7 @@ CallPlan Planner::plan(int sequence, const ir::Shapes& shapes) const {
   passes::Scheduler scheduler{design_, called, check.call, failure};
   if (!scheduler.lower()) base::throw_error(failure.message);
   std::optional<passes::ProgressOracle> oracle;
-  if (check.modelled && scheduler.exceeds_queue_depth()) oracle.emplace(*checker_, std::move(check.history));
+  if (check.modelled && scheduler.exceeds_queue_depth()) oracle.emplace(check);
   plan.steps = scheduler.run(oracle ? &*oracle : nullptr, check.implied_fills);
   plan.unproved = std::move(check.unproved);
   plan.may_end_unclean = check.may_end_unclean;

@@ -100,21 +100,18 @@ class Expansion {
         failure_(failure),
         values_(sequence.code.ops.size()) {}
 
-  /// The transfers one by one, in the order in which the Runtime queues them.
-  constexpr Vec<Transfer> unrolled() {
-    lifts_loops_ = false;
-    call_.phases.push({});
-    if (check_shapes()) interpret(0, values_.size());
-    return static_cast<Vec<Transfer>&&>(call_.transfers);
-  }
+  /// `unrolled` keeps the transfers one by one, in the order in which the Runtime queues them.
+  enum Form : std::uint8_t { joined, unrolled };
 
-  constexpr Call run() {
+  constexpr Call run(Form form = joined) {
+    form_ = form;
     call_.phases.push({});
     if (check_shapes()) interpret(0, values_.size());
     for (Transfer& transfer : call_.transfers)
       if (!ends_[transfer.end].fills && transfer.due == never) transfer.due = phase();
-    merge_runs(call_.transfers, ends_.size(),
-               [&](const Transfer& transfer) { return sends_packets(transfer.end) ? -1 : transfer.end; });
+    if (form == joined)
+      merge_runs(call_.transfers, ends_.size(),
+                 [&](const Transfer& transfer) { return sends_packets(transfer.end) ? -1 : transfer.end; });
     return static_cast<Call&&>(call_);
   }
 
@@ -197,7 +194,8 @@ class Expansion {
     const int first = call_.transfers.size();
     for (std::int64_t index = 0; index < count; ++index) {
       if (!pass(opener, index)) return false;
-      if (index == 0 && count > 1 && lifts_loops_ && only_shifts(sequence_.code, opener) && lift(opener, count, first))
+      if (index == 0 && count > 1 && form_ == joined && only_shifts(sequence_.code, opener) &&
+          lift(opener, count, first))
         break;
     }
     return !failure_;
@@ -308,7 +306,7 @@ class Expansion {
   Vec<int> set_;
   Call call_;
   std::int64_t steps_ = 0, groups_ = 0;
-  bool lifts_loops_ = true;
+  Form form_ = joined;
 };
 
 }  // namespace steel::passes

@@ -6,35 +6,30 @@ namespace steel::passes {
 
 /// Checks the parameters of workers whose progress the model cannot follow. Nothing tells when such a worker is done
 /// with a value, so a call must set all its parameters once, at one time, and before anything can reach it.
-class OpaqueSettingCheck {
+class OpaqueSettingCheck : CallPass {
  public:
-  /// If `everywhere`, the model has followed no worker at all.
-  constexpr OpaqueSettingCheck(const Model& model, const Call& call, bool everywhere, Failure& failure)
-      : model_(model), design_(*model.design), call_(call), everywhere_(everywhere), failure_(failure) {}
-
-  bool moves_data = false;       ///< the call fills or drains a part that is not followed
-  bool sets_parameters = false;  ///< of a worker in such a part
+  using CallPass::CallPass;
 
   constexpr bool run() {
-    if (!everywhere_ && model_.opaque.empty()) return true;
+    const bool everywhere = !checked_.modelled && checker_.at_call;  // the model has followed no worker at all
+    if (!everywhere && model_.opaque.empty()) return true;
     const Vec<int> parts = connected_parts(model_);
     Vec<int> first_phase(parts.size(), never);  // by part: of its first transfer
     for (const Transfer& transfer : call_.transfers) {
       const int port = design_.host_ends[transfer.end].port;
       first_phase[parts[port]] = base::smaller(first_phase[parts[port]], transfer.issued);
-      moves_data = moves_data || everywhere_ || model_.is_opaque(port);
+      if (everywhere || model_.is_opaque(port)) checked_.may_end_unclean = true;
     }
     for (int core = 0; core < design_.cores.size(); ++core) {
       const int actor = model_.actor_of(core);
-      if ((everywhere_ || model_.is_opaque(actor)) && !check_worker(core, first_phase[parts[actor]])) return false;
+      if ((everywhere || model_.is_opaque(actor)) && !check_worker(core, first_phase[parts[actor]])) return false;
     }
     return true;
   }
 
  private:
   constexpr bool check_worker(int core, int first_transfer) {
-    const ir::Names& names = design_.names;
-    const Text worker = names(design_.cores[core].name_id);
+    const Text worker = names_(design_.cores[core].name_id);
     const char* const reason = ", whose waits the checker cannot follow";
     int set_in = never, unset = -1;
     bool gated = false;
@@ -46,24 +41,18 @@ class OpaqueSettingCheck {
         for (const Setting& setting : call_.phases[phase].settings) {
           if (setting.parameter != copy.name_id) continue;
           if (set_in != never ? phase != set_in : !gated && phase > first_transfer)
-            return failure_("the runtime sets ", names(copy.name_id), " in the middle of a call for ", worker, reason,
-                            "; set all its parameters first, and make a call for each value", names.at(setting.where));
+            return failure_("the runtime sets ", names_(copy.name_id), " in the middle of a call for ", worker, reason,
+                            "; set all its parameters first, and make a call for each value", names_.at(setting.where));
           set_in = phase;
           is_set = true;
         }
       }
       if (!is_set) unset = copy.name_id;
     }
-    sets_parameters = sets_parameters || set_in != never;
+    if (set_in != never) checked_.may_end_unclean = checked_.parameters_may_race = true;
     if (unset < 0 || (set_in == never && (gated || first_transfer == never))) return true;
-    return failure_(worker, reason, ", may read ", names(unset), " before the call has set it", names.at(unset));
+    return failure_(worker, reason, ", may read ", names_(unset), " before the call has set it", names_.at(unset));
   }
-
-  const Model& model_;
-  const ir::Design& design_;
-  const Call& call_;
-  bool everywhere_;
-  Failure& failure_;
 };
 
 }  // namespace steel::passes

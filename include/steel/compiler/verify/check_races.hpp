@@ -9,22 +9,9 @@ namespace steel::passes {
 /// Makes sure that no two transfers of a call race on host memory. Where a drain is not proved to stay behind a fill,
 /// the fill reads a snapshot of its tensor instead, or the host waits for it; if neither can be done the call is
 /// refused.
-class RaceCheck {
+class RaceCheck : CallPass {
  public:
-  /// `modelled` says that the model has run the call to its end.
-  constexpr RaceCheck(const Checker& checker, const ir::Sequence& sequence, Call& call, const Layout& layout,
-                      bool modelled, Failure& failure)
-      : checker_(checker),
-        design_(*checker.model.design),
-        names_(design_.names),
-        sequence_(sequence),
-        call_(call),
-        layout_(layout),
-        modelled_(modelled),
-        failure_(failure),
-        budget_(checker.at_call ? steps_at_call : steps_at_compile) {}
-
-  Vec<int> snapshot_fills;  ///< the transfers that must read their tensor as it was before the call; may repeat
+  using CallPass::CallPass;
 
   /// Compares each transfer with the earlier ones of other ends that may still be under way.
   constexpr bool run() {
@@ -36,7 +23,7 @@ class RaceCheck {
 
     for (int later = 0; later < call_.transfers.size(); ++later) {
       const Transfer& transfer = call_.transfers[later];
-      if (sequence_.arguments[transfer.argument].access == ir::Access::in) continue;
+      if (checked_.sequence.arguments[transfer.argument].access == ir::Access::in) continue;
       const std::int64_t last = transfer.words.last();
       for (int end = 0; end < open.size(); ++end) {
         if (end == transfer.end) continue;
@@ -62,7 +49,7 @@ class RaceCheck {
   /// words. Joining transfers has lost that order, so this takes them `unrolled`.
   constexpr bool check_snapshots(const Vec<Transfer>& unrolled) {
     Vec<int> snapshot_ends, drains;
-    for (const int fill : snapshot_fills) snapshot_ends.push_if_new(call_.transfers[fill].end);
+    for (const int fill : checked_.snapshot_fills) snapshot_ends.push_if_new(call_.transfers[fill].end);
     for (int index = 0; index < unrolled.size(); ++index) {
       const Transfer& transfer = unrolled[index];
       if (!drains.empty() && unrolled[drains[0]].issued != transfer.issued) drains.clear();
@@ -98,7 +85,7 @@ class RaceCheck {
     const Answer meet = x.fills && y.fills ? Answer::no : overlap(a.words, b.words, budget_);
     if (meet == Answer::no) return true;
     if (meet == Answer::unknown) return out_of_budget(b);
-    const int bytes = sequence_.arguments[a.argument].element.bytes;
+    const int bytes = checked_.sequence.arguments[a.argument].element.bytes;
     const Text what = base::text(ir::contiguous(a.words) && ir::contiguous(b.words) ? "elements " : "some of elements ",
                                  base::larger(a.words.offset, b.words.offset) * hw::word_bytes / bytes, " to ",
                                  (base::smaller(a.words.last(), b.words.last()) + 1) * hw::word_bytes / bytes - 1,
@@ -106,7 +93,7 @@ class RaceCheck {
     if (!x.fills && !y.fills)
       return failure_(what, " are written twice, by the drains of ", names_(x.name_id), " and ", names_(y.name_id),
                       ", in no fixed order", names_.at(b.where));
-    if (y.fills && (sequence_.arguments[a.argument].access == ir::Access::out || a.issued < b.issued))
+    if (y.fills && (checked_.sequence.arguments[a.argument].access == ir::Access::out || a.issued < b.issued))
       return failure_("the fill of ", names_(y.name_id), " reads ", what, " before the drain of ", names_(x.name_id),
                       " is sure to have written them; finish a TaskGroup between the two", names_.at(b.where));
     return check_in_place(x.fills ? earlier : later, x.fills ? later : earlier, what);
@@ -117,26 +104,27 @@ class RaceCheck {
   constexpr bool check_in_place(int fill, int drain, const Text& what) {
     Transfer& reader = call_.transfers[fill];
     const Transfer& writer = call_.transfers[drain];
-    if (reader.due < writer.issued || (!snapshot_fills.empty() && snapshot_fills.back() == fill)) return true;
+    if (reader.due < writer.issued || (!checked_.snapshot_fills.empty() && checked_.snapshot_fills.back() == fill))
+      return true;
     // One run of the model says nothing of the other orders at a merge.
-    const bool followed = modelled_ && !checker_.model.has_merge() && !is_opaque(reader) && !is_opaque(writer);
+    const bool followed = checked_.modelled && !model_.has_merge() && !is_opaque(reader) && !is_opaque(writer);
     Answer overtakes = Answer::unknown;
     if (followed && (++proofs_ <= max_proofs || (checker_.at_call && reads_results(reader)))) {
-      ModelRun held{checker_, call_, layout_};
+      ModelRun held{checked_};
       held.limits[held.port_of(fill)] = layout_.stops[fill] - 1;
       held.finish();
       if (held.outcome == Outcome::rests && held.moved(held.port_of(drain)) <= layout_.starts[drain]) return true;
-      if (reader.words == writer.words) overtakes = Overtaking{checker_, call_, layout_, fill, drain}.run();
+      if (reader.words == writer.words) overtakes = Overtaking{*this, fill, drain}.run();
       if (overtakes == Answer::no && visits_once(reader.words)) return true;
     }
     if (overtakes != Answer::yes) {
       if (!checker_.at_call) return true;
       if (!reads_results(reader)) {
-        snapshot_fills.push(fill);
+        checked_.snapshot_fills.push(fill);
         return true;
       }
       // If the fill cannot end by then, that is a hang, which the model would have seen if it could follow.
-      if (reader.issued < writer.issued && (!modelled_ || is_opaque(reader))) {
+      if (reader.issued < writer.issued && (!checked_.modelled || is_opaque(reader))) {
         reader.due = writer.issued - 1;
         return true;
       }
@@ -148,7 +136,7 @@ class RaceCheck {
   }
 
   [[nodiscard]] constexpr bool is_opaque(const Transfer& transfer) const {
-    return checker_.model.is_opaque(design_.host_ends[transfer.end].port);
+    return model_.is_opaque(design_.host_ends[transfer.end].port);
   }
 
   /// Whether the fill may read what a drain of an earlier phase has written, which a snapshot lacks.
@@ -167,15 +155,7 @@ class RaceCheck {
   /// For pairs of transfers and the search for their common words.
   static constexpr std::int64_t steps_at_compile = 1 << 18, steps_at_call = 1 << 30;
 
-  const Checker& checker_;
-  const ir::Design& design_;
-  const ir::Names& names_;
-  const ir::Sequence& sequence_;
-  Call& call_;
-  const Layout& layout_;
-  bool modelled_;
-  Failure& failure_;
-  std::int64_t budget_;
+  std::int64_t budget_ = checker_.at_call ? steps_at_call : steps_at_compile;
   int proofs_ = 0;
 };
 

@@ -45,19 +45,10 @@ constexpr Vec<bool> unfinished(const Model& model, const ModelRun& model_run) {
 }
 
 /// Proves that workers have done with a parameter's value when the host sets it again, in this call or in the next.
-class SettingCheck {
+class SettingCheck : CallPass {
  public:
   /// `model_run` is at the end of a phase.
-  constexpr SettingCheck(const Checker& checker, const Call& call, const Layout& layout, const ModelRun& model_run,
-                         Failure& failure)
-      : checker_(checker),
-        model_(checker.model),
-        design_(*model_.design),
-        names_(design_.names),
-        call_(call),
-        layout_(layout),
-        model_run_(model_run),
-        failure_(failure) {}
+  constexpr SettingCheck(const CallPass& pass, const ModelRun& model_run) : CallPass(pass), model_run_(model_run) {}
 
   constexpr bool before_next_phase() {
     Vec<bool> behind;
@@ -153,7 +144,7 @@ class SettingCheck {
     }
 
     constexpr std::int64_t plenty = std::int64_t{1} << 62;
-    ModelRun counted{checker_, call_, layout_}, stopped = counted;
+    ModelRun counted{checked_}, stopped = counted;
     counted.state.stop_before(copy, plenty);
     counted.finish(model_run_.phase);
     stopped.state.stop_before(copy, plenty - counted.state.counters.back());
@@ -164,14 +155,7 @@ class SettingCheck {
     return true;
   }
 
-  const Checker& checker_;
-  const Model& model_;
-  const ir::Design& design_;
-  const ir::Names& names_;
-  const Call& call_;
-  const Layout& layout_;
   const ModelRun& model_run_;
-  Failure& failure_;
   Vec<bool> feeds_awaited_drain_;  ///< by actor
 };
 

@@ -8,79 +8,60 @@
 namespace steel::passes {
 
 /// Runs a call on the model, and proves or refutes that it ends, and ends clean.
-class WaitCheck {
+class WaitCheck : CallPass {
  public:
-  constexpr WaitCheck(const Checker& checker, const ir::Sequence& sequence, Call& call, const Layout& layout,
-                      Vec<Text>& unproved, Failure& failure)
-      : model_run_(checker, call, layout),
-        checker_(checker),
-        model_(checker.model),
-        design_(*model_.design),
-        names_(design_.names),
-        sequence_(sequence),
-        call_(call),
-        layout_(layout),
-        unproved_(unproved),
-        failure_(failure) {}
-
-  bool modelled = false;  ///< the model has run the call to its end, and every later one will go alike
-
-  /// By port, and only at a call: the drains depend on the last word of its fills, so their end implies that of these.
-  Vec<bool> implied_fills;
-  ModelState::History history;  ///< the periods of this call, which the scheduler need not find again
+  using CallPass::CallPass;
 
   constexpr bool run() {
-    implied_fills.resize(layout_.totals.size());
+    checked_.implied_fills.resize(layout_.totals.size());
     // Where the order cannot matter, holding the last words back is one way to start the call, and saves a run.
     const bool starts_held =
         checker_.at_call && call_.phases.size() == 1 && checker_.outcome == Outcome::rests && !model_.has_merge();
-    if (starts_held) model_run_ = without_last_words();
-    const ModelRun start = model_run_;
-    for (std::int64_t& limit : model_run_.limits) limit = INT64_MAX;
-    if (!check_phases()) return false;
-    if (!checker_.at_call || !modelled || !unproved_.empty()) return true;
     if (starts_held) {
-      find_implied_fills(start);
-    } else {
+      const ModelRun held = without_last_words();
+      model_run_ = held;
+      for (std::int64_t& limit : model_run_.limits) limit = INT64_MAX;
+      if (check_phases() && is_proved()) find_implied_fills(held);
+    } else if (check_phases() && checker_.at_call && is_proved()) {
       find_implied_fills(without_last_words());
     }
-    return true;
+    return !failure_;
   }
 
  private:
+  [[nodiscard]] constexpr bool is_proved() const { return checked_.modelled && checked_.unproved.empty(); }
+
   constexpr bool check_phases() {
-    const Explanation why{model_, call_, layout_, checker_.at_rest, model_run_};
+    const Explanation why{*this, model_run_};
     for (int phase = 0, unread = 0; model_run_.outcome == Outcome::rests && phase < call_.phases.size(); ++phase) {
-      if (phase > 0 && !SettingCheck{checker_, call_, layout_, model_run_, failure_}.before_next_phase()) return false;
+      if (phase > 0 && !SettingCheck{*this, model_run_}.before_next_phase()) return false;
       if (model_run_.phase < phase) model_run_.begin_next_phase();
       if (!model_run_.settle() && model_run_.outcome == Outcome::rests) return failure_(why.hang(model_run_.stuck()));
       await_read_back(unread);
     }
     if (model_run_.outcome == Outcome::unknown) {
-      note_unproved("that a call of '", sequence_.name,
+      note_unproved("that a call of '", checked_.sequence.name,
                     "' ends: its waits follow no pattern that the checker can skip over");
       return true;
     }
     if (model_run_.outcome != Outcome::rests) return failure_(why.fault());
     if (!clean()) return failure_(why.leftover());
-    SettingCheck settings{checker_, call_, layout_, model_run_, failure_};
-    if (!settings.before_next_call()) return false;
+    if (!SettingCheck{*this, model_run_}.before_next_call()) return false;
 
     check_merges();
-    modelled = repeats();
+    checked_.modelled = repeats();
     return true;
   }
 
-  constexpr void note_unproved(const auto&... parts) { unproved_.push_if_new(base::text(parts...)); }
+  constexpr void note_unproved(const auto&... parts) { checked_.unproved.push_if_new(base::text(parts...)); }
 
   /// The call, run as far as it gets while each port holds back the last word of its fills.
   constexpr ModelRun without_last_words() {
-    ModelRun held{checker_, call_, layout_};
-
+    ModelRun held{checked_};
     for (int port = 0; port < layout_.totals.size(); ++port)
       if (design_.host_ports[port].direction == hw::Direction::mm2s && layout_.totals[port] > 0)
         held.limits[port] = layout_.totals[port] - 1;
-    held.finish(never, &history);
+    held.finish(never, &checked_.history);
     return held;
   }
 
@@ -90,7 +71,7 @@ class WaitCheck {
       ModelRun alone = held;
       for (int other = 0; other < held.limits.size(); ++other)
         if (other != port) alone.limits[other] = INT64_MAX;
-      implied_fills[port] = !alone.finish() && alone.outcome == Outcome::rests;
+      checked_.implied_fills[port] = !alone.finish() && alone.outcome == Outcome::rests;
     }
   }
 
@@ -99,7 +80,8 @@ class WaitCheck {
     if (model_run_.phase + 1 == call_.phases.size()) return;
     for (int i = oldest; i < call_.transfers.size() && call_.transfers[i].issued <= model_run_.phase; ++i) {
       Transfer& transfer = call_.transfers[i];
-      const bool exposed = transfer.due == never && sequence_.arguments[transfer.argument].access != ir::Access::in;
+      const bool exposed =
+          transfer.due == never && checked_.sequence.arguments[transfer.argument].access != ir::Access::in;
       if (exposed && !model_.is_opaque(model_run_.port_of(i)) && model_run_.complete(i))
         transfer.due = model_run_.phase;
       if (i == oldest && (!exposed || transfer.due != never)) ++oldest;
@@ -146,21 +128,12 @@ class WaitCheck {
                           model_.actions[action + 1].act == Act::move);
       }
       if (!free)
-        note_unproved("that a call of '", sequence_.name, "' ends in every order of the packets of ",
+        note_unproved("that a call of '", checked_.sequence.name, "' ends in every order of the packets of ",
                       names_(model_.actors[merge.ends.back()].name_id));
     }
   }
 
-  ModelRun model_run_;
-  const Checker& checker_;
-  const Model& model_;
-  const ir::Design& design_;
-  const ir::Names& names_;
-  const ir::Sequence& sequence_;
-  Call& call_;
-  const Layout& layout_;
-  Vec<Text>& unproved_;
-  Failure& failure_;
+  ModelRun model_run_{checked_};
 };
 
 }  // namespace steel::passes

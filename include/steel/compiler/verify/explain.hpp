@@ -7,17 +7,9 @@
 namespace steel::passes {
 
 /// Puts into one sentence why a run went wrong. Fixes are found by trying them on the model.
-class Explanation {
+class Explanation : CallPass {
  public:
-  constexpr Explanation(const Model& model, const Call& call, const Layout& layout, const ModelState& at_rest,
-                        const ModelRun& failed)
-      : model_(model),
-        design_(*model.design),
-        names_(design_.names),
-        call_(call),
-        layout_(layout),
-        at_rest_(at_rest),
-        failed_(failed) {}
+  constexpr Explanation(const CallPass& pass, const ModelRun& failed) : CallPass(pass), failed_(failed) {}
 
   [[nodiscard]] constexpr Text fault() const {
     const ModelState& state = failed_.state;
@@ -283,12 +275,7 @@ class Explanation {
     return true;
   }
 
-  const Model& model_;
-  const ir::Design& design_;
-  const ir::Names& names_;
-  const Call& call_;
-  const Layout& layout_;
-  const ModelState& at_rest_;
+  const ModelState& at_rest_ = checker_.at_rest;
   const ModelRun& failed_;
 };
 

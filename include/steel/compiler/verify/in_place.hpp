@@ -10,18 +10,16 @@ namespace steel::passes {
 /// Whether a drain can get ahead of a fill, at any word.
 ///
 /// It feeds the fill one receiver's block at a time, and after each checks that the drain has not written past it.
-class Overtaking {
+class Overtaking : CallPass {
  public:
-  constexpr Overtaking(const Checker& checker, const Call& call, const Layout& layout, int fill, int drain)
-      : model_(checker.model),
-        call_(call),
-        layout_(layout),
-        held_(checker, call, layout),
+  constexpr Overtaking(const CallPass& pass, int fill, int drain)
+      : CallPass(pass),
+        held_(checked_),
         fill_(side_of(fill)),
         drain_(side_of(drain)),
-        stop_(layout.stops[fill]),
-        words_(call.transfers[fill].words.count()) {
-    held_.limits[fill_.port] = layout.starts[fill];
+        stop_(layout_.stops[fill]),
+        words_(call_.transfers[fill].words.count()) {
+    held_.limits[fill_.port] = layout_.starts[fill];
   }
 
   constexpr Answer run() {
@@ -58,7 +56,7 @@ class Overtaking {
   };
 
   [[nodiscard]] constexpr Side side_of(int transfer) const {
-    const Vec<ir::HostEnd>& ends = model_.design->host_ends;
+    const Vec<ir::HostEnd>& ends = design_.host_ends;
     const int end = call_.transfers[transfer].end;
     Side side{ends[end].port, ends[end].object_bytes / hw::word_bytes};
     for (int other = 0; other < end; ++other)
@@ -94,9 +92,6 @@ class Overtaking {
     return base::larger<std::int64_t>(words, 1);
   }
 
-  const Model& model_;
-  const Call& call_;
-  const Layout& layout_;
   ModelRun held_;
   Side fill_, drain_;
   std::int64_t stop_, words_;

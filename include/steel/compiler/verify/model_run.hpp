@@ -31,31 +31,50 @@ struct Layout {
   }
 };
 
-/// Puts a setting into the model's copies of its parameter, and starts the workers that wait for it.
-constexpr void apply(const Model& model, ModelState& state, const Setting& setting) {
-  const ir::Design& design = *model.design;
-  for (int copy = 0; copy < design.parameters.size(); ++copy) {
-    const ir::ParameterCopy& where = design.parameters[copy];
-    if (where.name_id != setting.parameter || model.is_opaque(model.actor_of(where.core))) continue;
-    state.cells[model.parameter_cell(copy)] = setting.value;
-    state.cells[model.parameter_cell(copy) + 1] = is_set;
-    if (const int lock = design.cores[where.core].slots[where.slot].acquire; lock >= 0) state.cells[lock] = 1;
-  }
-}
+/// A call for given shapes, and what its checks have found out.
+struct CheckedCall {
+  const Checker& checker;
+  const ir::Sequence& sequence;
+  Call call;
+  Layout layout{*checker.model.design, call};
+  Vec<Text> unproved = {};
+  /// By port, and only at a call: the drains depend on the last word of its fills, so their end implies that of these.
+  Vec<bool> implied_fills = {};
+  Vec<int> snapshot_fills = {};  ///< the transfers that must read their tensor as it was before the call; may repeat
+  ModelState::History history = {};  ///< the periods of this call, which the scheduler need not find again
+  bool modelled = false;             ///< the model has run the call to its end, and every later one will go alike
+  bool may_end_unclean = false;      ///< it moves data or parameters through a part that the model has not followed
+  bool parameters_may_race = false;  ///< with those of the next call, in such a part
+};
+
+/// The base of each check of a call.
+class CallPass {
+ public:
+  constexpr CallPass(CheckedCall& checked, Failure& failure) : checked_(checked), failure_(failure) {}
+
+ protected:
+  CheckedCall& checked_;
+  Failure& failure_;
+  const Checker& checker_ = checked_.checker;
+  const Model& model_ = checker_.model;
+  const ir::Design& design_ = *model_.design;
+  const ir::Names& names_ = design_.names;
+  Call& call_ = checked_.call;
+  const Layout& layout_ = checked_.layout;
+};
 
 /// Runs a call on the model, with queues that are never full. A copy goes on from where the original stands.
 class ModelRun {
  public:
-  constexpr ModelRun(const Checker& checker, const Call& call, const Layout& layout)
-      : state(checker.at_rest),
-        queued(layout.totals.size()),
-        outcome(checker.outcome),
-        model_(&checker.model),
-        call_(&call),
-        layout_(&layout),
-        given_(queued.size()) {
-    limits.resize(queued.size(), INT64_MAX);
-  }
+  constexpr explicit ModelRun(const CheckedCall& checked)
+      : state(checked.checker.at_rest),
+        queued(checked.layout.totals.size()),
+        limits(queued.size(), INT64_MAX),
+        outcome(checked.checker.outcome),
+        model_(&checked.checker.model),
+        call_(&checked.call),
+        layout_(&checked.layout),
+        given_(queued.size()) {}
 
   ModelState state;
   Vec<std::int64_t> queued;  ///< by port: the words that the call has asked for so far
@@ -78,20 +97,37 @@ class ModelRun {
     return -1;
   }
 
-  /// Lets the array go as far as it can. True if it has done all that the phase waits for.
-  /// A `history` keeps the periods that are found, for other runs.
-  constexpr bool settle(ModelState::History* history = nullptr) {
+  /// Hands the host ports what has been queued, up to their limits.
+  constexpr void feed() {
     for (int port = 0; port < queued.size(); ++port) {
       const std::int64_t allowed = base::smaller(queued[port], limits[port]);
       if (!model_->is_opaque(port)) state.counters[port] += allowed - given_[port];
       given_[port] = allowed;
     }
+  }
+
+  /// Puts a setting into the model's copies of its parameter, and starts the workers that wait for it.
+  constexpr void set(const Setting& setting) {
+    const ir::Design& design = *model_->design;
+    for (int copy = 0; copy < design.parameters.size(); ++copy) {
+      const ir::ParameterCopy& where = design.parameters[copy];
+      if (where.name_id != setting.parameter || model_->is_opaque(model_->actor_of(where.core))) continue;
+      state.cells[model_->parameter_cell(copy)] = setting.value;
+      state.cells[model_->parameter_cell(copy) + 1] = is_set;
+      if (const int lock = design.cores[where.core].slots[where.slot].acquire; lock >= 0) state.cells[lock] = 1;
+    }
+  }
+
+  /// Lets the array go as far as it can. True if it has done all that the phase waits for.
+  /// A `history` keeps the periods that are found, for other runs.
+  constexpr bool settle(ModelState::History* history = nullptr) {
+    feed();
     outcome = history != nullptr ? state.run(*history) : state.run();
     return outcome == Outcome::rests && stuck() < 0;
   }
 
   constexpr void begin_next_phase() {
-    for (const Setting& setting : call_->phases[++phase].settings) apply(*model_, state, setting);
+    for (const Setting& setting : call_->phases[++phase].settings) set(setting);
     const Vec<Transfer>& transfers = call_->transfers;
     for (; next_ < transfers.size() && transfers[next_].issued == phase; ++next_)
       queued[port_of(next_)] = base::larger(queued[port_of(next_)], layout_->stops[next_]);
@@ -118,7 +154,7 @@ class ModelRun {
   const Model* model_;
   const Call* call_;
   const Layout* layout_;
-  Vec<std::int64_t> given_;    ///< by port: what the machine has been told of
+  Vec<std::int64_t> given_;    ///< by port: what `state` has been told of
   int oldest_ = 0, next_ = 0;  ///< the transfers that are queued and may still be due
 };
 
