@@ -1,6 +1,6 @@
 #include "backend/state.hpp"
 
-#include <steel/compiler/bodies/shape_body.hpp>
+#include <steel/compiler/analysis/waits.hpp>
 
 #include <algorithm>
 #include <map>

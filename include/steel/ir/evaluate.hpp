@@ -74,6 +74,19 @@ constexpr std::int64_t evaluate(Opcode code, Scalar type, Scalar operand, std::i
   }
 }
 
+/// The value of `op`, one of `ops`, from the `values` of those before it.
+constexpr std::int64_t evaluate(const Op* ops, const Op& op, const std::int64_t* values) {
+  return evaluate(op.code, op.type, ops[op.a].type, values[op.a], op.b < 0 ? 0 : values[op.b],
+                  op.c < 0 ? 0 : values[op.c]);
+}
+
+/// How often a loop or a branch runs each time it is reached; -1 if its operand is not a constant.
+constexpr std::int64_t fixed_passes(const Code& code, const Op& scope) {
+  const Op& operand = code.ops[scope.a];
+  if (operand.code != Opcode::constant) return -1;
+  return operand.bits() > 0 ? operand.bits() : 0;
+}
+
 /// Calls `visit` with a reference to each operand of `op`, those in its list too.
 constexpr void for_each_operand(auto& code, auto& op, auto&& visit) {
   if (op.a >= 0) visit(op.a);

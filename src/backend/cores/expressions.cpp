@@ -3,16 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
 
 namespace steel::backend {
 namespace {
 
 using ir::Opcode;
 using ir::Scalar;
-
-constexpr std::int64_t least_int = std::numeric_limits<std::int32_t>::min();
-constexpr std::int64_t most_int = std::numeric_limits<std::int32_t>::max();
 
 std::string constant(const ir::Op& op) {
   if (!ir::traits(op.type).is_float) return fmt::format("{}({}LL)", held_as(op.type), op.bits());
@@ -36,29 +32,20 @@ const char* held_as(Scalar type) { return type == Scalar::bf16 ? "uint16_t" : ir
 
 Expressions::Expressions(const ir::Code& code) : code_(code) {
   for (const ir::Op& op : code.ops) {
-    const Range range = unwrapped_range(op);
-    ranges_.push_back(range.least < least_int || range.most > most_int ? Range{least_int, most_int} : range);
+    if (op.type != Scalar::i32) {
+      ranges_.push({});
+    } else if (op.code == Opcode::loop) {
+      ranges_.push({0, std::max<std::int64_t>(ranges_[op.a].high - 1, 0)});
+    } else {
+      ranges_.push(passes::within_type(op.type, passes::range_of(code, op, ranges_)));
+    }
   }
-}
-
-Expressions::Range Expressions::unwrapped_range(const ir::Op& op) const {
-  constexpr Range unknown{least_int - 1, most_int + 1};
-  if (op.type != Scalar::i32) return unknown;
-  if (op.code == Opcode::constant) return {op.bits(), op.bits()};
-  if (op.code == Opcode::loop) return {0, std::max<std::int64_t>(ranges_[op.a].most - 1, 0)};
-  if (op.code != Opcode::add && op.code != Opcode::subtract && op.code != Opcode::multiply) return unknown;
-  const Range a = ranges_[op.a];
-  const Range b = ranges_[op.b];
-  if (op.code == Opcode::add) return {a.least + b.least, a.most + b.most};
-  if (op.code == Opcode::subtract) return {a.least - b.most, a.most - b.least};
-  const auto [least, most] = std::minmax({a.least * b.least, a.least * b.most, a.most * b.least, a.most * b.most});
-  return {least, most};
 }
 
 /// An index that may wrap keeps a loop from being vectorized, so arithmetic that cannot overflow stays signed.
 std::string Expressions::wrapping(const ir::Op& op, const char* symbol) const {
-  const Range range = unwrapped_range(op);
-  if (op.type == Scalar::f32 || (range.least >= least_int && range.most <= most_int))
+  const passes::Range range = passes::combine(op.code, ranges_[op.a], ranges_[op.b]);
+  if (op.type == Scalar::f32 || (op.type == Scalar::i32 && range.low >= INT32_MIN && range.high <= INT32_MAX))
     return fmt::format("v{} {} v{}", op.a, symbol, op.b);
   return fmt::format("{0}({1}(v{2}) {3} {1}(v{4}))", held_as(op.type), unsigned_like(op.type), op.a, symbol, op.b);
 }

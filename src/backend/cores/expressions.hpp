@@ -1,10 +1,8 @@
 #pragma once
 
-#include <steel/ir/code.hpp>
+#include <steel/compiler/analysis/ranges.hpp>
 
-#include <cstdint>
 #include <string>
-#include <vector>
 
 namespace steel::backend {
 
@@ -19,16 +17,10 @@ class Expressions {
   [[nodiscard]] std::string of(int index) const;
 
  private:
-  struct Range {
-    std::int64_t least;
-    std::int64_t most;
-  };
-
-  [[nodiscard]] Range unwrapped_range(const ir::Op& op) const;
   [[nodiscard]] std::string wrapping(const ir::Op& op, const char* symbol) const;
 
   const ir::Code& code_;
-  std::vector<Range> ranges_;  ///< of each `int32` value
+  base::Vec<passes::Range> ranges_;  ///< of each `int32` value
 };
 
 }  // namespace steel::backend

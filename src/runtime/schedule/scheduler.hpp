@@ -1,6 +1,6 @@
 #pragma once
 
-#include <steel/compiler/bodies/idle.hpp>
+#include <steel/compiler/analysis/waits.hpp>
 #include <steel/ir/step.hpp>
 #include "runtime/schedule/progress_oracle.hpp"
 

@@ -175,8 +175,7 @@ class Expansion {
           break;
         default:
           if (ir::is(op.code, ir::pure)) {
-            value[id] = ir::evaluate(op.code, op.type, ops[op.a].type, value[op.a], op.b < 0 ? 0 : value[op.b],
-                                     op.c < 0 ? 0 : value[op.c]);
+            value[id] = ir::evaluate(ops, op, value);
           } else if (!act(op)) {
             return false;
           }

@@ -152,7 +152,8 @@ class HoldCheck {
   constexpr void scope(int opener, bool certain) {
     const ir::Op& op = ops_[opener];
     if (op.code == ir::Opcode::forever) return repeat(opener, many, certain);
-    if (ops_[op.a].code == ir::Opcode::constant) return repeat(opener, ops_[op.a].bits(), certain);
+    if (const std::int64_t passes = ir::fixed_passes(worker_.code, op); passes >= 0)
+      return repeat(opener, passes, certain);
 
     const Vec<Holding> before = now_;
     repeat(opener, op.code == ir::Opcode::loop ? many : 1, false);

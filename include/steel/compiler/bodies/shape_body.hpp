@@ -1,18 +1,11 @@
 #pragma once
 
-#include <steel/compiler/analysis/simplify.hpp>
+#include <steel/compiler/analysis/waits.hpp>
 #include <steel/ir/graph.hpp>
 
 /// Brings a worker's simplified code into its final form: a prologue, then one `forever` whose passes are as short as
 /// they can be, with its parameters read where they cannot race with the host.
 namespace steel::passes {
-
-/// The `forever` of a worker's code.
-constexpr int main_loop(const ir::Code& code) {
-  int id = 0;
-  while (code.ops[id].code != ir::Opcode::forever) ++id;
-  return id;
-}
 
 constexpr bool is_used(const ir::Code& code, int value) {
   bool used = false;
@@ -31,7 +24,7 @@ constexpr void flatten_main_loop(ir::Code& code) {
       ++loop;
     const ir::Op& op = code.ops[loop];
     if (op.code != ir::Opcode::loop || op.scope_end() != code.ops.size() - 2) return;
-    if (code.ops[op.a].code != ir::Opcode::constant || code.ops[op.a].bits() < 1 || is_used(code, loop)) return;
+    if (ir::fixed_passes(code, op) < 1 || is_used(code, loop)) return;
     Vec<int> kept;
     for (int id = 0; id < code.ops.size(); ++id)
       if (id != loop && id != op.scope_end()) kept.push(id);
@@ -51,7 +44,7 @@ constexpr int last_input(const ir::Graph& graph, const ir::Worker& worker, int n
       if (!graph.ends[end].produces && graph.fifo_of(end).initial.empty()) last = id;
     } else if (op.code == ir::Opcode::end) {
       if (op.a < last) last = id;
-    } else if (ir::is(op.code, ir::opens_scope) && (ops[op.a].code != ir::Opcode::constant || ops[op.a].bits() < 1)) {
+    } else if (ir::is(op.code, ir::opens_scope) && ir::fixed_passes(worker.code, op) < 1) {
       id = op.scope_end();
     }
   }

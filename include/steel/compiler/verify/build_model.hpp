@@ -1,53 +1,11 @@
 #pragma once
 
+#include <steel/compiler/analysis/waits.hpp>
 #include <steel/compiler/verify/model.hpp>
 
 #include <cstdint>
 
 namespace steel::passes {
-
-/// Which operations of a program bear on its waiting.
-struct Skeleton {
-  Vec<bool> needed;
-  Vec<bool> observed;  ///< its value is an operand of a needed operation
-  bool depends_on_data = false;
-
-  constexpr Skeleton() = default;
-  constexpr Skeleton(const ir::Design& design, const ir::Code& code)
-      : needed(code.ops.size()), observed(code.ops.size()) {
-    for (bool again = true; again;) {
-      again = false;
-      Vec<int> open;
-      for (int id = code.ops.size() - 1; id >= 0; --id) {
-        const ir::Op& op = code.ops[id];
-        if (op.code == ir::Opcode::end) {
-          open.push(op.a);
-          continue;
-        }
-        if (ir::is(op.code, ir::opens_scope)) open.pop();
-        const ir::Kernel* const kernel = op.code == ir::Opcode::call ? &design.kernels[op.kernel()] : nullptr;
-        const bool waits = ir::is(op.code, ir::synchronizes) ||
-                           (kernel != nullptr && kernel->cascade_reads + kernel->cascade_writes > 0);
-        needed[id] = needed[id] || waits || op.code == ir::Opcode::parameter || op.code == ir::Opcode::forever ||
-                     (op.code == ir::Opcode::write && needed[op.a]);
-        if (!needed[id]) continue;
-        if (!open.empty()) needed[open.back()] = true;
-        if (!waits) ir::for_each_operand(code, op, [&](int operand) { again = observe(code, operand) || again; });
-      }
-    }
-  }
-
- private:
-  /// True if that brings a variable in, whose later writes the backward walk has passed already.
-  constexpr bool observe(const ir::Code& code, int id) {
-    const ir::Op& op = code.ops[id];
-    depends_on_data =
-        depends_on_data || op.code == ir::Opcode::load || op.code == ir::Opcode::receive || !ir::is_integer(op.type);
-    const bool fresh = !observed[id];
-    needed[id] = observed[id] = true;
-    return fresh && op.code == ir::Opcode::variable;
-  }
-};
 
 class ModelBuilder {
  public:
@@ -72,7 +30,7 @@ class ModelBuilder {
     }
     for (const ir::Channel& channel : design_.channels) add_channel(channel);
     Vec<Skeleton> skeletons;
-    for (const ir::Code& program : design_.programs) skeletons.push({design_, program});
+    for (const ir::Code& program : design_.programs) skeletons.push({design_.kernels, program});
     for (int core = 0; core < design_.cores.size(); ++core) add_core(core, skeletons[design_.cores[core].program]);
     for (int actor = 0; actor < model_.actors.size(); ++actor)
       model_.actors[actor].end =

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <steel/compiler/bodies/idle.hpp>
+#include <steel/compiler/analysis/waits.hpp>
 #include <steel/compiler/verify/model_run.hpp>
 
 #include <cstdint>

@@ -218,28 +218,11 @@ class Explanation : CallPass {
     return works;
   }
 
-  /// The objects that one pass of a core's body releases on each slot; nothing if that is not fixed.
-  [[nodiscard]] constexpr Vec<std::int64_t> rates_of(const ir::CoreConfig& core) const {
-    const Vec<ir::Op>& ops = design_.programs[core.program].ops;
-    Vec<std::int64_t> rates(core.slots.size()), times{0};  // times: of each open scope; -1 if it varies
-    for (const ir::Op& op : ops) {
-      const bool fixed =
-          op.a >= 0 && ops[op.a].code == ir::Opcode::constant && times.back() >= 0 && times.back() < INT32_MAX;
-      if (op.code == ir::Opcode::forever) times.push(1);
-      if (op.code == ir::Opcode::loop || op.code == ir::Opcode::when)
-        times.push(fixed ? times.back() * ops[op.a].bits() : -1);
-      if (op.code == ir::Opcode::end) times.pop();
-      if (op.code != ir::Opcode::release) continue;
-      if (times.back() < 0 || times.back() >= INT32_MAX) return {};
-      rates[op.slot] += times.back() * op.count();
-    }
-    return rates;
-  }
-
   /// Two workers that share two fifos, and go through them in different proportions.
   [[nodiscard]] constexpr Text unbalanced() const {
     Vec<Vec<std::int64_t>> rates;
-    for (const ir::CoreConfig& core : design_.cores) rates.push(rates_of(core));
+    for (const ir::CoreConfig& core : design_.cores)
+      rates.push(rates_of(design_.programs[core.program], core.slots.size()));
     for (int a = 0; a < rates.size(); ++a)
       for (int b = a + 1; b < rates.size(); ++b)
         if (const Text found = unbalanced(design_.cores[a], rates[a], design_.cores[b], rates[b]); !found.empty())
