@@ -19,7 +19,7 @@ struct Soundness {
     return tile == viewer || (viewer.row == 1 && hw::window_to(viewer, tile) >= 0);
   }
 
-  bool operator()(const ir::NameEntry& name_id) const { return name_id.kind <= ir::NameKind::flow; }
+  bool operator()(const ir::NameEntry& entry) const { return entry.kind <= ir::NameKind::flow; }
 
   bool operator()(const ir::Region& region) const {
     return named(region.name_id) && has_memory(region.tile) && region.address >= 0 &&

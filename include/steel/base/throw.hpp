@@ -13,3 +13,10 @@ namespace steel::base {
 }
 
 }  // namespace steel::base
+
+/// States an invariant of steel's own. A breach is an `Error`, or no constant expression. While it holds, constant
+/// evaluation pays for the condition alone, since this makes no call.
+#define STEEL_ASSERT(condition)                                                                                     \
+  ((condition) ? void()                                                                                             \
+               : ::steel::base::throw_error("a bug in steel: ", #condition, " does not hold (", __FILE_NAME__, ":", \
+                                            __LINE__, ")"))

@@ -12,7 +12,7 @@ class ProgressOracle {
   constexpr explicit ProgressOracle(CheckedCall& checked)
       : model_(checked.checker.model), run_(checked), history_(checked.history) {}
 
-  constexpr void queue(int port, std::int64_t words) {
+  constexpr void queue(PortId port, std::int64_t words) {
     run_.queued[port] += words;
     stale_ = true;
   }
@@ -23,10 +23,10 @@ class ProgressOracle {
   }
 
   /// If not, `moved` only repeats what is queued.
-  [[nodiscard]] constexpr bool follows(int port) const { return !model_.is_opaque(port); }
+  [[nodiscard]] constexpr bool follows(PortId port) const { return !model_.is_opaque(port); }
 
   /// What the port is sure to move, as of the last `advance`.
-  [[nodiscard]] constexpr std::int64_t moved(int port) const { return run_.moved(port); }
+  [[nodiscard]] constexpr std::int64_t moved(PortId port) const { return run_.moved(port); }
 
   /// False if the model has no answer.
   constexpr bool advance() {

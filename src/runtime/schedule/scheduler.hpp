@@ -11,7 +11,7 @@ namespace steel::passes {
 /// The transfers of a call as its ports see them: ends that share a port are cut into objects, which take turns.
 /// Here `Transfer::end` is the port's first end.
 constexpr Vec<Transfer> interleave(const ir::Design& design, const Vec<Transfer>& transfers) {
-  const auto port_of = [&](int transfer) { return design.host_ends[transfers[transfer].end].port; };
+  const auto port_of = [&](TransferId transfer) { return design.host_ends[transfers[transfer].end].port; };
   struct Cursor {
     int end = 0;
     int transfer = 0;
@@ -203,10 +203,10 @@ class Scheduler {
     if (oracle_ != nullptr && !oracle_->advance()) oracle_ = nullptr;
   }
 
-  [[nodiscard]] constexpr bool guided(int port) const { return oracle_ != nullptr && oracle_->follows(port); }
+  [[nodiscard]] constexpr bool guided(PortId port) const { return oracle_ != nullptr && oracle_->follows(port); }
 
   /// Whether the first `count` tasks of a port, which are queued, have ended as far as the model has run.
-  [[nodiscard]] constexpr bool will_end(int port, int count) const {
+  [[nodiscard]] constexpr bool will_end(PortId port, int count) const {
     return !guided(port) || count == 0 || oracle_->moved(port) >= tasks_[queues_[port].tasks[count - 1]].stop;
   }
 
@@ -252,7 +252,7 @@ class Scheduler {
     await(best, queue.retired + (two ? 2 : 1));
   }
 
-  constexpr void await(int port, int count) {
+  constexpr void await(PortId port, int count) {
     Queue& queue = queues_[port];
     if (count <= queue.retired) return;
     steps_[tasks_[queue.tasks[count - 1]].emitted].token = true;

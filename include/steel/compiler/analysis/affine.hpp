@@ -11,7 +11,7 @@ namespace steel::passes {
 enum class Dependence : std::uint8_t { none, affine, convex, other };
 
 constexpr Dependence dependence_of(const ir::Code& code, const ir::Op& op, const base::Vec<Dependence>& known) {
-  const auto of = [&](int id) { return id < 0 ? Dependence::none : known[id]; };
+  const auto of = [&](ir::OpId id) { return id < 0 ? Dependence::none : known[id]; };
   const Dependence a = of(op.a), b = of(op.b), most = a < b ? b : a;
   if (most == Dependence::none && of(op.c) == Dependence::none) return most;
   if (most == Dependence::convex) {
@@ -27,7 +27,7 @@ constexpr Dependence dependence_of(const ir::Code& code, const ir::Op& op, const
 
 /// Whether each pass of a sequence's loop makes the transfers of the first, moved by a constant step, and nothing
 /// else. Its first and last passes then say everything about it.
-constexpr bool only_shifts(const ir::Code& code, int loop) {
+constexpr bool only_shifts(const ir::Code& code, ir::OpId loop) {
   base::Vec<Dependence> known(code.ops.size());
   known[loop] = Dependence::affine;
   for (int id = loop + 1; id < code.ops[loop].scope_end(); ++id) {

@@ -16,6 +16,9 @@ inline constexpr int max_transfers = 1 << 17;
 inline constexpr std::int64_t max_sequence_steps = 1 << 24;
 inline constexpr int never = INT32_MAX;
 
+/// Indexes `Call::transfers`.
+using TransferId = int;
+
 struct Transfer {
   int end = 0;
   int argument = 0;
@@ -117,7 +120,7 @@ class Expansion {
 
  private:
   struct Pending {
-    int transfer = 0;
+    TransferId transfer = 0;
     std::int64_t group = 0;
   };
 
@@ -184,12 +187,12 @@ class Expansion {
     return true;
   }
 
-  constexpr bool pass(int opener, std::int64_t index) {
+  constexpr bool pass(ir::OpId opener, std::int64_t index) {
     values_[opener] = index;
     return interpret(opener + 1, sequence_.code.ops[opener].scope_end());
   }
 
-  constexpr bool repeat(int opener, std::int64_t count) {
+  constexpr bool repeat(ir::OpId opener, std::int64_t count) {
     const int first = call_.transfers.size();
     for (std::int64_t index = 0; index < count; ++index) {
       if (!pass(opener, index)) return false;
@@ -202,7 +205,7 @@ class Expansion {
 
   /// Makes the loop one more axis of the transfers of its first pass, which start at `first`, so that its cost does not
   /// grow with its count. False if that would change the order on a port.
-  constexpr bool lift(int loop, std::int64_t count, int first) {
+  constexpr bool lift(ir::OpId loop, std::int64_t count, int first) {
     Vec<Transfer>& transfers = call_.transfers;
     const int each = transfers.size() - first, pending = pending_.size();
     Vec<int> ends;

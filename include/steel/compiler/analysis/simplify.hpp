@@ -1,5 +1,6 @@
 #pragma once
 
+#include <steel/base/throw.hpp>
 #include <steel/ir/evaluate.hpp>
 
 #include <bit>
@@ -48,6 +49,7 @@ constexpr ir::Code rearranged(const ir::Code& code, const Vec<int>& order) {
       head = id;
       in_scope.push(id);
     } else if (op.code == ir::Opcode::end) {
+      STEEL_ASSERT(ir::is(result.ops[op.a].code, ir::opens_scope));
       result.ops[op.a].set_scope_end(id);
       for (; !in_scope.empty() && in_scope.back() > op.a; in_scope.pop())
         newest[bucket(result.ops[in_scope.back()])] = older[in_scope.back()];
@@ -76,8 +78,8 @@ constexpr void fold_floats(ir::Op& op, std::int64_t a_bits, std::int64_t b_bits)
 
 constexpr void fold_constants(ir::Code& code) {
   ir::Op* const ops = code.ops.data();
-  const auto known = [ops](int id) { return id < 0 || ops[id].code == ir::Opcode::constant; };
-  const auto value = [ops](int id) { return id < 0 ? 0 : ops[id].bits(); };
+  const auto known = [ops](ir::OpId id) { return id < 0 || ops[id].code == ir::Opcode::constant; };
+  const auto value = [ops](ir::OpId id) { return id < 0 ? 0 : ops[id].bits(); };
   for (ir::Op& op : code.ops) {
     if (op.a < 0 || !known(op.a) || !known(op.b) || !known(op.c)) continue;
     if (op.type == ir::Scalar::f32) fold_floats(op, value(op.a), value(op.b));
@@ -110,7 +112,7 @@ constexpr Vec<int> canonical_order(const ir::Code& code) {
 
   // Each effect collects a backward chain of the values that stand right before it.
   Vec<bool> seen(count);
-  const auto visit = [&](int id) {
+  const auto visit = [&](ir::OpId id) {
     if (effect_after[id] != id && !seen[id]) pending.push(id);
   };
   for (int effect = 0; effect < count; ++effect) {

@@ -48,7 +48,7 @@ struct Skeleton {
 
  private:
   /// True if that brings a variable in, whose later writes the backward walk has passed already.
-  constexpr bool observe(const ir::Code& code, int id) {
+  constexpr bool observe(const ir::Code& code, ir::OpId id) {
     const ir::Op& op = code.ops[id];
     depends_on_data =
         depends_on_data || op.code == ir::Opcode::load || op.code == ir::Opcode::receive || !ir::is_integer(op.type);
@@ -77,7 +77,7 @@ constexpr Vec<std::int64_t> rates_of(const ir::Code& code, int slots) {
 }
 
 /// Whether nothing of the operation outlasts a pass of the loop that starts at `main`.
-constexpr bool is_local(const ir::Op& op, int main) {
+constexpr bool is_local(const ir::Op& op, ir::OpId main) {
   return is_movable(op.code) || op.code == ir::Opcode::end || op.code == ir::Opcode::variable ||
          (op.code == ir::Opcode::write && op.a > main);
 }

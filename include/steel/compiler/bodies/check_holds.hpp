@@ -84,13 +84,13 @@ class HoldCheck {
   }
 
   /// Always false.
-  constexpr bool wrong(int id, bool certain, const Text& fault) {
+  constexpr bool wrong(ir::OpId id, bool certain, const Text& fault) {
     if (certain) return fail(ops_[id].where, fault);
     if (!sound_[id]) suspects_.push({id, fault});
     return false;
   }
 
-  constexpr bool use(int value, int user, bool certain) {
+  constexpr bool use(ir::OpId value, ir::OpId user, bool certain) {
     const ir::Op& object = ops_[value];
     if (object.code != ir::Opcode::object) return true;
     const Holding &now = now_[object.slot], &born = born_[value];
@@ -116,7 +116,7 @@ class HoldCheck {
   }
 
   /// What this leaves open, the model of the whole design decides.
-  constexpr bool release(int id, bool certain) {
+  constexpr bool release(ir::OpId id, bool certain) {
     const ir::Op& op = ops_[id];
     Holding& holding = now_[op.slot];
     const std::int64_t held = holding.held;
@@ -149,7 +149,7 @@ class HoldCheck {
     }
   }
 
-  constexpr void scope(int opener, bool certain) {
+  constexpr void scope(ir::OpId opener, bool certain) {
     const ir::Op& op = ops_[opener];
     if (op.code == ir::Opcode::forever) return repeat(opener, many, certain);
     if (const std::int64_t passes = ir::fixed_passes(worker_.code, op); passes >= 0)
@@ -163,7 +163,7 @@ class HoldCheck {
     }
   }
 
-  constexpr void repeat(int opener, std::int64_t passes, bool certain) {
+  constexpr void repeat(ir::OpId opener, std::int64_t passes, bool certain) {
     passes = base::smaller(passes, many);
     for (std::int64_t pass = 0; pass < passes; ++pass) {
       const Vec<Holding> before = now_;

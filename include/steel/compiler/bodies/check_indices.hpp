@@ -54,7 +54,7 @@ class IndexCheck {
   }
 
   /// Inside a branch, what its condition compares has narrower bounds.
-  constexpr void branch(int opener, int depth) {
+  constexpr void branch(ir::OpId opener, int depth) {
     if (ir::fixed_passes(worker_.code, ops_[opener]) == 0) return;
     const Vec<Range> outside = ranges_;
     assume(ops_[opener].a, true);
@@ -62,7 +62,7 @@ class IndexCheck {
     ranges_ = outside;
   }
 
-  constexpr void assume(int condition, bool holds) {
+  constexpr void assume(ir::OpId condition, bool holds) {
     const ir::Op& op = ops_[condition];
     if (op.a < 0 || !ir::is_integer(ops_[op.a].type)) return;
     if (op.code == ir::Opcode::cast) return assume(op.a, holds);

@@ -34,7 +34,7 @@ constexpr void flatten_main_loop(ir::Code& code) {
 
 /// The last operation before `need` at which each pass is sure to have acquired an input, or -1: that acquire, or the
 /// end of the loop around it. A fifo's initial objects do not count, as they are there before any call.
-constexpr int last_input(const ir::Graph& graph, const ir::Worker& worker, int need) {
+constexpr int last_input(const ir::Graph& graph, const ir::Worker& worker, ir::OpId need) {
   const Vec<ir::Op>& ops = worker.code.ops;
   int last = -1;
   for (int id = main_loop(worker.code) + 1; id < need; ++id) {

@@ -57,7 +57,8 @@ constexpr bool allocate_host_ports(Allocation& all) {
   for (int index = 0; index < graph.ends.size(); ++index) {
     const ir::End& end = graph.ends[index];
     if (end.owner != ir::Owner::host) continue;
-    const int node = all.netlist.node_of_end[index], name_id = graph.fifos[end.fifo].name_id;
+    const int node = all.netlist.node_of_end[index];
+    const ir::NameId name_id = graph.fifos[end.fifo].name_id;
     const Coord tile = all.netlist.nodes[node].tile;
     unsigned& numbers = taken[tile.col][static_cast<int>(direction_of(end))];
     const int number = __builtin_ctz(~numbers);

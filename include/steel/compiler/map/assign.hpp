@@ -104,6 +104,7 @@ constexpr void assign_addresses(Allocation& all, Vec<int> regions, const ir::Cor
     if (!spread) region.address = lowest - static_cast<int>(aligned(region.bytes));
     lowest = base::smaller(lowest, region.address);
   }
+  STEEL_ASSERT(lowest >= (core != nullptr ? design.regions[core->data].bytes : 0));  // the ledger has counted it all
   if (core != nullptr) design.regions[core->data].bytes = lowest;
 }
 

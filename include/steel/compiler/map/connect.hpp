@@ -115,6 +115,7 @@ class Connector {
       const Edge* edge = routes_[stream].edges.data();
       for (int& wire : streams_[stream].wires) {
         if (wire < 0) wire = take_wire(*edge, *edge);
+        STEEL_ASSERT(wire >= 0);  // the router has kept to the capacity of each edge
         ++edge;
       }
     }

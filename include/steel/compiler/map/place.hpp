@@ -179,6 +179,7 @@ class Placer {
     tile_index_[node] = tile_index;
     if (nodes_[node].is_worker) {
       if (from >= 0) worker_at_[from] = -1;
+      STEEL_ASSERT(tile_index < 0 || worker_at_[tile_index] < 0);
       if (tile_index >= 0) worker_at_[tile_index] = node;
       return;
     }

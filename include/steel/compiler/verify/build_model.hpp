@@ -35,6 +35,7 @@ class ModelBuilder {
     for (int actor = 0; actor < model_.actors.size(); ++actor)
       model_.actors[actor].end =
           actor + 1 < model_.actors.size() ? model_.actors[actor + 1].first : model_.actions.size();
+    STEEL_ASSERT(model_.actors.size() == model_.first_parameter - model_.first_place);
     if (!model_.opaque.empty()) halt_opaque_parts();
     for (Stream& stream : model_.streams)
       if (stream.senders > 1 && !model_.is_opaque(stream.ends[0])) stream.holder = model_.start.push(-1);
@@ -119,7 +120,7 @@ class ModelBuilder {
     }
     core_.first_held = model_.start.size();
     model_.start.resize(core_.first_held + core.slots.size());
-    Vec<int> cells(code.ops.size());
+    Vec<CellId> cells(code.ops.size());
     for (int id = 0; id < code.ops.size() && !skeleton.depends_on_data; ++id) {
       const ir::Op& op = code.ops[id];
       if (!skeleton.needed[op.code == ir::Opcode::end ? op.a : id]) continue;
@@ -132,6 +133,7 @@ class ModelBuilder {
       }
     }
 
+    STEEL_ASSERT(open_.empty());
     if (skeleton.depends_on_data || (core_.stream_in >= 0 && !uses(core_.stream_in)) ||
         (core_.stream_out >= 0 && !uses(core_.stream_out))) {
       make_opaque("what ", design_.names(core.name_id), " waits for depends on its data, or on its kernels");
@@ -180,7 +182,7 @@ class ModelBuilder {
   }
 
   /// `cells` has the cell of each value so far.
-  constexpr void add_control(const ir::Code& code, int id, bool observed, Vec<int>& cells) {
+  constexpr void add_control(const ir::Code& code, ir::OpId id, bool observed, Vec<CellId>& cells) {
     const ir::Op& op = code.ops[id];
     if (op.code == ir::Opcode::end) {
       const int opener = open_.back();

@@ -16,7 +16,7 @@ class RaceCheck : CallPass {
   /// Compares each transfer with the earlier ones of other ends that may still be under way.
   constexpr bool run() {
     struct Open {
-      int transfer = 0;
+      TransferId transfer = 0;
       std::int64_t last = 0;
     };
     Vec<Vec<Open>> open(design_.host_ends.size());
@@ -79,7 +79,7 @@ class RaceCheck : CallPass {
                     "to rule out a race between them; finish a TaskGroup now and then", names_.at(transfer.where));
   }
 
-  constexpr bool check_pair(int earlier, int later) {
+  constexpr bool check_pair(TransferId earlier, TransferId later) {
     const Transfer &a = call_.transfers[earlier], &b = call_.transfers[later];
     const ir::HostEnd &x = design_.host_ends[a.end], &y = design_.host_ends[b.end];
     const Answer meet = x.fills && y.fills ? Answer::no : overlap(a.words, b.words, budget_);
@@ -101,7 +101,7 @@ class RaceCheck : CallPass {
 
   /// A drain may overwrite what a fill reads if it cannot get there first: it starts only when the fill has ended, or
   /// both go the same way and it never gets ahead.
-  constexpr bool check_in_place(int fill, int drain, const Text& what) {
+  constexpr bool check_in_place(TransferId fill, TransferId drain, const Text& what) {
     Transfer& reader = call_.transfers[fill];
     const Transfer& writer = call_.transfers[drain];
     if (reader.due < writer.issued || (!checked_.snapshot_fills.empty() && checked_.snapshot_fills.back() == fill))

@@ -89,7 +89,7 @@ class SettingCheck : CallPass {
   }
 
   /// Whether the actor has a part in a drain that the host has waited for.
-  constexpr bool feeds_awaited_drain(int actor) {
+  constexpr bool feeds_awaited_drain(ActorId actor) {
     if (feeds_awaited_drain_.empty()) {
       feeds_awaited_drain_.resize(model_.actors.size());
       for (int transfer = 0; transfer < call_.transfers.size(); ++transfer) {

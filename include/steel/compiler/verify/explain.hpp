@@ -28,12 +28,12 @@ class Explanation : CallPass {
   }
 
   /// Why `transfer` does not finish.
-  [[nodiscard]] constexpr Text hang(int index) const {
+  [[nodiscard]] constexpr Text hang(TransferId index) const {
     const Transfer& transfer = call_.transfers[index];
     const int port = failed_.port_of(index);
     const bool fills = design_.host_ends[transfer.end].fills;
     const Text name = names_(design_.host_ends[transfer.end].name_id);
-    Vec<int> chain;
+    Vec<ActorId> chain;
     const int last = follow(port, chain);
     if (last >= 0) return deadlock(chain, last);
     if (const Text rates = unbalanced(); !rates.empty()) return rates;
@@ -85,25 +85,25 @@ class Explanation : CallPass {
  private:
   static constexpr std::int64_t plenty = std::int64_t{1} << 40;
 
-  [[nodiscard]] constexpr bool is_fill(int port) const {
+  [[nodiscard]] constexpr bool is_fill(PortId port) const {
     return design_.host_ports[port].direction == hw::Direction::mm2s;
   }
-  [[nodiscard]] constexpr Text port_name(int port) const { return names_(design_.host_ports[port].name_id); }
+  [[nodiscard]] constexpr Text port_name(PortId port) const { return names_(design_.host_ports[port].name_id); }
 
   /// Whether a drain could go on with no fill at all.
-  [[nodiscard]] constexpr bool runs_free(int port) const {
+  [[nodiscard]] constexpr bool runs_free(PortId port) const {
     ModelState idle = at_rest_;
     idle.counters[port] = plenty;
     return idle.run() != Outcome::rests || idle.counters[port] == 0;
   }
 
-  [[nodiscard]] constexpr Text amount(int port, std::int64_t words) const {
+  [[nodiscard]] constexpr Text amount(PortId port, std::int64_t words) const {
     const std::int64_t turn = layout_.turns[port];
     const bool objects = turn > 1 && words % turn == 0;
     return base::counted(objects ? words / turn : words, objects ? "object" : "word");
   }
 
-  [[nodiscard]] constexpr bool strays(int actor) const {
+  [[nodiscard]] constexpr bool strays(ActorId actor) const {
     const ModelState& now = failed_.state;
     bool differs = now.cells[model_.place_of(actor)] != at_rest_.cells[model_.place_of(actor)] ||
                    now.counters[actor] != at_rest_.counters[actor];
@@ -115,7 +115,7 @@ class Explanation : CallPass {
   }
 
   /// The actor that could let `actor` go on, or -1.
-  [[nodiscard]] constexpr int blocker(int actor) const {
+  [[nodiscard]] constexpr ActorId blocker(ActorId actor) const {
     const Action& action = failed_.state.action_of(actor);
     if (action.act == Act::halt) return -1;
     if (action.act == Act::move) {
@@ -138,13 +138,13 @@ class Explanation : CallPass {
   }
 
   /// Lists who waits for whom. Returns where the list closes into a cycle, or -1 if it ends.
-  constexpr int follow(int actor, Vec<int>& chain) const {
+  constexpr int follow(ActorId actor, Vec<ActorId>& chain) const {
     for (; actor >= 0 && chain.find(actor) < 0; actor = blocker(actor)) chain.push(actor);
     return actor < 0 ? -1 : chain.find(actor);
   }
 
   /// "waits for data in fifo 'in'"
-  [[nodiscard]] constexpr Text wait_of(int actor) const {
+  [[nodiscard]] constexpr Text wait_of(ActorId actor) const {
     const Action& action = failed_.state.action_of(actor);
     if (action.act == Act::halt)
       return base::text(model_.actors[actor].kind == ActorKind::core ? "uses a cascade that it lacks"
@@ -159,7 +159,7 @@ class Explanation : CallPass {
                       names_(lock.name_id));
   }
 
-  [[nodiscard]] constexpr Text dead_end(int actor) const {
+  [[nodiscard]] constexpr Text dead_end(ActorId actor) const {
     if (model_.actors[actor].kind != ActorKind::host) {
       const Action& action = failed_.state.action_of(actor);
       const bool parameter = action.act == Act::take && design_.locks[action.cell].role == ir::LockRole::parameters;
@@ -181,7 +181,7 @@ class Explanation : CallPass {
     return cause << " and needs " << amount(actor, failed_.queued[actor] + high * layout_.turns[actor]);
   }
 
-  [[nodiscard]] constexpr Text deadlock(const Vec<int>& chain, int first) const {
+  [[nodiscard]] constexpr Text deadlock(const Vec<ActorId>& chain, int first) const {
     if (const Text rates = unbalanced(); !rates.empty()) return rates;
     bool workers = false;
     for (int i = first; i < chain.size(); ++i) workers = workers || model_.actors[chain[i]].kind == ActorKind::core;

@@ -12,7 +12,7 @@ namespace steel::passes {
 /// It feeds the fill one receiver's block at a time, and after each checks that the drain has not written past it.
 class Overtaking : CallPass {
  public:
-  constexpr Overtaking(const CallPass& pass, int fill, int drain)
+  constexpr Overtaking(const CallPass& pass, TransferId fill, TransferId drain)
       : CallPass(pass),
         held_(checked_),
         fill_(side_of(fill)),
@@ -55,7 +55,7 @@ class Overtaking : CallPass {
     std::int64_t earlier = 0;  ///< what its end moves before it
   };
 
-  [[nodiscard]] constexpr Side side_of(int transfer) const {
+  [[nodiscard]] constexpr Side side_of(TransferId transfer) const {
     const Vec<ir::HostEnd>& ends = design_.host_ends;
     const int end = call_.transfers[transfer].end;
     Side side{ends[end].port, ends[end].object_bytes / hw::word_bytes};

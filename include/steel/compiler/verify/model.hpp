@@ -12,6 +12,10 @@
 /// which its actors run.
 namespace steel::passes {
 
+using ActorId = int;     ///< indexes `Model::actors`
+using PortId = ActorId;  ///< indexes `Design::host_ports` too, as those are the first actors
+using CellId = int;      ///< indexes `Model::start` and `ModelState::cells`
+
 enum class Act : std::uint8_t {
   take,       ///< `amount` from lock `cell`
   give,       ///< `amount` to lock `cell`
@@ -53,9 +57,9 @@ struct Actor {
 };
 
 struct Stream {
-  Vec<int> ends = {};  ///< actors; in a merge the sink is last
+  Vec<ActorId> ends = {};  ///< in a merge the sink is last
   int senders = 0;
-  int holder = -1;  ///< in a merge, the cell that has the sender in the middle of a packet, or -1
+  CellId holder = -1;  ///< in a merge, the cell that has the sender in the middle of a packet, or -1
 };
 
 /// What has become of a copy of a parameter in this call.
@@ -66,11 +70,11 @@ enum ParameterState : std::uint8_t { not_set, is_set, was_read };
 struct Model {
   const ir::Design* design = nullptr;
   Vec<Action> actions;
-  Vec<int> operands;
+  Vec<CellId> operands;
   Vec<Actor> actors;
   Vec<Stream> streams;
   Vec<std::int64_t> start;  ///< of each cell
-  Vec<int> lasting;         ///< the cells of variables that outlive a pass
+  Vec<CellId> lasting;      ///< the cells of variables that outlive a pass
   int host_ports = 0;       ///< the first so many actors
   int counters = 0;
   int first_place = 0, first_parameter = 0;
@@ -79,26 +83,26 @@ struct Model {
   Vec<bool> opaque;
   Vec<Text> unproved;
 
-  [[nodiscard]] constexpr bool is_opaque(int actor) const { return !opaque.empty() && opaque[actor]; }
+  [[nodiscard]] constexpr bool is_opaque(ActorId actor) const { return !opaque.empty() && opaque[actor]; }
   [[nodiscard]] constexpr bool has_merge() const {
     for (const Stream& stream : streams)
       if (stream.holder >= 0) return true;
     return false;
   }
-  [[nodiscard]] constexpr int place_of(int actor) const { return first_place + actor; }
-  [[nodiscard]] constexpr int parameter_cell(int copy) const { return first_parameter + 2 * copy; }
-  [[nodiscard]] constexpr int actor_of(int core) const { return actors.size() - design->cores.size() + core; }
+  [[nodiscard]] constexpr CellId place_of(ActorId actor) const { return first_place + actor; }
+  [[nodiscard]] constexpr CellId parameter_cell(int copy) const { return first_parameter + 2 * copy; }
+  [[nodiscard]] constexpr ActorId actor_of(int core) const { return actors.size() - design->cores.size() + core; }
 };
 
 /// A label for each actor, equal for those that locks and streams other than `cut` connect.
 constexpr Vec<int> connected_parts(const Model& model, const Stream* cut = nullptr) {
   const ir::Design& design = *model.design;
   Vec<int> parent, user(design.locks.size(), -1);
-  const auto root = [&](int actor) {
+  const auto root = [&](ActorId actor) {
     while (parent[actor] != actor) actor = parent[actor] = parent[parent[actor]];
     return actor;
   };
-  const auto share = [&](int actor, int lock) {
+  const auto share = [&](ActorId actor, int lock) {
     if (lock < 0) return;
     if (user[lock] >= 0) parent[root(user[lock])] = root(actor);
     user[lock] = actor;

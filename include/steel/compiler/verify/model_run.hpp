@@ -40,7 +40,8 @@ struct CheckedCall {
   Vec<Text> unproved = {};
   /// By port, and only at a call: the drains depend on the last word of its fills, so their end implies that of these.
   Vec<bool> implied_fills = {};
-  Vec<int> snapshot_fills = {};  ///< the transfers that must read their tensor as it was before the call; may repeat
+  Vec<TransferId> snapshot_fills =
+      {};  ///< the transfers that must read their tensor as it was before the call; may repeat
   ModelState::History history = {};  ///< the periods of this call, which the scheduler need not find again
   bool modelled = false;             ///< the model has run the call to its end, and every later one will go alike
   bool may_end_unclean = false;      ///< it moves data or parameters through a part that the model has not followed
@@ -82,16 +83,16 @@ class ModelRun {
   int phase = -1;
   Outcome outcome;
 
-  [[nodiscard]] constexpr std::int64_t moved(int port) const { return given_[port] - state.counters[port]; }
-  [[nodiscard]] constexpr int port_of(int transfer) const {
+  [[nodiscard]] constexpr std::int64_t moved(PortId port) const { return given_[port] - state.counters[port]; }
+  [[nodiscard]] constexpr PortId port_of(TransferId transfer) const {
     return model_->design->host_ends[call_->transfers[transfer].end].port;
   }
-  [[nodiscard]] constexpr bool complete(int transfer) const {
+  [[nodiscard]] constexpr bool complete(TransferId transfer) const {
     return moved(port_of(transfer)) >= layout_->stops[transfer];
   }
 
   /// The first transfer that this phase waits for in vain, or -1.
-  [[nodiscard]] constexpr int stuck() const {
+  [[nodiscard]] constexpr TransferId stuck() const {
     for (int transfer = oldest_; transfer < next_; ++transfer)
       if (call_->transfers[transfer].due == phase && !complete(transfer)) return transfer;
     return -1;
@@ -127,6 +128,7 @@ class ModelRun {
   }
 
   constexpr void begin_next_phase() {
+    STEEL_ASSERT(phase + 1 < call_->phases.size());
     for (const Setting& setting : call_->phases[++phase].settings) set(setting);
     const Vec<Transfer>& transfers = call_->transfers;
     for (; next_ < transfers.size() && transfers[next_].issued == phase; ++next_)
@@ -135,7 +137,7 @@ class ModelRun {
   }
 
   /// Takes note of words that a fast-forward has moved through a port at its limit.
-  constexpr void pass_over(int port, std::int64_t words) {
+  constexpr void pass_over(PortId port, std::int64_t words) {
     limits[port] += words;
     given_[port] += words;
   }

@@ -27,12 +27,12 @@ class ModelState {
 
   Vec<std::int64_t> cells;
   Vec<std::int64_t> counters;  ///< that of a host port is the words queued on it
-  int culprit = -1;
+  ActorId culprit = -1;
 
-  [[nodiscard]] constexpr const Action& action_of(int actor) const {
+  [[nodiscard]] constexpr const Action& action_of(ActorId actor) const {
     return model_->actions[static_cast<int>(cells[model_->place_of(actor)])];
   }
-  [[nodiscard]] constexpr bool ready(int actor, int stream) const {
+  [[nodiscard]] constexpr bool ready(ActorId actor, int stream) const {
     return counters[actor] > 0 && action_of(actor).cell == stream;
   }
 
@@ -130,7 +130,7 @@ class ModelState {
 
  private:
   /// Ends the run with a fault of this actor. Always false.
-  constexpr bool blame(int actor) {
+  constexpr bool blame(ActorId actor) {
     culprit = actor;
     return false;
   }
@@ -181,7 +181,7 @@ class ModelState {
   }
 
   /// False if the actor's turn is over.
-  constexpr bool steer(int actor, const Action& action, std::int64_t* cell, std::int64_t& place) {
+  constexpr bool steer(ActorId actor, const Action& action, std::int64_t* cell, std::int64_t& place) {
     const std::int64_t next = place + 1;
     switch (action.act) {
       case Act::restart:
@@ -255,7 +255,7 @@ class ModelState {
   }
 
   /// The sender of a merge that has the arbiter, or else the first that wants it.
-  [[nodiscard]] constexpr int sender(const Stream& stream, int number) const {
+  [[nodiscard]] constexpr ActorId sender(const Stream& stream, int number) const {
     if (cells[stream.holder] >= 0) return static_cast<int>(cells[stream.holder]);
     int i = 0;
     while (i < stream.senders - 1 && !ready(stream.ends[i], number)) ++i;
