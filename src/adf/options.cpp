@@ -82,14 +82,19 @@ fs::path real(const fs::path& path) {
 }
 
 /// Compilers drop all after a line break. The blank line is for a final backslash, which would join the next directive.
-std::string define_directive(const std::string& whole) {
+std::string redefinition(const std::string& whole) {
   const std::string option = whole.substr(0, whole.find_first_of("\r\n"));
-  const std::size_t equals = option.find('=');
-  const std::string name = option.substr(0, equals);
-  const std::string line = fmt::format("#undef {}\n#define {} {}\n\n", name.substr(0, name.find('(')), name,
-                                       name == option ? "1" : option.substr(equals + 1));
+  const std::string name = option.substr(0, option.find_first_of("=("));
+  const std::string line = fmt::format("#undef {}\n{}\n", name, steel::backend::define_directive(option));
   // The cores are compiled for their device.
   return name == "__AIE_ARCH__" ? fmt::format("#ifndef {}\n{}#endif\n", name, line) : line;
+}
+
+/// Where the compiler ran that gave a file this name; empty if the name does not tell.
+fs::path build_dir_of(const fs::path& name) {
+  if (name.is_absolute()) return {};
+  const std::vector<std::string> homes = steel::backend::candidate_build_dirs(name.native());
+  return homes.empty() ? "" : homes[0];
 }
 
 /// `home` is where the compiler ran, if that is known.
@@ -109,7 +114,7 @@ Options read_options(const Words& words, const fs::path& home) {
   Options options;
   const auto find = [&](const fs::path& name) { return home.empty() ? resolve_build_path(name) : real(home / name); };
   for (const auto& [name, value] : given) {
-    if (name == "-D") options.directives += define_directive(value);
+    if (name == "-D") options.directives += redefinition(value);
     if (name == "-U" && value != "__AIE_ARCH__") options.directives += fmt::format("#undef {}\n", value);
   }
   for (const std::string_view kind : {"-imacros", "-include"})
@@ -138,9 +143,8 @@ void Options::append(const Options& more) {
 }
 
 fs::path resolve_build_path(const fs::path& name) {
-  if (name.is_absolute()) return real(name);
-  const std::vector<std::string> homes = steel::backend::candidate_build_dirs(name.native());
-  return homes.empty() ? "" : real(homes[0] / name);
+  const fs::path path = build_dir_of(name) / name;
+  return path.is_absolute() ? real(path) : "";
 }
 
 std::string include_directive(const std::string& path) {
@@ -156,9 +160,7 @@ std::vector<CompiledFile> compiled_files() {
   std::map<std::string, std::vector<Words>> lines_in;
   std::vector<CompiledFile> files;
   for (const Note& note : notes().all) {
-    const fs::path name = note.file, found = resolve_build_path(name);
-    const fs::path home =
-        name.is_absolute() || found.empty() ? "" : steel::backend::candidate_build_dirs(note.file).at(0);
+    const fs::path name = note.file, found = resolve_build_path(name), home = build_dir_of(name);
     const std::size_t before = files.size();
     if (note.options) {
       files.push_back({name, found, read_options(*note.options, home)});

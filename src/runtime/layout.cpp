@@ -4,6 +4,7 @@
 #include "runtime/signature.hpp"
 
 #include <steel/base/throw.hpp>
+#include <steel/compiler/analysis/overlap.hpp>
 #include <steel/host/view.hpp>
 
 #include <algorithm>
@@ -146,17 +147,9 @@ Argument part_of(const Argument& whole, Index offset, const Shape& shape, const 
 
 bool repeats_elements(const Argument& tensor) {
   if (is_packed(tensor) || tensor.shape.count() == 0) return false;
-  // Most layouts are settled by this: each stride steps over all that the shorter ones reach.
-  const auto steps_clear = [&](int d) {
-    Index reach = 0;
-    for (int other = 0; other < tensor.shape.rank; ++other)
-      if (other != d && std::abs(tensor.strides[other]) <= std::abs(tensor.strides[d]))
-        reach += (tensor.shape.extents[other] - 1) * std::abs(tensor.strides[other]);
-    return tensor.shape.extents[d] == 1 || std::abs(tensor.strides[d]) > reach;
-  };
-  bool nested = true;
-  for (int d = 0; d < tensor.shape.rank; ++d) nested = nested && steps_clear(d);
-  if (nested) return false;
+  ir::Pattern pattern;
+  for (int d = 0; d < tensor.shape.rank; ++d) pattern.dims.push({tensor.shape.extents[d], std::abs(tensor.strides[d])});
+  if (passes::visits_once(pattern)) return false;  // this settles most layouts
   const std::vector<bool> used = footprint(tensor, range_of(tensor));
   return std::count(used.begin(), used.end(), true) < tensor.shape.count() * tensor.element.bytes;
 }

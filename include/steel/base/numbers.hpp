@@ -22,7 +22,8 @@ constexpr T divide_up(T a, T b) {
   return (a + b - 1) / b;
 }
 
-constexpr std::int64_t round_up(std::int64_t count, std::int64_t unit) { return (count + unit - 1) / unit * unit; }
+/// In 64 bits, which are unsigned only if an operand is a `size_t`.
+constexpr auto round_up(auto count, auto unit) { return (std::int64_t{-1} + count + unit) / unit * unit; }
 
 constexpr int distance(int a, int b) { return a < b ? b - a : a - b; }
 

@@ -225,13 +225,11 @@ class BasicBuilder : public TopologyBuilder {
     emit({.code = Opcode::finish, .a = use(group), .where = where(location)});
   }
 
-  /// An integer `value` has 64 bits, so that the call can check that it fits `type`.
+  /// Only in a Runtime's body. An integer `value` has 64 bits, so that the call can check that it fits `type`.
   [[gnu::noinline]] constexpr void set(Id<NameEntry> parameter, Scalar type, Ref value, const Location& location = {}) {
-    const Where at = where(location);
-    if (in_sequence(at))
-      emit({.code = Opcode::set, .type = type, .a = use(value), .imm = parameter.index, .where = at});
+    emit({.code = Opcode::set, .type = type, .a = use(value), .imm = parameter.index, .where = where(location)});
   }
-  /// Refuses the design unless a Runtime's body is being recorded.
+  /// Refuses the design unless a Runtime's body is being recorded. It comes before `set` and the tracing of its value.
   [[gnu::noinline]] constexpr bool expect_sequence(const Location& location) { return in_sequence(where(location)); }
 
  private:

@@ -92,6 +92,8 @@ struct Buffer {
   std::int64_t size = 0;
   Coord tile = unpinned;
   Vec<std::uint8_t> initial = {};
+
+  [[nodiscard]] constexpr std::int64_t bytes() const { return size * element.bytes; }
 };
 
 struct UserLock {

@@ -46,7 +46,6 @@ class BasicTracer {
   }
   /// After a type error, which compilers go on from: whatever else then seems wrong is not worth a second error.
   constexpr void abandon() { failure_ = {base::text("a type error"), true}; }
-  [[nodiscard]] constexpr bool failed() const { return static_cast<bool>(failure_); }
 
   // Values.
 

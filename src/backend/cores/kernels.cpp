@@ -83,16 +83,20 @@ std::string line_directive(int line, std::string_view file) {
 
 /// As `-D` would have it, but a directive spares what comes before the user's source.
 std::string define_directive(const ir::Design& design, int source, std::string_view define) {
-  const std::size_t equals = define.find('=');
   if (!is_identifier(define.substr(0, define.find_first_of("=("))) || define.ends_with('\\') ||
       define.find_first_of("\r\n") != std::string_view::npos)
     throw Error{
         fmt::format("the define '{}' of {} is not NAME or NAME=VALUE on one line", define, kernels_in(design, source))};
-  return fmt::format("#define {} {}\n", define.substr(0, equals),
-                     equals == std::string_view::npos ? "1" : define.substr(equals + 1));
+  return backend::define_directive(define);
 }
 
 }  // namespace
+
+std::string define_directive(std::string_view define) {
+  const std::size_t equals = define.find('=');
+  return fmt::format("#define {} {}\n", define.substr(0, equals),
+                     equals == std::string_view::npos ? "1" : define.substr(equals + 1));
+}
 
 bool is_identifier(std::string_view name) {
   constexpr std::string_view allowed = "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";

@@ -39,4 +39,7 @@ struct Unit {
 /// records the prototypes for `check_prototype`.
 Unit make_unit(const ir::Design& design, int source);
 
+/// The directive that has the effect of `-D` with `NAME` or `NAME=VALUE`.
+std::string define_directive(std::string_view define);
+
 }  // namespace steel::backend

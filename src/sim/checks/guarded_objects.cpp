@@ -16,10 +16,6 @@ constexpr std::size_t tile_bytes = hw::resources(hw::TileKind::compute).memory_b
 constexpr std::size_t guard_bytes = tile_bytes;
 constexpr std::size_t margin_bytes = 128;
 
-std::size_t round_up(std::size_t bytes, std::size_t unit) {
-  return static_cast<std::size_t>(base::round_up(static_cast<std::int64_t>(bytes), static_cast<std::int64_t>(unit)));
-}
-
 }  // namespace
 
 std::vector<GuardedObjects::Object> GuardedObjects::objects_of(const Setup& setup) {
@@ -30,7 +26,7 @@ std::vector<GuardedObjects::Object> GuardedObjects::objects_of(const Setup& setu
       for (const auto [address, bytes] : slot.objects) {
         const auto window = static_cast<int>((address - hw::core_windows.first_address) / tile_bytes);
         const Object object{hw::tile_of_window(core.tile, window), address % tile_bytes,
-                            round_up(bytes, hw::word_bytes), core.tile, &slot};
+                            base::round_up(std::size_t{bytes}, hw::word_bytes), core.tile, &slot};
         const auto same = [&](const Object& other) {
           return other.tile == object.tile && other.offset == object.offset;
         };
@@ -44,13 +40,13 @@ std::vector<GuardedObjects::Object> GuardedObjects::objects_of(const Setup& setu
 GuardedObjects::GuardedObjects(const Setup& setup, std::uint32_t junk)
     : objects_(objects_of(setup)), margin_(margin_bytes / hw::word_bytes, junk) {
   if (objects_.empty()) return;
-  const std::size_t stride = guard_bytes + round_up(tile_bytes + 4 * margin_bytes, page_bytes());
+  const std::size_t stride = guard_bytes + base::round_up(tile_bytes + 4 * margin_bytes, page_bytes());
   Byte* end = mapping_.emplace(objects_.size() * stride + guard_bytes).data();
   for (Object& object : objects_) {
     end += stride;
     const std::size_t skew = object.offset % hw::buffer_alignment;
-    const std::size_t before_end = round_up(skew + object.bytes, hw::buffer_alignment) + margin_bytes;
-    const std::size_t open = round_up(before_end + margin_bytes, page_bytes());
+    const std::size_t before_end = base::round_up(skew + object.bytes, hw::buffer_alignment) + margin_bytes;
+    const std::size_t open = base::round_up(before_end + margin_bytes, page_bytes());
     open_with_junk({end - open, open}, junk);
     object.data = end - before_end + skew;
   }

@@ -2,6 +2,8 @@
 
 #include "sim/words.hpp"
 
+#include <steel/base/numbers.hpp>
+
 #include <algorithm>
 #include <cstring>
 
@@ -12,11 +14,10 @@ namespace {
 constexpr std::size_t guard_bytes = hw::resources(hw::TileKind::compute).memory_bytes;
 constexpr std::size_t alignment = hw::buffer_alignment;
 
-std::size_t round_up(std::size_t bytes, std::size_t unit) { return (bytes + unit - 1) / unit * unit; }
 std::size_t aligned_bytes(Slot::Object object) {
-  return round_up(object.address % alignment + object.bytes, alignment);
+  return base::round_up(object.address % alignment + object.bytes, alignment);
 }
-std::size_t open_bytes(Slot::Object object) { return round_up(aligned_bytes(object), page_bytes()); }
+std::size_t open_bytes(Slot::Object object) { return base::round_up(aligned_bytes(object), page_bytes()); }
 
 std::size_t total_bytes(std::span<const Slot> slots) {
   std::size_t bytes = guard_bytes;

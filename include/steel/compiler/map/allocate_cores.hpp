@@ -69,7 +69,7 @@ class CoreAllocation {
              << " bytes, ";
       if (use.kind != ir::SlotKind::buffer) continue;
       const ir::Buffer& buffer = graph_.buffers[use.index];
-      list << graph_.names(buffer.name_id) << " " << buffer.size * buffer.element.bytes << " bytes, ";
+      list << graph_.names(buffer.name_id) << " " << buffer.bytes() << " bytes, ";
     }
     return all_.fail(worker, graph_.names(owner.name_id), " does not fit: ", what, " ", ledger_.explain(tile, need),
                      ", nor can a neighbour help; it has ", list, "and ", reserve_of(owner),
@@ -144,7 +144,7 @@ class CoreAllocation {
     }
     if (what.kind == ir::SlotKind::buffer) {
       in_memory_.push(use);
-      sizes_.push(graph_.buffers[what.index].size * graph_.buffers[what.index].element.bytes);
+      sizes_.push(graph_.buffers[what.index].bytes());
       return true;
     }
     const Need need{aligned(hw::word_bytes * worker.parameters.size()), 1};
@@ -225,7 +225,7 @@ class CoreAllocation {
     const ir::Buffer& buffer = graph_.buffers[index];
     if (buffer.tile == ir::unpinned) {
       Coord tile = tile_of(use.worker);
-      const Need need{aligned(buffer.size * buffer.element.bytes)};
+      const Need need{aligned(buffer.bytes())};
       if (!choose(ledger_.in_reach(tile), need, tile))
         return no_room(use.worker, graph_.names(buffer.name_id), tile, need);
       all_.add_buffer(index, tile);

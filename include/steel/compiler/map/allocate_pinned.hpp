@@ -22,7 +22,7 @@ constexpr bool allocate_pinned(Allocation& all) {
   for (int index = 0; index < graph.buffers.size(); ++index) {
     const ir::Buffer& buffer = graph.buffers[index];
     if (buffer.tile == ir::unpinned) continue;
-    if (!check_pinned(all, buffer.name_id, buffer.tile, {aligned(buffer.size * buffer.element.bytes)})) return false;
+    if (!check_pinned(all, buffer.name_id, buffer.tile, {aligned(buffer.bytes())})) return false;
     all.add_buffer(index, buffer.tile);
   }
   for (const ir::UserChannel& user : graph.channels) {

@@ -199,7 +199,7 @@ class GraphCheck {
   constexpr void check_buffer(int index) {
     const ir::Buffer& buffer = graph_.buffers[index];
     check_pin(buffer.name_id, buffer.tile, has_memory, "a compute or memory tile");
-    if (!buffer.initial.empty() && buffer.initial.size() != buffer.size * buffer.element.bytes)
+    if (!buffer.initial.empty() && buffer.initial.size() != buffer.bytes())
       fail(buffer.name_id, "has ", buffer.size, " elements but ", buffer.initial.size() / buffer.element.bytes,
            " initial values");
     int users = 0;

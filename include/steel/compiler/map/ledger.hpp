@@ -137,7 +137,7 @@ struct Allocation {
 
   constexpr int add_buffer(int index, Coord tile) {
     const ir::Buffer& buffer = graph.buffers[index];
-    const int region = ledger.add_region(buffer.name_id, tile, buffer.size * buffer.element.bytes);
+    const int region = ledger.add_region(buffer.name_id, tile, buffer.bytes());
     ledger.design().regions[region].initial = buffer.initial;
     return buffer_regions[index] = region;
   }

@@ -66,8 +66,7 @@ constexpr int pool_depth(const ir::Graph& graph, const ir::Link& link) {
 constexpr bool must_borrow(const ir::Graph& graph, const ir::Worker& worker) {
   Demand own;
   for (const ir::SlotUse use : worker.slots) {
-    if (use.kind == ir::SlotKind::buffer)
-      own.bytes += graph.buffers[use.index].size * graph.buffers[use.index].element.bytes;
+    if (use.kind == ir::SlotKind::buffer) own.bytes += graph.buffers[use.index].bytes();
     if (use.kind != ir::SlotKind::end || graph.ends[use.index].stream_port ||
         shareable(graph, graph.fifo_of(use.index)))
       continue;
@@ -119,8 +118,7 @@ struct Netlist {
       fixtures.push({.tile = channel.tile, .demand = demand});
     }
     for (const ir::Buffer& buffer : graph.buffers)
-      if (buffer.tile != ir::unpinned)
-        fixtures.push({.tile = buffer.tile, .demand = {.bytes = buffer.size * buffer.element.bytes}});
+      if (buffer.tile != ir::unpinned) fixtures.push({.tile = buffer.tile, .demand = {.bytes = buffer.bytes()}});
   }
 
  private:
