@@ -1,5 +1,6 @@
 #include "runtime/design_state.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <exception>
 
@@ -23,12 +24,17 @@ struct BoundCall {
     if (compound) return arguments[index].writable && arguments[index].shape.rank > 0;
     return host::is_output(design().design().sequences[sequence].arguments[static_cast<int>(index)].access);
   }
+  /// `argument` is one of `arguments`.
+  [[nodiscard]] bool reads_expression(const host::Argument& argument) const {
+    return argument.depends_on != nullptr && (compound || !may_write(&argument - arguments.data()));
+  }
 };
 
 using BoundCalls = std::vector<std::shared_ptr<const BoundCall>>;
 
 struct BatchState final : host::Shared {
   BoundCalls calls;
+  BoundCalls with_expressions;  ///< those of `calls` that have an expression among their arguments
   std::shared_ptr<BoundCall> draft;
 };
 
@@ -36,7 +42,7 @@ struct BatchState final : host::Shared {
 void check_expressions(const BoundCall& reader, const BoundCall& writer) {
   for (std::size_t index = 0; index < reader.arguments.size(); ++index) {
     const host::Argument& expression = reader.arguments[index];
-    if (expression.depends_on == nullptr || (!reader.compound && reader.may_write(index))) continue;
+    if (!reader.reads_expression(expression)) continue;
     for (std::size_t output = 0; output < writer.arguments.size(); ++output) {
       const host::Argument& written = writer.arguments[output];
       if (writer.may_write(output) &&
@@ -130,9 +136,10 @@ void CallBatch::end_call(host::CompoundCall* compound) {
   const std::shared_ptr<BoundCall> call = std::move(batch.draft);
   call->compound.reset(compound);
   if (compound == nullptr) call->design().check({call->sequence, call->arguments});
-  for (const std::shared_ptr<const BoundCall>& other : batch.calls) {
-    check_expressions(*call, *other);
-    check_expressions(*other, *call);
+  for (const auto& reader : batch.with_expressions) check_expressions(*reader, *call);
+  if (std::ranges::any_of(call->arguments, [&](const host::Argument& each) { return call->reads_expression(each); })) {
+    for (const auto& writer : batch.calls) check_expressions(*call, *writer);
+    batch.with_expressions.push_back(call);
   }
   batch.calls.push_back(call);
 }
