@@ -7,7 +7,6 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
-#include <numeric>
 #include <set>
 
 namespace steel_adf {
@@ -27,7 +26,7 @@ class Grouping {
         const bool same_tile = is_pinned(first) && first.column == second.column && first.row == second.row;
         if (same_tile || std::ranges::count(first.together, &second) > 0)
           if (const char* why = join(a, b))
-            refuse("kernels '{}' and '{}' are put on one core, but {}", nodes_[b].name, nodes_[a].name, why);
+            fail("kernels '{}' and '{}' are put on one core, but {}", nodes_[b].name, nodes_[a].name, why);
       }
   }
 
@@ -41,7 +40,7 @@ class Grouping {
     for (int a = 0; a < count_; ++a)
       for (int b = 0; b < a; ++b) pack(a, b);
     if (groups() > target.cores())
-      refuse(
+      fail(
           "the graph's {} kernels need {} cores, and {} has {}; kernels share one only if their ratios sum to at "
           "most 1, and if they have no streams or asynchronous buffers",
           count_, groups(), steel::base::text(target).view(), target.cores());
@@ -165,7 +164,7 @@ void fill_memory(Network& network, CoreAssignment& core) {
   const auto count = [](const auto& all) { return static_cast<std::uint32_t>(all.size()); };
   const Header header{count(core.nodes), count(core.ports), first_peer + count(core.sent),
                       first_peer + count(core.sent) + count(core.received)};
-  if (header.slots > max_slots) refuse("kernel '{}' is connected to too many other cores", core.name);
+  if (header.slots > max_slots) fail("kernel '{}' is connected to too many other cores", core.name);
   std::vector<Task> tasks;
   std::uint32_t first = 0;
   for (const int node : core.nodes) {

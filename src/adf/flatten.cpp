@@ -48,7 +48,7 @@ PathAttributes said_before(const PortRecord* sink) {
 class Flattener {
  public:
   explicit Flattener(const std::vector<const KernelRecord*>& kernels) {
-    if (kernels.empty()) refuse("the graph has no kernels");
+    if (kernels.empty()) fail("the graph has no kernels");
     for (const KernelRecord* kernel : kernels) add_node(*kernel);
   }
 
@@ -65,9 +65,9 @@ class Flattener {
     Node node{&kernel, function_name(kernel), {}};
     const auto twins = std::ranges::count(network_.nodes, node.function, &Node::function);
     node.name = twins == 0 ? node.function : fmt::format("{}#{}", node.function, twins + 1);
-    if (kernel.source.empty()) refuse("kernel '{}' has no source(){}", node.name, at(kernel.where));
+    if (kernel.source.empty()) fail("kernel '{}' has no source(){}", node.name, at(kernel.where));
     if (!(kernel.ratio >= 0 && kernel.ratio <= 1))
-      refuse("kernel '{}' has runtime<ratio> {}; it must be from 0 to 1{}", node.name, kernel.ratio, at(kernel.where));
+      fail("kernel '{}' has runtime<ratio> {}; it must be from 0 to 1{}", node.name, kernel.ratio, at(kernel.where));
     node.repeats = std::max(kernel.repetitions, 1U);
     for (const PortRecord* port : kernel.ports) {
       node.ports.push_back(index_[port] = static_cast<int>(network_.ports.size()));
@@ -77,13 +77,13 @@ class Flattener {
   }
 
   template <class... Parts>
-  [[noreturn]] void fail(const Port& port, fmt::format_string<Parts...> sentence, Parts&&... parts) const {
-    refuse("{} {}{}", network_.name_of(port), fmt::format(sentence, std::forward<Parts>(parts)...),
-           at(port.record->kernel->where));
+  [[noreturn]] void fail_at(const Port& port, fmt::format_string<Parts...> sentence, Parts&&... parts) const {
+    fail("{} {}{}", network_.name_of(port), fmt::format(sentence, std::forward<Parts>(parts)...),
+         at(port.record->kernel->where));
   }
 
   int index_of(const PortRecord* port) const {
-    if (!index_.contains(port)) refuse("a kernel is connected to another graph's{}", at(port->kernel->where));
+    if (!index_.contains(port)) fail("a kernel is connected to another graph's{}", at(port->kernel->where));
     return index_.at(port);
   }
 
@@ -105,17 +105,17 @@ class Flattener {
     const bool parameter = type.form == Form::parameter;
     if (type.direction == Direction::in &&
         (source == port.record || (!parameter && source->kernel == nullptr && source->io == nullptr)))
-      fail(port, "is not connected to any source");
+      fail_at(port, "is not connected to any source");
 
     Net net{source, source->kernel != nullptr ? index_of(source) : -1, {}, {}, type.sample};
     follow(source, net, parameter);
-    if (!parameter && net.consumers.empty() && net.outlets.empty()) fail(port, "is not connected to anything");
+    if (!parameter && net.consumers.empty() && net.outlets.empty()) fail_at(port, "is not connected to anything");
     const auto is_io = [](const PortRecord* end) { return end->io != nullptr; };
     const bool has_io = is_io(source) || std::ranges::any_of(net.outlets, is_io);
     if (is_io(source) && !net.outlets.empty())
-      refuse("'{}' leads straight to '{}'; put a kernel between them", source->io->name, net.outlets[0]->io->name);
+      fail("'{}' leads straight to '{}'; put a kernel between them", source->io->name, net.outlets[0]->io->name);
     if (has_io && (parameter || type.sample.kind == Sample::Kind::accumulator))
-      fail(port, "is a {}, which a PLIO or GMIO cannot carry", parameter ? "run-time parameter" : "cascade");
+      fail_at(port, "is a {}, which a PLIO or GMIO cannot carry", parameter ? "run-time parameter" : "cascade");
 
     std::vector<int> ends = net.consumers;
     if (net.producer >= 0) ends.push_back(net.producer);
@@ -124,8 +124,8 @@ class Flattener {
       const PortType& its = other.record->type;
       if (parameter != (its.form == Form::parameter) || its.sample != type.sample ||
           (parameter && its.samples != type.samples))
-        fail(port, "is {}, but is connected with {}, which is {}", describe(type), network_.name_of(other),
-             describe(its));
+        fail_at(port, "is {}, but is connected with {}, which is {}", describe(type), network_.name_of(other),
+                describe(its));
       other.net = static_cast<int>(network_.nets.size());
     }
     network_.nets.push_back(std::move(net));
@@ -145,15 +145,15 @@ class Flattener {
     for (const std::uint64_t block :
          {type.samples * bytes, samples_of(*port.record) * bytes, std::uint64_t{window.block}}) {
       if (block == 0) continue;
-      if (block > max_block_bytes) fail(port, "has blocks of {} bytes, and a core has {}", block, max_block_bytes);
-      if (block % bytes != 0) fail(port, "has blocks of {} bytes, which is no whole number of samples", block);
+      if (block > max_block_bytes) fail_at(port, "has blocks of {} bytes, and a core has {}", block, max_block_bytes);
+      if (block % bytes != 0) fail_at(port, "has blocks of {} bytes, which is no whole number of samples", block);
       if (port.queue.block != 0 && port.queue.block != block)
-        fail(port, "is given two sizes, {} and {} samples", port.queue.block / bytes, block / bytes);
+        fail_at(port, "is given two sizes, {} and {} samples", port.queue.block / bytes, block / bytes);
       port.queue.block = static_cast<std::uint32_t>(block);
     }
     if (type.direction != Direction::in) return;
     const std::uint64_t margin = std::max<std::uint64_t>(type.margin * bytes, window.margin);
-    if (margin > max_block_bytes || margin % bytes != 0) fail(port, "cannot have a margin of {} bytes", margin);
+    if (margin > max_block_bytes || margin % bytes != 0) fail_at(port, "cannot have a margin of {} bytes", margin);
     port.queue.margin = static_cast<std::uint32_t>(margin);
   }
 
@@ -194,7 +194,7 @@ class Flattener {
       if (queue.locking != Locking::latest) queue.locking = Locking::call;
       queue.capacity = (queue.locking == Locking::latest ? 2 : 1) * queue.block;
     } else {
-      if (queue.block == 0) fail(port, "has no size; give it dimensions(), extents<> or a window<>");
+      if (queue.block == 0) fail_at(port, "has no size; give it dimensions(), extents<> or a window<>");
       queue.locking = type.async ? Locking::manual : Locking::call;
       queue.capacity = queue.margin + queue.block;
       queue.tail = queue.margin;
@@ -219,8 +219,8 @@ class Flattener {
         for (const Port* port : {&from, &to}) {
           Node& node = network_.nodes[port->node];
           if (common != bytes(*port) && (node.record->repetitions > 0 || common / port->queue.block > max_repeats))
-            fail(to, "takes {} bytes a call and {} makes {}, and no repetition counts balance the graph",
-                 to.queue.block, network_.name_of(from), from.queue.block);
+            fail_at(to, "takes {} bytes a call and {} makes {}, and no repetition counts balance the graph",
+                    to.queue.block, network_.name_of(from), from.queue.block);
           node.repeats = static_cast<std::uint32_t>(common / port->queue.block);
         }
         changed = true;

@@ -9,7 +9,7 @@
 #include <memory>
 
 extern "C" void steel_adf_wait(const steel_adf::Queue* /*queue*/) {
-  steel_adf::refuse("a kernel's ports work only when its graph calls it");
+  steel_adf::fail("a kernel's ports work only when its graph calls it");
 }
 
 namespace steel_adf {
@@ -21,7 +21,7 @@ std::optional<steel::Device>& chosen_device() {
 }
 
 Run& run_of(const IoRecord* io, const char* call) {
-  if (io == nullptr || io->run == nullptr) refuse("{} needs a GMIO that is connected, in a graph after its init", call);
+  if (io == nullptr || io->run == nullptr) fail("{} needs a GMIO that is connected, in a graph after its init", call);
   return *io->run;
 }
 
@@ -30,8 +30,8 @@ std::size_t checked_size(const char* call, const PortType& type, Sample sample, 
   const auto is_float = [](Sample which) { return which.kind == Sample::Kind::floating; };
   if (count != type.samples || sample.number_bytes != type.sample.number_bytes ||
       sample.numbers != type.sample.numbers || is_float(sample) != is_float(type.sample))
-    refuse("{} is given {} {}, but the run-time parameter is {} {}", call, count, name_of(sample), type.samples,
-           name_of(type.sample));
+    fail("{} is given {} {}, but the run-time parameter is {} {}", call, count, name_of(sample), type.samples,
+         name_of(type.sample));
   return count * sample.bytes();
 }
 
@@ -51,8 +51,8 @@ steel::Timeline timeline(const adf::graph& graph) {
 
 namespace adf {
 
+using steel::fail;
 using steel_adf::Direction;
-using steel_adf::refuse;
 
 graph::graph() { steel_adf::note_graph(this); }
 
@@ -66,7 +66,7 @@ graph::~graph() {
 }
 
 return_code graph::init_for(int architecture) {
-  if (run_ != nullptr && !run_->failed()) refuse("init is called twice on a graph, with no end between");
+  if (run_ != nullptr && !run_->failed()) fail("init is called twice on a graph, with no end between");
   delete std::exchange(run_, nullptr);
   ended_ = nullptr;
   steel_adf::Network network = steel_adf::flatten(steel_adf::claim_kernels(this));
@@ -83,17 +83,17 @@ return_code graph::init_for(int architecture) {
 }
 
 steel_adf::Run& graph::running(const char* call) const {
-  if (run_ == nullptr) refuse("{} is called on a graph before its init, or after its end", call);
+  if (run_ == nullptr) fail("{} is called on a graph before its init, or after its end", call);
   return *run_;
 }
 
 const steel_adf::Recording& graph::recording() const {
-  if (run_ == nullptr && ended_ == nullptr) refuse("timeline is called on a graph before its init, or after it failed");
+  if (run_ == nullptr && ended_ == nullptr) fail("timeline is called on a graph before its init, or after it failed");
   return run_ != nullptr ? run_->recording() : *ended_;
 }
 
 return_code graph::run(int iterations) {
-  if (iterations < -1) refuse("run is given {} iterations", iterations);
+  if (iterations < -1) fail("run is given {} iterations", iterations);
   running("run").start(iterations);
   return ok;
 }
@@ -124,8 +124,8 @@ return_code graph::set_number(const port_base& which, long double value) {
   const steel_adf::Sample sample = running("update").parameter(which.record, Direction::in).sample;
   std::string bytes;
   if (sample.numbers != 1 || !append_number(bytes, sample, value))
-    refuse("update is given {}, which a run-time parameter of {} cannot hold", static_cast<double>(value),
-           name_of(sample));
+    fail("update is given {}, which a run-time parameter of {} cannot hold", static_cast<double>(value),
+         name_of(sample));
   return set(which, sample, bytes.data(), 1);
 }
 

@@ -151,7 +151,7 @@ std::string include_directive(const std::string& path) {
   // A header's name has no escapes, but an absolute one may stand in either kind of brackets.
   const bool angled = path.starts_with('/') && path.find('"') != std::string::npos;
   if (path.find_first_of(std::string_view(angled ? ">\r\n\0" : "\"\r\n\0", 4)) != std::string::npos)
-    refuse("a kernel needs a file that has a quote or a line break in its path, '{}'", path);
+    fail("a kernel needs a file that has a quote or a line break in its path, '{}'", path);
   return angled ? fmt::format("#include <{}>\n", path) : fmt::format("#include \"{}\"\n", path);
 }
 
@@ -181,7 +181,7 @@ std::optional<Options> given_options() {
   std::istringstream text(setting);
   for (std::string flag; text >> std::quoted(flag); flags.push_back(flag))
     if (flag.size() <= 2 || flag.ends_with('\\') || (!flag.starts_with("-D") && !flag.starts_with("-I")))
-      refuse("STEEL_ADF_FLAGS has '{}'; it takes -DNAME, -DNAME=VALUE and -IFOLDER", flag);
+      fail("STEEL_ADF_FLAGS has '{}'; it takes -DNAME, -DNAME=VALUE and -IFOLDER", flag);
   return read_options(flags, fs::current_path());
 }
 

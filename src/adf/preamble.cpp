@@ -104,7 +104,7 @@ class PreambleBuilder {
   }
 
   [[noreturn]] void cannot_know(const std::string& why) const {
-    refuse("the macros of kernel '{}' are not known, as {}{}", node_.name, why, at(node_.record->where));
+    fail("the macros of kernel '{}' are not known, as {}{}", node_.name, why, at(node_.record->where));
   }
 
   /// Any of these files could be the kernel's, so their macros must agree. Adopts their options, or refuses.

@@ -92,11 +92,11 @@ LinkRecord* new_link(const LinkRecord& link) {
   const auto is_sink = [](const PortRecord& port) { return (port.type.direction == Direction::in) == !port.io; };
   const auto is_bound = [](const PortRecord& port) { return port.io != nullptr || port.kernel != nullptr; };
   if ((is_bound(*link.from) && is_sink(*link.from)) || (is_bound(*link.to) && !is_sink(*link.to)))
-    refuse("a connection must lead from a port that sends to one that receives{}", at(link.where));
+    fail("a connection must lead from a port that sends to one that receives{}", at(link.where));
   if (!link.to->from.empty())
-    refuse("the port that a connection leads to{} has a source already{}", at(link.where), at(link.to->from[0]->where));
+    fail("the port that a connection leads to{} has a source already{}", at(link.where), at(link.to->from[0]->where));
   for (const PortRecord* port = link.from; port != nullptr; port = port->from.empty() ? nullptr : port->from[0]->from)
-    if (port == link.to) refuse("a connection leads a graph's port back to itself{}", at(link.where));
+    if (port == link.to) fail("a connection leads a graph's port back to itself{}", at(link.where));
   LinkRecord* kept = registry().add(registry().links, link);
   link.from->to.push_back(kept);
   link.to->from.push_back(kept);
@@ -105,20 +105,20 @@ LinkRecord* new_link(const LinkRecord& link) {
 
 KernelRecord& created(KernelRecord* kernel) {
   registry();
-  if (kernel == nullptr) refuse("a kernel is used before it is given the result of kernel::create");
+  if (kernel == nullptr) fail("a kernel is used before it is given the result of kernel::create");
   return *kernel;
 }
 
 PortRecord* port_of(KernelRecord* kernel, Direction direction, long long number) {
   for (PortRecord* port : created(kernel).ports)
     if (port->type.direction == direction && port->number == number) return port;
-  refuse("a kernel has no port {}[{}]: its function has {} of that direction{}", spelled(direction), number,
-         count_ports(kernel, direction), at(kernel->where));
+  fail("a kernel has no port {}[{}]: its function has {} of that direction{}", spelled(direction), number,
+       count_ports(kernel, direction), at(kernel->where));
 }
 
 PortRecord* port_of(IoRecord* io, long long number) {
-  if (io == nullptr) refuse("a PLIO or GMIO is used before it is given the result of create");
-  if (number != 0) refuse("'{}' has no port {}: a PLIO or GMIO has only port 0", io->name, number);
+  if (io == nullptr) fail("a PLIO or GMIO is used before it is given the result of create");
+  if (number != 0) fail("'{}' has no port {}: a PLIO or GMIO has only port 0", io->name, number);
   return io->port;
 }
 
@@ -136,7 +136,7 @@ std::vector<const KernelRecord*> claim_kernels(const void* graph) {
   auto own = all.graphs.end() - 1;
   while (own->graph != graph) --own;
   if (own->top != nullptr && own->top != graph)
-    refuse("init is called on a graph that counts as part of another; declare each graph at namespace scope");
+    fail("init is called on a graph that counts as part of another; declare each graph at namespace scope");
   auto next = own;
   for (; next != all.graphs.end() && (next->top == nullptr || next->top == graph) && !is_outside(next->graph, graph);
        ++next)

@@ -1,19 +1,15 @@
 #pragma once
 
-#include <steel/aie/steel_adf/records.hpp>
-#include <steel/base/error.hpp>
+#include "base/messages.hpp"
 
-#include <fmt/core.h>
+#include <steel/aie/steel_adf/records.hpp>
 
 #include <string>
 #include <vector>
 
 namespace steel_adf {
 
-template <class... Parts>
-[[noreturn]] void refuse(fmt::format_string<Parts...> sentence, Parts&&... parts) {
-  throw steel::Error{fmt::format(sentence, std::forward<Parts>(parts)...)};
-}
+using steel::fail;
 
 /// " (graph.h:12)"
 std::string at(const Location& where);

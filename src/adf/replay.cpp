@@ -29,16 +29,16 @@ void steel_adf_wait(const steel_adf::Queue* queue) { wired.wait(queue); }
 void require_wirable(const Recording& recording) {
   const Network& network = recording.network;
   if (recording.bytes > Recording::max_bytes)
-    refuse("it has moved more than {} MiB to and from the host", Recording::max_bytes >> 20);
+    fail("it has moved more than {} MiB to and from the host", Recording::max_bytes >> 20);
   for (const CoreAssignment& core : network.cores)
-    if (core.nodes.size() > 1) refuse("the kernels '{}' share a core", core.name);
+    if (core.nodes.size() > 1) fail("the kernels '{}' share a core", core.name);
   for (const Port& port : network.ports) {
     const bool parameter = port.is_parameter();
-    if (port.queue.saw_last != 0) refuse("{} reads TLAST", network.name_of(port));
+    if (port.queue.saw_last != 0) fail("{} reads TLAST", network.name_of(port));
     if (parameter && port.queue.output == 0 && network.nets[port.net].producer >= 0)
-      refuse("{} is a run-time parameter that another kernel sets", network.name_of(port));
+      fail("{} is a run-time parameter that another kernel sets", network.name_of(port));
     if (!parameter && port.queue.block % 4 != 0)
-      refuse("{} has blocks of {} bytes, and a DMA moves whole words", network.name_of(port), port.queue.block);
+      fail("{} has blocks of {} bytes, and a DMA moves whole words", network.name_of(port), port.queue.block);
   }
 }
 
@@ -153,7 +153,7 @@ steel::Timeline run_wired(const Recording& recording, const steel::Device& devic
     if (network.nets[net].producer < 0) fills.add(net, wiring.nets[net].padded);
     if (!network.nets[net].outlets.empty()) drains.add(net, wiring.nets[net].padded);
   }
-  if (fills.all.empty() && drains.all.empty()) refuse("it has moved no data");
+  if (fills.all.empty() && drains.all.empty()) fail("it has moved no data");
   const steel::LoadedDesign design = device.load(steel::compile(recording.target, [&](steel::Program& program) {
     WiredLowering(builder_of(program), recording, wiring).record(fills, drains);
   }));
@@ -167,7 +167,7 @@ steel::Timeline run_wired(const Recording& recording, const steel::Device& devic
     const int producer = network.nets[net].producer;
     if (!std::string_view(reinterpret_cast<const char*>(out.data()) + offset, bytes)
              .starts_with(recording.traffic[producer].bytes))
-      refuse("{} sends other data in a second run", network.name_of(network.ports[producer]));
+      fail("{} sends other data in a second run", network.name_of(network.ports[producer]));
   }
   return design.timeline();
 }
@@ -195,7 +195,7 @@ steel::Timeline replay(const Recording& recording, const steel::Machine& machine
     return run_wired(recording, device, plan_wiring(recording, false));
   }
 } catch (const steel::Error& error) {
-  refuse("the graph cannot be timed: {}", error.what());
+  fail("the graph cannot be timed: {}", error.what());
 }
 
 }  // namespace steel_adf

@@ -76,7 +76,7 @@ void Run::open_files() {
   for (const auto& [port, outlet] : outlets_) {
     if (!is_file(port) || fs::is_other(port->io->file, ignored)) continue;
     if (!users.emplace(real(*port->io), port->io).second)
-      refuse("the output '{}' would overwrite '{}', which another PLIO uses", port->io->name, port->io->file);
+      fail("the output '{}' would overwrite '{}', which another PLIO uses", port->io->name, port->io->file);
   }
 }
 
@@ -91,14 +91,14 @@ void Run::write_files() const {
 }
 
 void Run::start(int iterations) {
-  if (command_.endless != 0) fail("run is called on a graph that already runs without end");
+  if (command_.endless != 0) give_up("run is called on a graph that already runs without end");
   command_.endless = iterations < 0 ? 1 : 0;
   command_.iterations += static_cast<std::uint32_t>(std::max(iterations, 0));
   advance();
 }
 
 void Run::advance() {
-  if (broken_) fail("the graph has failed, and needs a new init");
+  if (broken_) give_up("the graph has failed, and needs a new init");
   const bool had_failed = std::exchange(failed_, true);
   broken_ = true;
   for (int free_rounds = 0;;) {
@@ -109,7 +109,7 @@ void Run::advance() {
     if (!changed && !paced) break;
     free_rounds = paced || command_.endless == 0 ? 0 : free_rounds + 1;
     if (free_rounds > max_free_rounds)
-      fail("run() would never stop, as no input holds the graph back; give it a count");
+      give_up("run() would never stop, as no input holds the graph back; give it a count");
   }
   broken_ = false;
   failed_ = had_failed;
@@ -161,7 +161,7 @@ void Run::record(int index, std::string_view bytes) {
 }
 
 Recording& Run::recording() {
-  if (broken_) fail("the graph has failed, and needs a new init");
+  if (broken_) give_up("the graph has failed, and needs a new init");
   recording_.network = network_;
   recording_.tasks = tasks_;
   return recording_;
@@ -201,7 +201,7 @@ bool Run::receive_round() {
       const char* place = bytes_at(to_host_, core.to_host + (known.host_offset == none ? 0 : known.host_offset));
       if (known.host_offset != none) std::memcpy(&frame, place, sizeof frame);
       if (std::memcmp(&known, &now, sizeof now) != 0 || now.size() > now.capacity || frame.bytes > frame_bytes(known))
-        fail(fmt::format("kernel '{}' has written outside its buffers", core.name));
+        give_up(fmt::format("kernel '{}' has written outside its buffers", core.name));
       if (frame.bytes == 0) continue;
       if (!port.is_parameter() && !network_.nets[port.net].outlets.empty())
         record(index, {place + sizeof frame, frame.bytes});
@@ -212,7 +212,8 @@ bool Run::receive_round() {
         if (outlet->io == nullptr && port.record->type.async && samples.bytes.size() >= std::size_t{2} * known.block)
           samples.bytes.erase(0, known.block);
         if (samples.bytes.size() > max_output_bytes)
-          fail(fmt::format("{} has sent more than {} MiB to the host", network_.name_of(port), max_output_bytes >> 20));
+          give_up(
+              fmt::format("{} has sent more than {} MiB to the host", network_.name_of(port), max_output_bytes >> 20));
       }
     }
   }
@@ -246,8 +247,8 @@ const PortType& Run::parameter(const PortRecord* port, Direction direction) cons
     const PortType& type = network_.ports[net->producer < 0 ? net->consumers[0] : net->producer].record->type;
     if (type.form == Form::parameter) return type;
   }
-  refuse("{} is given a port that is not a run-time parameter of this graph",
-         direction == Direction::in ? "update" : "read");
+  fail("{} is given a port that is not a run-time parameter of this graph",
+       direction == Direction::in ? "update" : "read");
 }
 
 void Run::feed(const PortRecord* port, std::string_view bytes) {
@@ -265,7 +266,7 @@ void Run::read_parameter(const PortRecord* port, std::span<char> to) {
   const Port& producer = network_.ports[net_of(port)->producer];
   const Outlet& outlet = outlets_.at(port);
   if (outlet.samples.bytes.size() - outlet.delivered < to.size())
-    fail(fmt::format("read would wait for ever for a value of {}: {}", network_.name_of(producer), why_stalled()));
+    give_up(fmt::format("read would wait for ever for a value of {}: {}", network_.name_of(producer), why_stalled()));
   if (!producer.record->type.async) return request(port, to);
   outlet.samples.bytes.copy(to.data(), to.size());
 }
@@ -279,12 +280,12 @@ void Run::require_delivered(const PortRecord* port) {
   std::size_t missing = 0;
   for (const std::span<char> request : std::exchange(outlets_.at(port).requests, {})) missing += request.size();
   if (missing > 0)
-    fail(fmt::format("GMIO '{}' would wait for ever for {} more bytes: {}", port->io->name, missing, why_stalled()));
+    give_up(fmt::format("GMIO '{}' would wait for ever for {} more bytes: {}", port->io->name, missing, why_stalled()));
 }
 
-void Run::fail(const std::string& sentence) {
+void Run::give_up(const std::string& sentence) {
   failed_ = true;
-  throw steel::Error{sentence};
+  fail("{}", sentence);
 }
 
 }  // namespace steel_adf

@@ -62,7 +62,7 @@ class Run {
   [[nodiscard]] bool finished(int node) const;
   [[nodiscard]] std::string why_stalled() const;
   [[nodiscard]] std::string why_starved(int port) const;
-  [[noreturn]] void fail(const std::string& sentence);
+  [[noreturn]] void give_up(const std::string& sentence);
 
   Network network_;          ///< its queues are as the last round left them
   std::vector<Task> tasks_;  ///< by node

@@ -28,7 +28,7 @@ class Parser {
   Parser(const std::string& file, Sample sample, unsigned bits) : file_(file), sample_(sample), bits_(bits) {}
 
   Samples run(std::string_view text) && {
-    if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) fail("the file is UTF-16; save it as UTF-8");
+    if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF")) fail_at("the file is UTF-16; save it as UTF-8");
     if (text.starts_with("\xEF\xBB\xBF")) text.remove_prefix(3);
     for (; !text.empty(); ++line_) {
       const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
@@ -37,13 +37,13 @@ class Parser {
       read_line(line);
     }
     line_ = tlast_line_ > 0 ? tlast_line_ : samples_.last_line;
-    if (tlast_line_ > 0) fail("TLAST marks the next line of samples, but none follows");
-    if (samples_.bytes.size() % sample_.bytes() != 0) fail("the last sample has no imaginary part");
+    if (tlast_line_ > 0) fail_at("TLAST marks the next line of samples, but none follows");
+    if (samples_.bytes.size() % sample_.bytes() != 0) fail_at("the last sample has no imaginary part");
     return std::move(samples_);
   }
 
  private:
-  [[noreturn]] void fail(const std::string& cause) const { refuse("{}:{}: {}", file_, line_, cause); }
+  [[noreturn]] void fail_at(const std::string& cause) const { fail("{}:{}: {}", file_, line_, cause); }
 
   void read_line(std::string_view line) {
     constexpr std::string_view blanks = " \t\f\v";
@@ -59,10 +59,10 @@ class Parser {
     for (const std::string_view token : tokens_) read_number(token);
     const std::size_t most = numbers_in_beat(sample_, bits_);
     if (tokens_.size() > most)
-      fail(fmt::format("the line has {} numbers, but a line of {} at {} bits has {}", tokens_.size(), name_of(sample_),
-                       bits_, most));
+      fail_at(fmt::format("the line has {} numbers, but a line of {} at {} bits has {}", tokens_.size(),
+                          name_of(sample_), bits_, most));
     if (samples_.bytes.size() % sample_.bytes() != 0 && (most > 1 || tlast_line_ > 0))
-      fail("the line's last sample has no imaginary part");
+      fail_at("the line's last sample has no imaginary part");
     if (std::exchange(tlast_line_, 0) > 0) samples_.packet_ends.push_back(samples_.bytes.size());
     samples_.last_line = line_;
   }
@@ -73,10 +73,10 @@ class Parser {
       const char* const stop = std::to_address(digits.end());
       const auto [end, error] = std::from_chars(std::to_address(digits.begin()), stop, value);
       if (end != stop || error == std::errc::invalid_argument)
-        fail(fmt::format("'{}' is not {}", shown(token),
-                         sample_.kind == Kind::floating ? "a number" : "a decimal integer"));
+        fail_at(fmt::format("'{}' is not {}", shown(token),
+                            sample_.kind == Kind::floating ? "a number" : "a decimal integer"));
       if (error != std::errc{} || !append_number(samples_.bytes, sample_, static_cast<long double>(value)))
-        fail(fmt::format("{} is out of range for {}", shown(token), name_of(sample_)));
+        fail_at(fmt::format("{} is out of range for {}", shown(token), name_of(sample_)));
     };
     if (sample_.kind == Kind::floating) return parse(0.0);
     if (digits.starts_with('-')) return parse(std::int64_t{});

@@ -8,7 +8,6 @@
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <cstdlib>
 #include <map>
 #include <memory>
 
@@ -45,7 +44,7 @@ std::string function_name(const KernelRecord& kernel) {
   Dl_info found{};
   const auto* address = reinterpret_cast<const void*>(kernel.function);
   if (dladdr(address, &found) == 0 || found.dli_sname == nullptr || found.dli_saddr != address)
-    refuse(
+    fail(
         "cannot find the name of a kernel's function{}: it must not be static or hidden, and the program must be "
         "linked with -rdynamic",
         at(kernel.where));
@@ -67,7 +66,7 @@ Sources sources_of(const Network& network) {
   for (const Node& node : network.nodes) {
     const KernelRecord& kernel = *node.record;
     if (!is_name(kernel.initialization))
-      refuse("the initialization_function of kernel '{}' is not a function's name{}", node.name, at(kernel.where));
+      fail("the initialization_function of kernel '{}' is not a function's name{}", node.name, at(kernel.where));
 
     const auto [unit, is_new] =
         units.emplace(fmt::format("{}\n{}", kernel.where.file_name(), kernel.source), units.size());

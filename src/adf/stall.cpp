@@ -7,9 +7,9 @@ namespace steel_adf {
 bool Run::finished(int node) const { return command_.endless == 0 && tasks_[node].iterations == command_.iterations; }
 
 void Run::require_finished() {
-  if (broken_) fail("the graph has failed, and needs a new init");
+  if (broken_) give_up("the graph has failed, and needs a new init");
   for (int node = 0; node < std::ssize(tasks_) && command_.endless == 0; ++node)
-    if (!finished(node)) fail(why_stalled());
+    if (!finished(node)) give_up(why_stalled());
 }
 
 std::string Run::why_starved(int port) const {

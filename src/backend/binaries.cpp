@@ -21,7 +21,6 @@ extern "C" const Elf64_Ehdr __ehdr_start;  // NOLINT(readability-identifier-nami
 namespace steel::backend {
 namespace {
 
-using formats::fail;
 using formats::Part;
 using formats::PartKind;
 

@@ -1,16 +1,15 @@
 #include "compiler/passes.hpp"
 
-#include <steel/base/throw.hpp>
-#include <steel/compile.hpp>
+#include "base/messages.hpp"
 
-#include <string>
+#include <steel/compile.hpp>
 
 namespace steel {
 
 Image passes::compile_graphs(base::Vec<ir::Graph> graphs) {
   base::Failure failure;
   Image image{detail::build_image(graphs, failure)};
-  if (failure) base::throw_error(failure.message);
+  if (failure) fail("{}", failure.message);
   return image;
 }
 

@@ -1,8 +1,8 @@
 // Runs a design function natively: once to record it, and then under each `Probe`, in search of frozen C++ state.
+#include "base/messages.hpp"
 #include "compiler/graph_difference.hpp"
 #include "compiler/passes.hpp"
 
-#include <steel/base/throw.hpp>
 #include <steel/compile.hpp>
 
 #include <algorithm>
@@ -57,7 +57,7 @@ class Search {
     const bool skipped = !bare.optional_scopes.empty();
     Run counting = skipped ? run_under({}) : bare;
     if (counting.thrown) std::rethrow_exception(counting.thrown);
-    if (counting.failure) base::throw_error(counting.failure.message);
+    if (counting.failure) fail("{}", counting.failure.message);
     graph_ = std::move(counting.graph);
     if (!counting.needs_probes) return std::move(graph_);
 
@@ -80,7 +80,7 @@ class Search {
   void repeat(int worker, int repeats) const {
     const Run run =
         run_under({.repeated_worker = worker, .repeats = repeats, .throws_after_repeats = !design_.is_noexcept});
-    if (run.failed_in_replay) base::throw_error(run.failure.message);
+    if (run.failed_in_replay) fail("{}", run.failure.message);
   }
 
   /// For any two of the optional scopes at a depth, some run has the first without the second, and one the reverse.
@@ -97,19 +97,18 @@ class Search {
   }
 
   void compare(const Run& probe, bool skipping) const {
-    if (probe.failed_in_replay) base::throw_error(probe.failure.message);
+    if (probe.failed_in_replay) fail("{}", probe.failure.message);
     const std::optional<passes::Difference> found = difference(probe, skipping);
     if (!found) return;
     if (const auto always = difference(run_under({}), false))
-      base::throw_error(always->owner,
-                        " records something else each time the design function runs, which it does several times; ",
-                        "change no variable from outside that function, and compute random values before it",
-                        graph_.names.at(always->where));
-    base::throw_error(
-        found->owner,
-        skipping ? " changes C++ state inside a when() or a traced loop, which is recorded whether or not it runs"
-                 : " changes C++ state inside a traced loop, or uses state that one has changed",
-        "; keep that state in a var()", graph_.names.at(found->where));
+      fail(
+          "{} records something else each time the design function runs, which it does several times; change no "
+          "variable from outside that function, and compute random values before it{}",
+          always->owner, graph_.names.at(always->where));
+    fail("{}{}; keep that state in a var(){}", found->owner,
+         skipping ? " changes C++ state inside a when() or a traced loop, which is recorded whether or not it runs"
+                  : " changes C++ state inside a traced loop, or uses state that one has changed",
+         graph_.names.at(found->where));
   }
 
   Target target_;
@@ -120,7 +119,7 @@ class Search {
 
 base::Vec<ir::Graph> record(std::initializer_list<Target> targets, const detail::AnyDesign& design,
                             bool covers_library) {
-  if (base::Failure failure; !detail::check_targets(targets, failure)) base::throw_error(failure.message);
+  if (base::Failure failure; !detail::check_targets(targets, failure)) fail("{}", failure.message);
   base::Vec<ir::Graph> graphs;
   for (const Target target : targets) graphs.push(Search{target, design, covers_library}.run());
   return graphs;

@@ -1,9 +1,9 @@
 // Eigen's allocator depends on the compiler's flags, so the library must share none of Eigen's code with a program.
 #define Eigen steel_eigen  // NOLINT(readability-identifier-naming)
 
+#include "base/messages.hpp"
 #include "expr/formulas.hpp"
 
-#include <steel/base/throw.hpp>
 #include <steel/compiler/analysis/inline.hpp>
 #include <steel/expr/evaluate.hpp>
 #include <steel/expr/registry.hpp>
@@ -141,7 +141,7 @@ struct Checked {
     base::Failure failure = module.failure;
     if (!failure) code = passes::inlined(module.main, module.functions);
     shapes = infer_shapes(code, arguments, failure);
-    if (failure) base::throw_error(failure.message);
+    if (failure) fail("{}", failure.message);
   }
 };
 

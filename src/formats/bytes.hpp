@@ -1,8 +1,6 @@
 #pragma once
 
-#include <steel/base/error.hpp>
-
-#include <fmt/core.h>
+#include "base/messages.hpp"
 
 #include <bit>
 #include <concepts>
@@ -19,11 +17,6 @@ static_assert(std::endian::native == std::endian::little);
 
 /// The largest file that is read or written: the size of the driver's heap for PDIs and instruction streams.
 inline constexpr std::size_t max_file_bytes = std::size_t{64} << 20;
-
-template <class... Args>
-[[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) {
-  throw Error(fmt::vformat(format, fmt::make_format_args(args...)));
-}
 
 /// Untrusted bytes. `name` is a phrase for messages, such as "the PDI".
 class View {

@@ -4,8 +4,6 @@
 #include <cstdio>
 #include <exception>
 
-#include <steel/base/throw.hpp>
-
 namespace steel {
 namespace {
 
@@ -47,10 +45,10 @@ void check_expressions(const BoundCall& reader, const BoundCall& writer) {
       const host::Argument& written = writer.arguments[output];
       if (writer.may_write(output) &&
           (written.write_back != nullptr || expression.depends_on(expression.adapter, written)))
-        base::throw_error(
-            "argument ", index + 1, " is an Eigen expression, which takes its value when it is added, of a matrix ",
-            "that another call of the batch may write; pass the matrix itself, a block or a transpose, or use "
-            "two batches");
+        fail(
+            "argument {} is an Eigen expression, which takes its value when it is added, of a matrix that another call "
+            "of the batch may write; pass the matrix itself, a block or a transpose, or use two batches",
+            index + 1);
     }
   }
 }
@@ -120,7 +118,7 @@ void CallBatch::begin_call(const LoadedDesign& design, bool reads_now, bool is_c
   auto& batch = state_.as<BatchState>();
   if (!batch.calls.empty() &&
       &batch.calls.front()->design().engine() != &design.state_.as<host::DesignState>().engine())
-    base::throw_error("the designs of a batch must be loaded on one device");
+    fail("the designs of a batch must be loaded on one device");
   batch.draft = std::make_shared<BoundCall>(BoundCall{design.state_, is_compound ? -1 : design.sequence()});
   if (reads_now) design.wait_for_device();
 }

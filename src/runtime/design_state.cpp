@@ -3,7 +3,6 @@
 #include "backend/lower.hpp"
 #include "runtime/signature.hpp"
 
-#include <steel/base/throw.hpp>
 #include <steel/host/timeline.hpp>
 
 #include <algorithm>
@@ -33,7 +32,7 @@ DesignState::Prepared DesignState::prepare(int sequence, std::span<const Argumen
 
   const CallPlan plan = planner_.plan(sequence, split_extents(design_.sequences[sequence], extents_));
   if (plan.parameters_may_race && context_->carries_state())
-    base::throw_error(
+    fail(
         "the call sets a parameter of a worker whose waits the checker cannot follow, so that the next call could set "
         "it too early, and the array cannot be reset between them, as the design carries state; send the value in a "
         "fifo, or declare its workers stateless()");

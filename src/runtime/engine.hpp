@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/binaries.hpp"
+#include "base/messages.hpp"
 #include "formats/instructions.hpp"
 #include "runtime/queue.hpp"
 #include "runtime/shared.hpp"
@@ -72,7 +73,7 @@ struct Context {
 
   /// Of the last run.
   [[nodiscard]] virtual const Timeline& timeline() const {
-    throw Error{"only a design on a timed or a traced device has a timeline"};
+    fail("only a design on a timed or a traced device has a timeline");
   }
 };
 

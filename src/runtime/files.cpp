@@ -1,12 +1,10 @@
 #include "backend/binaries.hpp"
 #include "base/disk.hpp"
+#include "base/messages.hpp"
 #include "formats/package.hpp"
 #include "formats/read_image.hpp"
 
-#include <steel/base/error.hpp>
 #include <steel/host/files.hpp>
-
-#include <fmt/core.h>
 
 namespace steel {
 namespace {
@@ -17,7 +15,7 @@ base::Vec<std::uint8_t> read_checked(host::Path path, const auto& check) {
   try {
     check(bytes);
   } catch (const Error& error) {
-    throw Error{fmt::format("cannot load '{}': {}", path.text, error.what())};
+    fail("cannot load '{}': {}", path.text, error.what());
   }
   base::Vec<std::uint8_t> storage;
   storage.append(bytes.data(), static_cast<int>(bytes.size()));

@@ -1,9 +1,9 @@
 #include "runtime/layout.hpp"
 
+#include "base/messages.hpp"
 #include "runtime/plane.hpp"
 #include "runtime/signature.hpp"
 
-#include <steel/base/throw.hpp>
 #include <steel/compiler/analysis/overlap.hpp>
 #include <steel/host/view.hpp>
 
@@ -113,20 +113,18 @@ bool overlap(const Argument& a, const Argument& b) {
 }
 
 void copy(const Argument& from, const Argument& to) {
-  if (from.shape.rank == 0) base::throw_error("a tensor of ", to.element, " is needed, not a number");
-  if (from.element != to.element)
-    base::throw_error("a tensor of ", to.element, " is needed, not one of ", from.element);
-  if (from.shape != to.shape) base::throw_error("a tensor of shape ", to.shape, " is needed, not one of ", from.shape);
+  if (from.shape.rank == 0) fail("a tensor of {} is needed, not a number", to.element);
+  if (from.element != to.element) fail("a tensor of {} is needed, not one of {}", to.element, from.element);
+  if (from.shape != to.shape) fail("a tensor of shape {} is needed, not one of {}", to.shape, from.shape);
   Index number = 0;
   for_each_plane(from, [&](const Plane& plane) { copy_plane(plane, plane_of(to, number++), from.element.bytes); });
 }
 
 Argument part_of(const Argument& whole, Index offset, const Shape& shape, const Shape& strides) {
-  if (!is_packed(whole)) base::throw_error("a view cannot be taken from a view with gaps");
-  if (shape.rank == 0) base::throw_error("a view needs at least one extent");
+  if (!is_packed(whole)) fail("a view cannot be taken from a view with gaps");
+  if (shape.rank == 0) fail("a view needs at least one extent");
   if (strides.rank != 0 && strides.rank != shape.rank)
-    base::throw_error("a view of shape ", shape, " needs ", base::counted(shape.rank, "stride"), ", not ",
-                      strides.rank);
+    fail("a view of shape {} needs {}, not {}", shape, base::counted(shape.rank, "stride"), strides.rank);
   const bool empty = checked_count(shape, whole.element.bytes) == 0;
   const Index size = whole.shape.count();
 
@@ -140,7 +138,7 @@ Argument part_of(const Argument& whole, Index offset, const Shape& shape, const 
     if (inside) (part.strides[d] < 0 ? least : most) += steps * part.strides[d];
   }
   if (!inside || least < 0 || (most >= size && !empty))
-    base::throw_error("a view of shape ", shape, " at offset ", offset, " leaves its ", base::counted(size, "element"));
+    fail("a view of shape {} at offset {} leaves its {}", shape, offset, base::counted(size, "element"));
   part.data = first_element(whole) + offset * whole.element.bytes;
   return part;
 }

@@ -21,8 +21,7 @@ int chosen(const ir::Design& design, int sequence) {
   if (sequence >= 0) return sequence;
   for (int index = 0; index < design.sequences.size(); ++index)
     if (design.sequences.size() == 1 || design.sequences[index].name.view() == host::default_sequence) return index;
-  throw Error{
-      fmt::format("name one of the design's sequences, as in run[\"name\"](...); it has {}", sequence_names(design))};
+  fail("name one of the design's sequences, as in run[\"name\"](...); it has {}", sequence_names(design));
 }
 
 }  // namespace
@@ -49,14 +48,14 @@ LoadedDesign LoadedDesign::operator[](std::string_view name) const {
   const ir::Design& design = state_.as<host::DesignState>().design();
   for (int index = 0; index < design.sequences.size(); ++index)
     if (design.sequences[index].name.view() == name) return {state_, index};
-  throw Error{fmt::format("the design has no sequence '{}'; it has {}", name, sequence_names(design))};
+  fail("the design has no sequence '{}'; it has {}", name, sequence_names(design));
 }
 
 std::int64_t LoadedDesign::object_bytes(std::string_view fifo) const {
   const ir::Design& design = state_.as<host::DesignState>().design();
   for (const ir::HostEnd& end : design.host_ends)
     if (design.names.entries[end.name_id].name.view() == fifo) return end.object_bytes;
-  throw Error{fmt::format("the design has no fifo '{}' that the host fills or drains", fifo)};
+  fail("the design has no fifo '{}' that the host fills or drains", fifo);
 }
 
 void LoadedDesign::wait_for_device() const { state_.as<host::DesignState>().engine().started.catch_up(); }

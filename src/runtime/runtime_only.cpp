@@ -6,16 +6,16 @@ namespace steel {
 
 backend::CoreBinaries backend::build_stand_ins(const ir::Design& /*design*/, std::string_view /*cpu*/,
                                                bool /*counting*/) {
-  throw Error{"steel-runtime has no simulator; link steel for that"};
+  fail("steel-runtime has no simulator; link steel for that");
 }
 
 backend::CoreBinaries backend::build_machine_code(const ir::Design& /*design*/) {
-  throw Error{"steel-runtime compiles no cores; load a package that `steel build` made of the image"};
+  fail("steel-runtime compiles no cores; load a package that `steel build` made of the image");
 }
 
 host::Handle host::make_simulator(std::span<const Target> /*targets*/, const SimulatorOptions& /*options*/,
                                   const std::optional<Machine>& /*machine*/) {
-  throw Error{"steel-runtime has no simulator; link steel for that, or ask Device::npu() why no NPU can be used"};
+  fail("steel-runtime has no simulator; link steel for that, or ask Device::npu() why no NPU can be used");
 }
 
 }  // namespace steel

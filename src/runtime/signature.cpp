@@ -1,11 +1,11 @@
 #include "runtime/signature.hpp"
 
+#include "base/messages.hpp"
+
 #include <algorithm>
 #include <bit>
 #include <cstring>
 #include <limits>
-
-#include <steel/base/throw.hpp>
 
 namespace steel::host {
 namespace {
@@ -70,7 +70,7 @@ std::int64_t with_value(const Argument& number, const auto& use) {
 }
 
 std::int64_t match_number(const Position& at, ir::Element declared, const Argument& given) {
-  if (given.shape.rank != 0) base::throw_error(at, " must be a number (", declared, "), not a tensor");
+  if (given.shape.rank != 0) fail("{} must be a number ({}), not a tensor", at, declared);
   const ir::ScalarTraits& wanted = ir::traits(declared.scalar);
   return with_value(given, [&]<class T>(T value) -> std::int64_t {
     if (wanted.is_float) {
@@ -82,10 +82,10 @@ std::int64_t match_number(const Position& at, ir::Element declared, const Argume
       const std::uint64_t most = std::numeric_limits<std::uint64_t>::max() >> (64 - bits);
       const std::int64_t least = wanted.is_signed ? ~static_cast<std::int64_t>(most) : 0;
       if (std::cmp_less(value, least) || std::cmp_greater(value, most))
-        base::throw_error(at, " is ", value, ", which does not fit its type, ", declared);
+        fail("{} is {}, which does not fit its type, {}", at, value, declared);
       return static_cast<std::int64_t>(value);
     } else {
-      base::throw_error(at, " must be an integer (", declared, "), not a floating-point number");
+      fail("{} must be an integer ({}), not a floating-point number", at, declared);
     }
   });
 }
@@ -93,8 +93,8 @@ std::int64_t match_number(const Position& at, ir::Element declared, const Argume
 /// Makes the product of `extents` equal `count`, if setting one dynamic extent at most can.
 bool fit_count(const Position& at, Extents extents, std::int64_t count) {
   if (std::ranges::count(extents, ir::dynamic_extent) > 1)
-    base::throw_error(at, " has shape ", spelled(at.sequence.arguments[at.index]),
-                      ", which a count of elements does not decide; pass a Tensor of that rank");
+    fail("{} has shape {}, which a count of elements does not decide; pass a Tensor of that rank", at,
+         spelled(at.sequence.arguments[at.index]));
   for (const std::int64_t extent : extents) {
     if (extent == ir::dynamic_extent) continue;
     if (extent == 0 || count % extent != 0) return false;
@@ -124,23 +124,21 @@ bool fit_shape(const Position& at, Extents extents, const Shape& given, std::int
 }
 
 void match_tensor(const Position& at, const ir::Argument& declared, const Argument& given, Extents extents) {
-  if (given.shape.rank == 0) base::throw_error(at, " must be a tensor of ", declared.element, ", not a number");
-  if (given.element != declared.element)
-    base::throw_error(at, " must hold ", declared.element, ", but holds ", given.element);
+  if (given.shape.rank == 0) fail("{} must be a tensor of {}, not a number", at, declared.element);
+  if (given.element != declared.element) fail("{} must hold {}, but holds {}", at, declared.element, given.element);
   if (declared.access != ir::Access::in && !given.writable)
-    base::throw_error(at, " is an output, but what was passed is const or cannot be assigned to");
+    fail("{} is an output, but what was passed is const or cannot be assigned to", at);
   const std::int64_t count = checked_count(given.shape, given.element.bytes);
   if (fit_shape(at, extents, given.shape, count)) return;
   const base::Text has = given.shape.rank == 1 ? base::counted(count, "element") : base::text("shape ", given.shape);
-  if (extents.size() == 1)
-    base::throw_error(at, " must have ", base::counted(declared.shape[0], "element"), ", but has ", has);
-  base::throw_error(at, " must have shape ", spelled(declared), ", but has ", has);
+  if (extents.size() == 1) fail("{} must have {}, but has {}", at, base::counted(declared.shape[0], "element"), has);
+  fail("{} must have shape {}, but has {}", at, spelled(declared), has);
 }
 
 }  // namespace
 
 Shape::Shape(std::span<const std::int64_t> all) : rank(static_cast<int>(all.size())) {
-  if (all.size() > max_rank) base::throw_error("a tensor has at most ", max_rank, " extents, not ", all.size());
+  if (all.size() > max_rank) fail("a tensor has at most {} extents, not {}", max_rank, all.size());
   std::ranges::copy(all, extents);
 }
 
@@ -148,9 +146,9 @@ std::int64_t checked_count(const Shape& shape, int element_bytes) {
   // Zero extents are left out, so that strides cannot overflow either.
   std::int64_t bytes = element_bytes;
   for (int d = 0; d < shape.rank; ++d) {
-    if (shape.extents[d] < 0) base::throw_error("a tensor cannot have the extent ", shape.extents[d]);
+    if (shape.extents[d] < 0) fail("a tensor cannot have the extent {}", shape.extents[d]);
     if (__builtin_mul_overflow(bytes, std::max<std::int64_t>(shape.extents[d], 1), &bytes) || bytes > max_tensor_bytes)
-      base::throw_error("a tensor of shape ", shape, " is larger than a device can address");
+      fail("a tensor of shape {} is larger than a device can address", shape);
   }
   return shape.count();
 }
@@ -158,10 +156,10 @@ std::int64_t checked_count(const Shape& shape, int element_bytes) {
 void match_arguments(const ir::Sequence& sequence, std::span<const Argument> arguments,
                      std::vector<std::int64_t>& extents) {
   if (std::ssize(arguments) != sequence.arguments.size())
-    base::throw_error(sequence.name.view() == default_sequence ? base::text("the design")
-                                                               : base::text("sequence '", sequence.name, "'"),
-                      " takes ", base::counted(sequence.arguments.size(), "argument"), ", but was given ",
-                      arguments.size());
+    fail("{} takes {}, but was given {}",
+         sequence.name.view() == default_sequence ? base::text("the design")
+                                                  : base::text("sequence '", sequence.name, "'"),
+         base::counted(sequence.arguments.size(), "argument"), arguments.size());
   for (int index = 0; index < sequence.arguments.size(); ++index) {
     const ir::Argument& declared = sequence.arguments[index];
     if (declared.access == ir::Access::scalar) {

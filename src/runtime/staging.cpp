@@ -3,8 +3,6 @@
 #include "runtime/layout.hpp"
 #include "runtime/schedule/planner.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 namespace steel::host {
@@ -29,10 +27,10 @@ void check_outputs_apart(const ir::Sequence& sequence, std::span<const Argument>
   for (int second = 0; second < sequence.arguments.size(); ++second) {
     if (!is_output(sequence.arguments[second])) continue;
     if (repeats_elements(arguments[second]))
-      throw Error{fmt::format("argument {} is an output, but its strides name an element twice", second + 1)};
+      fail("argument {} is an output, but its strides name an element twice", second + 1);
     for (int first = 0; first < second; ++first)
       if (is_output(sequence.arguments[first]) && overlap(arguments[first], arguments[second]))
-        throw Error{fmt::format("arguments {} and {} are both outputs, but share memory", first + 1, second + 1)};
+        fail("arguments {} and {} are both outputs, but share memory", first + 1, second + 1);
   }
 }
 

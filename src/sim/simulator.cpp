@@ -3,7 +3,6 @@
 #include "sim/model/firmware.hpp"
 #include "sim/words.hpp"
 
-#include <steel/base/throw.hpp>
 #include <steel/host/timeline.hpp>
 
 namespace steel::sim {
@@ -15,18 +14,16 @@ struct Simulator::State {
 };
 
 void check_machine(const Machine& machine) {
-  if (!(machine.clock_ghz >= 0.01 && machine.clock_ghz <= 100))
-    base::throw_error("the clock must be from 0.01 to 100 GHz");
+  if (!(machine.clock_ghz >= 0.01 && machine.clock_ghz <= 100)) fail("the clock must be from 0.01 to 100 GHz");
   if (!(machine.dram_gb_per_s >= 0.01 && machine.dram_gb_per_s <= 1e6))
-    base::throw_error("the bandwidth of DRAM must be from 0.01 to 1000000 GB/s");
-  if (!(machine.dispatch_us >= 0 && machine.dispatch_us <= 1e6))
-    base::throw_error("dispatch must take from 0 to 1000000 us");
+    fail("the bandwidth of DRAM must be from 0.01 to 1000000 GB/s");
+  if (!(machine.dispatch_us >= 0 && machine.dispatch_us <= 1e6)) fail("dispatch must take from 0 to 1000000 us");
 }
 
 Simulator::Simulator(Setup setup) : state_(std::make_unique<State>(State{std::move(setup), nullptr})) {
   const Setup& kept = state_->setup;
-  if (!kept.target.valid()) base::throw_error("there is no partition ", kept.target, " to simulate");
-  if (kept.options.time_limit.count() <= 0) base::throw_error("the simulator's time limit must be positive");
+  if (!kept.target.valid()) fail("there is no partition {} to simulate", kept.target);
+  if (kept.options.time_limit.count() <= 0) fail("the simulator's time limit must be positive");
   if (kept.machine) check_machine(*kept.machine);
   state_->firmware = std::make_unique<Firmware>(kept);
 }
@@ -36,7 +33,7 @@ Simulator::~Simulator() = default;
 const Setup& Simulator::setup() const { return state_->setup; }
 
 const Timeline& Simulator::timeline() const {
-  if (!state_->timeline) base::throw_error("there is no timeline until a call has ended well on a timed device");
+  if (!state_->timeline) fail("there is no timeline until a call has ended well on a timed device");
   return *state_->timeline;
 }
 
@@ -44,7 +41,7 @@ void Simulator::reset() { state_->firmware.reset(); }
 
 void Simulator::run(const formats::InstructionStream& stream, std::span<const std::span<std::uint8_t>> buffers) {
   if (stream.target.generation != state_->setup.target.generation)
-    base::throw_error("the instruction stream is for ", stream.target, ", but the array is ", state_->setup.target);
+    fail("the instruction stream is for {}, but the array is {}", stream.target, state_->setup.target);
   if (!state_->firmware) state_->firmware = std::make_unique<Firmware>(state_->setup);
   state_->timeline.reset();
   try {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <steel/base/error.hpp>
-#include <steel/base/text.hpp>
+#include "base/messages.hpp"
+
 #include <steel/target/tile.hpp>
 
 #include <cstdint>
@@ -10,16 +10,12 @@
 /// The wording of the simulator's messages.
 namespace steel::sim {
 
-[[gnu::cold, gnu::noinline]] std::string phrase(const auto&... parts) {
-  return std::string(base::text(parts...).view());
-}
-
 inline std::string hex(std::uint64_t number) {
   std::string digits;
   for (; number != 0 || digits.empty(); number /= 16) digits.insert(digits.begin(), "0123456789ABCDEF"[number % 16]);
   return "0x" + digits;
 }
 
-inline std::string tile_name(Coord tile) { return phrase(hw::resources(tile).name, " ", tile); }
+inline std::string tile_name(Coord tile) { return spell(hw::resources(tile).name, " ", tile); }
 
 }  // namespace steel::sim

@@ -56,10 +56,10 @@ class Attention : public Operator<Attention<HeadSize>> {
 
     static Tensor<bfloat16> allocate(const Device& device, int kv_heads, std::int64_t head_size,
                                      std::int64_t capacity) {
-      if (kv_heads < 1) detail::refuse_call(name, "needs at least one head, not ", kv_heads);
+      if (kv_heads < 1) base::throw_error(name, " needs at least one head, not ", kv_heads);
       if (head_size < 1 || head_size > HeadSize)
-        detail::refuse_call(name, "was built for heads of 1 to ", HeadSize, " elements, not ", head_size);
-      if (capacity < 0 || capacity > 1 << 30) detail::refuse_call(name, "takes up to 2^30 keys, not ", capacity);
+        base::throw_error(name, " was built for heads of 1 to ", HeadSize, " elements, not ", head_size);
+      if (capacity < 0 || capacity > 1 << 30) base::throw_error(name, " takes up to 2^30 keys, not ", capacity);
       return device.tensor<bfloat16>(
           {kv_heads, detail::round_up(base::larger<std::int64_t>(capacity, 1), Design::step_keys), 2 * HeadSize});
     }
@@ -69,7 +69,7 @@ class Attention : public Operator<Attention<HeadSize>> {
       const detail::Matrix keys = tokens("k", given_keys, heads * head_size_);
       const detail::Matrix values = detail::input<bfloat16>(name, "v", given_values, keys.shape());
       if (keys.rows() > capacity_ - size_)
-        detail::refuse_call(name, "has a cache for ", capacity_, " tokens, too few for ", size_ + keys.rows());
+        base::throw_error(name, " has a cache for ", capacity_, " tokens, too few for ", size_ + keys.rows());
       const host::Shape shape{heads, keys.rows(), head_size_};
       for (std::int64_t offset = size_ * 2 * HeadSize; const detail::Matrix& from : {keys, values}) {
         host::copy(detail::view(from.argument, 0, shape,
@@ -92,8 +92,8 @@ class Attention : public Operator<Attention<HeadSize>> {
         [&](const host::Argument& given_keys) {
           const detail::Matrix keys = tokens("k", given_keys);
           if (options.kv_heads < 1 || keys.columns() % options.kv_heads != 0)
-            detail::refuse_call(name, "cannot cut the ", keys.columns(), " columns of k into ", options.kv_heads,
-                                " heads");
+            base::throw_error(name, " cannot cut the ", keys.columns(), " columns of k into ", options.kv_heads,
+                              " heads");
           Cache cache{this->device(), options.kv_heads, keys.columns() / options.kv_heads, keys.rows()};
           cache.append(given_keys, v);
           (*this)(q, cache, out, options);
@@ -114,7 +114,7 @@ class Attention : public Operator<Attention<HeadSize>> {
     detail::Matrix matrix = detail::input<bfloat16>(name, what, given);
     if (given.shape.rank == 1) matrix = matrix.transposed();
     if (width >= 0 && matrix.columns() != width)
-      detail::refuse_call(name, "needs ", width, " columns in ", what, ", not ", matrix.columns());
+      base::throw_error(name, " needs ", width, " columns in ", what, ", not ", matrix.columns());
     return matrix;
   }
 
@@ -122,8 +122,7 @@ class Attention : public Operator<Attention<HeadSize>> {
             const AttentionOptions& options) const {
     const std::int64_t kv_heads = cache.pairs_.extent(0), group = options.heads / kv_heads, size = cache.head_size_;
     if (group < 1 || group * kv_heads != options.heads)
-      detail::refuse_call(name, "cannot share ", kv_heads, " heads of keys evenly among ", options.heads,
-                          " of queries");
+      base::throw_error(name, " cannot share ", kv_heads, " heads of keys evenly among ", options.heads, " of queries");
     const detail::Matrix q = tokens("q", given_q, options.heads * size);
     const detail::Matrix out = detail::output<bfloat16>(name, "out", given_out, q.shape());
     if (q.rows() == 0) return;

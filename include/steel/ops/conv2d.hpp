@@ -63,8 +63,8 @@ class Conv2d : public Operator<Conv2d<T, Sum, P>> {
     constexpr int most = 1 << 20;
     for (const int positive : {s.height, s.width, s.filter_height, s.filter_width, s.stride})
       if (positive < 1 || positive > most)
-        detail::refuse_call(name, "needs sizes and a stride from 1 to 2^20, not ", positive);
-    if (s.padding < 0 || s.padding > most) detail::refuse_call(name, "needs padding from 0 to 2^20, not ", s.padding);
+        base::throw_error(name, " needs sizes and a stride from 1 to 2^20, not ", positive);
+    if (s.padding < 0 || s.padding > most) base::throw_error(name, " needs padding from 0 to 2^20, not ", s.padding);
   }
 
   void call(const host::Argument& given_image, const Weights& filters, const host::Argument& given_out,
@@ -72,8 +72,8 @@ class Conv2d : public Operator<Conv2d<T, Sum, P>> {
     check(s);
     const std::int64_t taps = std::int64_t{s.filter_height} * s.filter_width;
     if (filters.rows % taps != 0)
-      detail::refuse_call(name, "cannot cut the ", filters.rows, " rows of filters into ", s.filter_height, " x ",
-                          s.filter_width, " taps");
+      base::throw_error(name, " cannot cut the ", filters.rows, " rows of filters into ", s.filter_height, " x ",
+                        s.filter_width, " taps");
     const detail::Matrix image =
         detail::input<T>(name, "image", given_image, {std::int64_t{s.height} * s.width, filters.rows / taps});
     const detail::Matrix out =

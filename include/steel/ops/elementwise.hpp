@@ -97,7 +97,7 @@ class Flat<Self, K, Work, basic_tuple<Inputs...>, basic_tuple<Numbers...>> : pub
     for (const host::Shape& other : {given.shape...})
       if (other.rank > 2 && other.rank == result.shape.rank &&
           !std::equal(other.extents, other.extents + other.rank, result.shape.extents))
-        refuse_call(Self::name, "has an input of shape ", other, ", but an output of shape ", result.shape);
+        base::throw_error(Self::name, " has an input of shape ", other, ", but an output of shape ", result.shape);
     const Matrix y = output<Result>(Self::name, "its output", result, shape);
     const bool turn = Self::by_columns(y);
     const auto turned = [&](const Matrix& m) { return turn ? m.transposed() : m; };

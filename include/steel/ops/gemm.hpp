@@ -87,7 +87,7 @@ class Gemm : public Operator<Gemm<T, Sum, P>> {
     const detail::Matrix a = detail::input<T>(name, "a", given);
     if (a.columns() == b.extents[0]) return a;
     if (given.shape.rank == 1 && a.rows() == b.extents[0]) return a.transposed();
-    detail::refuse_call(name, "cannot multiply ", given.shape, " by ", b);
+    base::throw_error(name, " cannot multiply ", given.shape, " by ", b);
   }
 
   void call(const host::Argument& given_a, const host::Argument& given_b, const host::Argument& given_c) const {

@@ -79,12 +79,12 @@ class Gemv : public Operator<Gemv<Weight, Result>> {
  private:
   static detail::Matrix rows_of(const host::Argument& given, std::int64_t columns) {
     const detail::Matrix matrix = detail::input<Weight>(name, "w", given);
-    if (columns < 0 && given.shape.rank == 1) detail::refuse_call(name, "needs the number of columns of flat weights");
+    if (columns < 0 && given.shape.rank == 1) base::throw_error(name, " needs the number of columns of flat weights");
     if (columns < 0) return matrix;
     const std::int64_t count = given.shape.count(), width = columns / Design::weights;
     if (width == 0 || columns % Design::weights != 0 || count % width != 0)
-      detail::refuse_call(name, "cannot cut ", count * Design::weights, " weights into rows of ", columns,
-                          Design::weights > 1 ? " in whole blocks of 32" : "");
+      base::throw_error(name, " cannot cut ", count * Design::weights, " weights into rows of ", columns,
+                        Design::weights > 1 ? " in whole blocks of 32" : "");
     return detail::input<Weight>(name, "w", given, {count / width, width});
   }
 

@@ -15,8 +15,6 @@
 /// Views of an operator's arguments, and their copies with padding.
 namespace steel::ops::detail {
 
-[[noreturn]] void refuse_call(std::string_view name, const auto&... parts) { base::throw_error(name, " ", parts...); }
-
 /// An argument whose leading axes make rows at one stride: the object's own elements if they do, and else a copy.
 template <class Object>
 class AsRows {
@@ -99,8 +97,9 @@ Matrix matrix_of(Tensor<T> tensor) {
 template <ElementType T>
 Matrix input(std::string_view name, std::string_view what, const host::Argument& given) {
   const int last = given.shape.rank - 1;
-  if (last < 0) refuse_call(name, "needs a tensor for ", what, ", not a number");
-  if (given.element != element_of<T>) refuse_call(name, "needs ", element_of<T>, " in ", what, ", not ", given.element);
+  if (last < 0) base::throw_error(name, " needs a tensor for ", what, ", not a number");
+  if (given.element != element_of<T>)
+    base::throw_error(name, " needs ", element_of<T>, " in ", what, ", not ", given.element);
   if (last == 0) return {view(given, 0, {given.shape.extents[0], 1}, {given.strides[0], 1})};
   std::int64_t rows = 1;  // `AsRows` has seen to it that they lie at one stride
   for (int axis = 0; axis < last; ++axis) rows *= given.shape.extents[axis];
@@ -114,7 +113,7 @@ Matrix input(std::string_view name, std::string_view what, const host::Argument&
   if (given.shape.rank == 1 && given.shape.count() == shape.count())
     return {view(given, 0, shape, {shape.extents[1] * given.strides[0], given.strides[0]})};
   if (shape.extents[0] == 1 && matrix.transposed().shape() == shape) return matrix.transposed();
-  if (matrix.shape() != shape) refuse_call(name, "needs ", what, " to be ", shape, ", not ", given.shape);
+  if (matrix.shape() != shape) base::throw_error(name, " needs ", what, " to be ", shape, ", not ", given.shape);
   return matrix;
 }
 
@@ -122,8 +121,8 @@ template <ElementType T>
 Matrix output(std::string_view name, std::string_view what, const host::Argument& given, const host::Shape& shape) {
   const Matrix matrix = input<T>(name, what, given, shape);
   if (!given.writable || host::repeats_elements(given))
-    refuse_call(name, "writes ", what,
-                ", which is const or cannot be assigned to, or whose strides name an element twice");
+    base::throw_error(name, " writes ", what,
+                      ", which is const or cannot be assigned to, or whose strides name an element twice");
   if (given.read_again != nullptr) given.read_again(given.adapter);
   return matrix;
 }

@@ -28,8 +28,8 @@ struct BasicRope : detail::Flat<BasicRope<T>, kernels::rope<T, detail::flat_tile
     if (table.size() == 0) return table;
     const std::int64_t head = angles.head == 0 ? columns : angles.head;
     if (head < 0 || head % 2 != 0 || columns % head != 0)
-      detail::refuse_call(name, "needs heads of an even size that divides the ", columns, " columns, not ", head);
-    if (!(angles.base > 0)) detail::refuse_call(name, "needs a positive base");
+      base::throw_error(name, " needs heads of an even size that divides the ", columns, " columns, not ", head);
+    if (!(angles.base > 0)) base::throw_error(name, " needs a positive base");
     for (std::int64_t at = 0; at < rows * columns; at += 2) {
       const std::int64_t position = angles.first + at / columns, column = at % columns;
       if (column >= head) {
@@ -47,7 +47,7 @@ struct BasicRope : detail::Flat<BasicRope<T>, kernels::rope<T, detail::flat_tile
   /// Pairs lie along rows, so it never works by columns, and refuses rows of odd length.
   static bool by_columns(const detail::Matrix& y) {
     const std::int64_t length = y.columns() == 1 ? y.rows() : y.columns();
-    if (length % 2 != 0) detail::refuse_call(name, "turns pairs, so it cannot take rows of ", length, " elements");
+    if (length % 2 != 0) base::throw_error(name, " turns pairs, so it cannot take rows of ", length, " elements");
     return false;
   }
 };

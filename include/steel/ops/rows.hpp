@@ -111,7 +111,7 @@ class Norm : public RowOperator<Norm<Count>, Count> {
   void operator()(X&& x, const Weights& weights, Y&& y, float epsilon = 1e-5F) const {
     this->each_row(x, y, [&](const LoadedDesign& run, const auto& from, const auto& to, std::int64_t columns) {
       if (columns != weights.columns)
-        refuse_call(name, "has weights for rows of ", weights.columns, ", not of ", columns);
+        base::throw_error(name, " has weights for rows of ", weights.columns, ", not of ", columns);
       run(from, weights.tiles, to, columns, epsilon);
     });
   }
@@ -123,7 +123,7 @@ class Norm : public RowOperator<Norm<Count>, Count> {
     for (int which = 0; which < Count; ++which) {
       const Matrix row = vectors[which].columns() == 1 ? vectors[which].transposed() : vectors[which];
       if (row.shape() != host::Shape{1, columns})
-        refuse_call(name, "needs weights that are vectors of one length, not ", row.shape());
+        base::throw_error(name, " needs weights that are vectors of one length, not ", row.shape());
       for (std::int64_t first = 0; first < columns; first += row_tile) {
         const std::int64_t count = base::smaller<std::int64_t>(row_tile, columns - first);
         host::copy(view(row.argument, first * row.column_stride(), count, {row.column_stride()}),

@@ -1,8 +1,7 @@
 #include "backend/cores/archive.hpp"
 
 #include "base/disk.hpp"
-
-#include <steel/base/error.hpp>
+#include "base/messages.hpp"
 
 #include <fmt/core.h>
 #include <boost/endian/conversion.hpp>
@@ -16,7 +15,7 @@ namespace steel::backend {
 std::string inflate_thin_archive(std::string_view thin, const std::filesystem::path& path) {
   constexpr std::size_t header_bytes = 60, size_at = 48;
   const auto require = [&](bool sound) {
-    if (!sound) throw Error{fmt::format("the thin archive '{}' is damaged", path.string())};
+    if (!sound) fail("the thin archive '{}' is damaged", path.string());
   };
   const auto number = [&](std::string_view text) {
     std::size_t value = 0;

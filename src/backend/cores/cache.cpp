@@ -1,8 +1,7 @@
 #include "backend/cores/cache.hpp"
 
 #include "base/disk.hpp"
-
-#include <steel/base/error.hpp>
+#include "base/messages.hpp"
 
 #include <fmt/core.h>
 #include <xxhash.h>
@@ -32,7 +31,7 @@ std::string chosen_folder() {
   if (const auto folder = setting("STEEL_CACHE"); !folder.empty()) return fs::absolute(folder);
   if (const auto folder = setting("XDG_CACHE_HOME"); folder.starts_with('/')) return fs::path(folder) / "steel";
   if (const auto folder = setting("HOME"); folder.starts_with('/')) return fs::path(folder) / ".cache/steel";
-  throw Error{"there is no folder for the build cache: set STEEL_CACHE, XDG_CACHE_HOME or HOME"};
+  fail("there is no folder for the build cache: set STEEL_CACHE, XDG_CACHE_HOME or HOME");
 }
 
 std::uintmax_t chosen_limit() {
@@ -40,7 +39,7 @@ std::uintmax_t chosen_limit() {
   std::uint32_t mib = default_mib;
   const auto [end, failure] = std::from_chars(text.begin(), text.end(), mib);
   if (!text.empty() && (failure != std::errc{} || end != text.end()))
-    throw Error{fmt::format("STEEL_CACHE_MIB is '{}', which is not a number of mebibytes", text)};
+    fail("STEEL_CACHE_MIB is '{}', which is not a number of mebibytes", text);
   return std::uintmax_t{mib} << 20;
 }
 
@@ -97,8 +96,7 @@ Cache::Cache() : folder_(chosen_folder()), limit_(chosen_limit()) {}
 std::string Cache::entry(const std::string& key) const { return fmt::format("{}/{}{}", folder_, entry_prefix, key); }
 
 void Cache::refuse(std::string_view reason) const {
-  throw Error{fmt::format("the build cache '{}' cannot be written ({}); set STEEL_CACHE to a folder that can", folder_,
-                          reason)};
+  fail("the build cache '{}' cannot be written ({}); set STEEL_CACHE to a folder that can", folder_, reason);
 }
 
 std::optional<std::string> Cache::find(const std::string& key) {

@@ -3,8 +3,7 @@
 #include "backend/cores/cache.hpp"
 #include "backend/cores/process.hpp"
 #include "base/disk.hpp"
-
-#include <steel/base/error.hpp>
+#include "base/messages.hpp"
 
 #include <fmt/core.h>
 
@@ -69,7 +68,7 @@ std::string run_job(const Toolchain& toolchain, const Job& job, const Cache& cac
     for (const int code : {ENOSPC, EDQUOT})
       if (const std::string full = std::generic_category().message(code); complaint.find(full) != std::string::npos)
         cache.refuse(full);
-    throw Error{fmt::format("{}:\n{}", job.blame(complaint), shortened(complaint))};
+    fail("{}:\n{}", job.blame(complaint), shortened(complaint));
   }
 
   if (job.includes && !complaint.empty()) fmt::print(stderr, "{}\n", shortened(complaint));

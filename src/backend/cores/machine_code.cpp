@@ -14,7 +14,6 @@ namespace steel::backend {
 namespace {
 
 using formats::Elf;
-using formats::fail;
 
 constexpr const char* stack_symbol = "_sp_start_value_DM_stack";  ///< as Peano's start-up code knows it
 

@@ -1,10 +1,8 @@
 #include "backend/cores/npu_fit.hpp"
 
 #include "backend/cores/kernels.hpp"
+#include "base/messages.hpp"
 
-#include <steel/base/error.hpp>
-
-#include <fmt/core.h>
 #include <boost/core/demangle.hpp>
 
 #include <algorithm>
@@ -61,10 +59,10 @@ void check_fits_npu(const ir::Design& design, int program, const KernelCode& cod
     const KernelUses uses = code.uses_of({kernel.symbol.view()});
     if (const auto call = std::ranges::find_if_not(uses.library_calls, runs_on_a_core);
         call != uses.library_calls.end())
-      throw Error{
-          fmt::format("kernel '{}' calls '{}', which the libraries of an NPU's cores lack; use the AIE API, or "
-                      "declare the kernel simulator_only()",
-                      kernel.symbol.view(), boost::core::demangle(call->c_str()))};
+      fail(
+          "kernel '{}' calls '{}', which the libraries of an NPU's cores lack; use the AIE API, or "
+          "declare the kernel simulator_only()",
+          kernel.symbol.view(), boost::core::demangle(call->c_str()));
     if (uses.static_bytes + uses.stack_bytes < most) continue;
     most = uses.static_bytes + uses.stack_bytes;
     largest = kernel.symbol.view();
@@ -75,10 +73,10 @@ void check_fits_npu(const ir::Design& design, int program, const KernelCode& cod
   for (const ir::CoreConfig& core : design.cores) {
     const std::uint64_t room = design.regions[core.data].bytes;
     if (core.program != program || stack + uses.static_bytes <= room) continue;
-    throw Error{fmt::format(
+    fail(
         "{} needs at least {} bytes, {} of stack and {} of static data, but its core has {} left; "
         "use less, or declare them with Kernel::needs(stack, static) on kernel '{}'",
-        design.names(core.name_id).view(), stack + uses.static_bytes, stack, uses.static_bytes, room, largest)};
+        design.names(core.name_id).view(), stack + uses.static_bytes, stack, uses.static_bytes, room, largest);
   }
 }
 

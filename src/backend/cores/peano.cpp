@@ -14,7 +14,6 @@ namespace steel::backend {
 namespace {
 
 namespace fs = std::filesystem;
-using formats::fail;
 
 /// Where pip puts wheels: in the active environment, for the user, or for all. The newest Python comes first.
 std::vector<fs::path> wheel_folders() {

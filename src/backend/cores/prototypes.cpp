@@ -1,6 +1,6 @@
 #include "backend/cores/prototypes.hpp"
 
-#include <steel/base/error.hpp>
+#include "base/messages.hpp"
 
 #include <fmt/core.h>
 
@@ -148,8 +148,8 @@ void check_prototype(const ir::Kernel& kernel, std::string_view object) {
   for (const ir::KernelArgument& argument : kernel.arguments)
     declared.emplace_back(base::text(argument.element, argument.count > 0 ? "*" : "").view());
   if (!real.empty() && real != declared)
-    throw Error{fmt::format("kernel '{}' is declared as '{}', but its source has '{}'", symbol,
-                            spelled(symbol, declared), spelled(symbol, real))};
+    fail("kernel '{}' is declared as '{}', but its source has '{}'", symbol, spelled(symbol, declared),
+         spelled(symbol, real));
 }
 
 }  // namespace steel::backend

@@ -68,7 +68,7 @@ class CallGraph {
       at += 4;
       std::uint64_t frame = 0;
       for (int shift = 0, more = 1; more != 0; shift += 7) {
-        if (shift > 28) formats::fail("the table of frame sizes is corrupt: it has a frame of over 32 bits");
+        if (shift > 28) fail("the table of frame sizes is corrupt: it has a frame of over 32 bits");
         const auto byte = table.get<std::uint8_t>(at++);
         frame |= std::uint64_t{byte & 0x7FU} << shift;
         more = byte >> 7;

@@ -1,8 +1,8 @@
 #include "runtime/schedule/planner.hpp"
 
+#include "base/messages.hpp"
 #include "runtime/schedule/scheduler.hpp"
 
-#include <steel/base/throw.hpp>
 #include <steel/compiler/verify/check_call.hpp>
 
 #include <algorithm>
@@ -42,12 +42,12 @@ CallPlan Planner::plan(int sequence, const ir::Shapes& shapes) const {
   const ir::Sequence& called = design_.sequences[sequence];
   base::Failure failure;
   passes::CallCheck check{*checker_, called, shapes, failure};
-  if (!check.run()) base::throw_error(failure.message);
+  if (!check.run()) fail("{}", failure.message);
 
   CallPlan plan;
   plan.snapshots = read_from_snapshots(called, shapes, check.snapshot_fills, check.call);
   passes::Scheduler scheduler{design_, called, check.call, failure};
-  if (!scheduler.lower()) base::throw_error(failure.message);
+  if (!scheduler.lower()) fail("{}", failure.message);
   std::optional<passes::ProgressOracle> oracle;
   if (check.modelled && scheduler.exceeds_queue_depth()) oracle.emplace(check);
   plan.steps = scheduler.run(oracle ? &*oracle : nullptr, check.implied_fills);
@@ -60,9 +60,9 @@ CallPlan Planner::plan(int sequence, const ir::Shapes& shapes) const {
 ir::Vec<ir::Step> plan_call(const ir::Design& design, int sequence, const ir::Shapes& shapes) {
   CallPlan plan = Planner{design}.plan(sequence, shapes);
   if (plan.snapshots != 0)
-    throw Error{
+    fail(
         "the call updates a tensor in place in a way that is safe only with a copy, which bare instructions cannot "
-        "make; drain into a second tensor, or use a package"};
+        "make; drain into a second tensor, or use a package");
   return std::move(plan.steps);
 }
 

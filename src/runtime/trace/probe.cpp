@@ -12,7 +12,6 @@
 namespace steel::backend {
 namespace {
 
-using formats::fail;
 using hw::Bundle;
 using hw::Port;
 namespace trace = hw::trace;

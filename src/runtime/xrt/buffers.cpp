@@ -1,7 +1,6 @@
 #include "runtime/xrt/buffers.hpp"
 #include "base/process_local.hpp"
 
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -43,7 +42,7 @@ class Buffers::Buffer final : public host::Allocation {
     try {
       object_.sync(XCL_BO_SYNC_BO_TO_DEVICE);
     } catch (const std::exception& error) {
-      throw Error{fmt::format("cannot give a constant to the NPU: {}", error.what())};
+      fail("cannot give a constant to the NPU: {}", error.what());
     }
     frozen_ = true;
   }
@@ -77,10 +76,10 @@ std::unique_ptr<host::Allocation> Buffers::allocate(std::size_t bytes) {
     std::memset(memory.data(), 0, bytes);
     return std::make_unique<Buffer>(*this, std::move(object), memory, 0, true);
   } catch (const std::exception& error) {
-    throw Error{
-        fmt::format("the NPU's driver gives no memory for a tensor of {} bytes, which counts against the limit "
-                    "on locked memory (ulimit -l): {}",
-                    bytes, error.what())};
+    fail(
+        "the NPU's driver gives no memory for a tensor of {} bytes, which counts against the limit "
+        "on locked memory (ulimit -l): {}",
+        bytes, error.what());
   }
 }
 
@@ -113,7 +112,7 @@ bool Buffers::reach(host::Memory memory, bool written) const {
 Buffers::Part Buffers::part(host::Memory memory) const {
   const std::scoped_lock lock(mutex_);
   const Buffer* buffer = find(memory);
-  if (buffer == nullptr) throw Error{"the loan of an argument's memory ended during the call"};
+  if (buffer == nullptr) fail("the loan of an argument's memory ended during the call");
   return buffer->part(memory);
 }
 

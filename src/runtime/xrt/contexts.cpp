@@ -3,10 +3,7 @@
 #include "base/process_local.hpp"
 #include "runtime/xrt/hardware_context.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <optional>
 
 namespace steel::npu {
 namespace {
@@ -18,7 +15,7 @@ auto explained(const char* doing, const auto& action) {
   } catch (const Error&) {
     throw;
   } catch (const std::exception& error) {
-    throw Error{fmt::format("{}: {}", doing, error.what())};
+    fail("{}: {}", doing, error.what());
   }
 }
 
@@ -67,11 +64,10 @@ class Contexts::VirtualContext final : public host::Context {
       });
     } catch (const Error& error) {
       if (!had_state) throw;
-      throw Error{fmt::format(
-          "{}. This also happens when the driver has reset the array, as after a few idle seconds. Either way, {}",
-          error.what(), state_is_lost)};
+      fail("{}. This also happens when the driver has reset the array, as after a few idle seconds. Either way, {}",
+           error.what(), state_is_lost);
     }
-    if (evicted) throw Error{fmt::format("another design needed this one's context on the NPU: {}", state_is_lost)};
+    if (evicted) fail("another design needed this one's context on the NPU: {}", state_is_lost);
     holds_state_ = carries_state();
   }
 
@@ -126,10 +122,10 @@ class Contexts::VirtualContext final : public host::Context {
       } catch (const std::exception& error) {
         hardware_context_.reset();
         if (all_.idle_.empty() && all_.running_ == 0)
-          throw Error{
-              fmt::format("the NPU's driver refuses the design, perhaps as other programs hold all of its "
-                          "contexts: {}",
-                          error.what())};
+          fail(
+              "the NPU's driver refuses the design, perhaps as other programs hold all of its "
+              "contexts: {}",
+              error.what());
       }
       all_.released_.wait(lock, [&] { return !all_.idle_.empty() || all_.running_ == 0; });
       if (all_.idle_.empty()) continue;

@@ -9,7 +9,7 @@ namespace steel::npu {
 
 /// A child shares the driver's objects with its parent, so it must leave them alone.
 inline void require_own_process(bool inherited) {
-  if (inherited) throw Error{"the NPU was opened before a fork; open it, and load the design, in the child"};
+  if (inherited) fail("the NPU was opened before a fork; open it, and load the design, in the child");
 }
 
 /// Shares the driver's few hardware contexts among any number of designs. A design that finds none free takes that of

@@ -4,8 +4,6 @@
 #include "runtime/xrt/contexts.hpp"
 #include "runtime/xrt/npu.hpp"
 
-#include <fmt/core.h>
-
 namespace steel::npu {
 namespace {
 
@@ -13,16 +11,16 @@ xrt::device first_device() {
   try {
     return xrt::device(0);
   } catch (const std::exception& error) {
-    throw Error{
-        fmt::format("this machine has an NPU, but XRT cannot open it; that needs XRT's XDNA plug-in, access to "
-                    "/dev/accel and 64 MiB of locked memory (ulimit -l): {}",
-                    error.what())};
+    fail(
+        "this machine has an NPU, but XRT cannot open it; that needs XRT's XDNA plug-in, access to "
+        "/dev/accel and 64 MiB of locked memory (ulimit -l): {}",
+        error.what());
   }
 }
 
 Target target_of(const std::string& name) {
   if (const std::optional<Target> target = target_named(name)) return *target;
-  throw Error{fmt::format("XRT's first device is '{}', which is no NPU that steel knows", name)};
+  fail("XRT's first device is '{}', which is no NPU that steel knows", name);
 }
 
 /// What all engines of a process share, as they share the driver's contexts.
@@ -87,7 +85,7 @@ host::Handle open() {
   } catch (const Error&) {
     throw;
   } catch (const std::exception& error) {
-    throw Error{fmt::format("XRT cannot tell which NPU this is: {}", error.what())};
+    fail("XRT cannot tell which NPU this is: {}", error.what());
   }
 }
 

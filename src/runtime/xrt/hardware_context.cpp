@@ -1,6 +1,5 @@
 #include "runtime/xrt/hardware_context.hpp"
 
-#include <fmt/core.h>
 #include <xrt/experimental/xrt_kernel.h>
 
 #include <algorithm>
@@ -18,9 +17,9 @@ static_assert(max_loaded >= host::max_chain);
 void require_completed(ert_cmd_state state) {
   if (state == ERT_CMD_STATE_COMPLETED) return;
   if (state == ERT_CMD_STATE_TIMEOUT)
-    throw Error{"the call timed out on the NPU: it hangs, or takes longer than the driver's watchdog allows"};
-  throw Error{fmt::format("the NPU {} the call (state {}); the kernel's log may say why",
-                          state == ERT_CMD_STATE_ABORT ? "aborted" : "failed", static_cast<int>(state))};
+    fail("the call timed out on the NPU: it hangs, or takes longer than the driver's watchdog allows");
+  fail("the NPU {} the call (state {}); the kernel's log may say why",
+       state == ERT_CMD_STATE_ABORT ? "aborted" : "failed", static_cast<int>(state));
 }
 
 /// Keeps signals from this thread, as the plug-in takes a wait that one interrupts for the end of the command. The

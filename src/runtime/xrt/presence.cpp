@@ -27,11 +27,11 @@ void require_driver() {
   for (const fs::directory_entry& device : fs::directory_iterator("/sys/bus/pci/devices", ignored)) {
     if (!is_npu(device)) continue;
     if (fs::exists(device.path() / "accel", ignored)) return;
-    throw Error{
-        "this machine has an NPU, but the amdxdna driver has not taken it; that needs Linux 6.14 or later, "
-        "and the NPU's firmware"};
+    fail(
+        "this machine has an NPU, but the amdxdna driver has not taken it; that needs Linux 6.14 or later, and the "
+        "NPU's firmware");
   }
-  throw Error{"this machine has no Ryzen AI NPU"};
+  fail("this machine has no Ryzen AI NPU");
 }
 
 std::optional<Target> target_named(std::string_view name) {

@@ -29,7 +29,7 @@ class Inquiry {
       const Party party = parties_[next];
       std::visit([&](auto* actor) { examine(*actor); }, party);
     }
-    if (lines_ > max_lines) found_.lines += phrase("\n  and ", lines_ - max_lines, " more");
+    if (lines_ > max_lines) found_.lines += spell("\n  and ", lines_ - max_lines, " more");
     return std::move(found_);
   }
 
@@ -41,7 +41,7 @@ class Inquiry {
   }
 
   void say(const auto&... parts) {
-    if (++lines_ <= max_lines) found_.lines += phrase("\n  ", parts...);
+    if (++lines_ <= max_lines) found_.lines += spell("\n  ", parts...);
   }
 
   bool moves(const Actor& actor, bool also = false) {

@@ -3,7 +3,6 @@
 #include "sim/words.hpp"
 
 #include <steel/base/numbers.hpp>
-#include <steel/base/throw.hpp>
 
 #include <algorithm>
 #include <cstring>
@@ -56,8 +55,8 @@ Byte* GuardedObjects::find(Coord tile, std::size_t offset, std::size_t bytes) co
   for (const Object& object : objects_) {
     if (object.tile != tile || offset >= object.offset + object.bytes || offset + bytes <= object.offset) continue;
     if (offset < object.offset || offset + bytes > object.offset + object.bytes)
-      base::throw_error("an access to ", bytes, " bytes at ", hex(offset), " of ", tile_name(tile),
-                        " crosses the edge of an object of ", object.slot->text);
+      fail("an access to {} bytes at {} of {} crosses the edge of an object of {}", bytes, hex(offset), tile_name(tile),
+           object.slot->text);
     return object.data + (offset - object.offset);
   }
   return nullptr;
@@ -67,8 +66,8 @@ std::string GuardedObjects::explain(const void* address, const char* verb) const
   for (const Object& object : objects_) {
     const std::ptrdiff_t byte = static_cast<const Byte*>(address) - object.data;
     if (byte >= -std::ptrdiff_t{guard_bytes / 2} && std::cmp_less(byte, object.bytes + guard_bytes / 2))
-      return phrase(verb, " byte ", byte, " of an object of ", object.slot->text, ", which has ", object.bytes,
-                    " bytes");
+      return spell(verb, " byte ", byte, " of an object of ", object.slot->text, ", which has ", object.bytes,
+                   " bytes");
   }
   return {};
 }

@@ -113,9 +113,9 @@ std::string ObjectSanitizer::explain(const void* address, const char* verb) cons
       continue;
     const std::ptrdiff_t byte = static_cast<const Byte*>(address) - copy.data;
     if (byte >= 0 && byte < copy.object.bytes)
-      return phrase(verb, " an object of ", copy.slot->text, " that it does not hold");
-    return phrase(verb, " byte ", byte, " of an object of ", copy.slot->text, ", which has ", copy.object.bytes,
-                  " bytes");
+      return spell(verb, " an object of ", copy.slot->text, " that it does not hold");
+    return spell(verb, " byte ", byte, " of an object of ", copy.slot->text, ", which has ", copy.object.bytes,
+                 " bytes");
   }
   return {};
 }

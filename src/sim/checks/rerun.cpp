@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <vector>
 
-#include <steel/base/throw.hpp>
-
 namespace steel::sim {
 namespace {
 
@@ -28,9 +26,10 @@ void restore(const Snapshot& copies, Buffers buffers) {
 void compare(const Snapshot& expected, Buffers buffers) {
   for (std::size_t i = 0; i < buffers.size(); ++i) {
     if (std::ranges::equal(expected[i], buffers[i])) continue;
-    base::throw_error("byte ", std::ranges::mismatch(expected[i], buffers[i]).in1 - expected[i].begin(),
-                      " of host buffer ", i,
-                      " differs, so the result depends on timing, on an earlier call or on memory that nothing wrote");
+    fail(
+        "byte {} of host buffer {} differs, so the result depends on timing, on an earlier call or on memory that "
+        "nothing wrote",
+        std::ranges::mismatch(expected[i], buffers[i]).in1 - expected[i].begin(), i);
   }
 }
 
@@ -56,8 +55,8 @@ void run_and_rerun(Simulator& simulator, const formats::InstructionStream& strea
       } catch (const Error& error) {
         restore(after, buffers);
         simulator.reset();
-        base::throw_error("in a shuffled rerun on a ", array, " array with ", least ? "no" : "real",
-                          " slack in the streams (seed ", seed, "), ", error.what());
+        fail("in a shuffled rerun on a {} array with {} slack in the streams (seed {}), {}", array,
+             least ? "no" : "real", seed, error.what());
       }
     }
   }

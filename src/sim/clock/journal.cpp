@@ -134,9 +134,9 @@ std::string Journal::bottleneck() const {
       consider(own->second.busy, "the stream from " + source->name(), "spread its data over more channels");
   }
   const long percent = std::lround(100 * most / whole);
-  if (2 * most >= whole) return phrase(what, " takes ", percent, "% of the call; ", remedy);
-  return phrase("the stages wait for each other, and the busiest, ", what, ", takes only ", percent,
-                "% of the call; deepen the fifos, or wait less often");
+  if (2 * most >= whole) return spell(what, " takes ", percent, "% of the call; ", remedy);
+  return spell("the stages wait for each other, and the busiest, ", what, ", takes only ", percent,
+               "% of the call; deepen the fifos, or wait less often");
 }
 
 Timeline Journal::close(double now) && {

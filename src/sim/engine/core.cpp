@@ -8,8 +8,6 @@
 #include <bit>
 #include <cstring>
 
-#include <steel/base/throw.hpp>
-
 namespace steel::sim {
 namespace {
 
@@ -52,12 +50,12 @@ struct Services {
     if (Byte* const copy = core.sanitizer_ ? core.sanitizer_->find(address) : nullptr) return copy;
     if (Byte* const data = core.find(address, 1)) return data;
     stop(core,
-         [=] { return phrase("uses address ", hex(address), ", where it sees no memory; its own starts at 0x70000"); });
+         [=] { return spell("uses address ", hex(address), ", where it sees no memory; its own starts at 0x70000"); });
   }
 
   static Lock& lock(CoreActor& core, std::uint32_t id) {
     if (id < core.locks_.size() && core.locks_[id] != nullptr) return *core.locks_[id];
-    stop(core, [=] { return phrase("uses lock id ", id, ", where it sees no lock; its own are 48 to 63"); });
+    stop(core, [=] { return spell("uses lock id ", id, ", where it sees no lock; its own are 48 to 63"); });
   }
 
   static void acquire(void* handle, std::uint32_t id, std::int32_t operand) {
@@ -65,7 +63,7 @@ struct Services {
     Lock& wanted = lock(core, id);
     if (operand > 0 || operand < -hw::max_lock_value) {
       stop(core, [&core, &wanted, operand] {
-        return phrase("acquires ", core.array_.name(wanted), " with ", operand, ", but taking n is -n, down to -63");
+        return spell("acquires ", core.array_.name(wanted), " with ", operand, ", but taking n is -n, down to -63");
       });
     }
     while (!wanted.try_acquire(operand, core.shares_locks_)) {
@@ -102,7 +100,7 @@ struct Services {
 
   static CoreActor& peer(CoreActor& core, bool output) {
     if (CoreActor* const other = core.cascade_peer(output)) return *other;
-    stop(core, [=] { return phrase("uses its cascade ", output ? "output" : "input", ", which leads to no core"); });
+    stop(core, [=] { return spell("uses its cascade ", output ? "output" : "input", ", which leads to no core"); });
   }
 
   static void put_cascade(void* handle, const void* bits) {
@@ -127,7 +125,7 @@ struct Services {
   static void event(void* /*handle*/, std::uint32_t /*number*/) {}
 
   static void fault(void* handle, const char* message) {
-    stop(self(handle), [=] { return phrase("stopped: ", message); });
+    stop(self(handle), [=] { return spell("stopped: ", message); });
   }
 
   static void main(void* handle) {
@@ -136,7 +134,7 @@ struct Services {
       core.program_.entry()(&core.services_, core.stand_in_.table);
       core.fault_ = "returned from its main loop, so a later run would hang";
     } catch (const std::exception& error) {
-      core.fault_ = phrase("threw an exception: ", error.what());
+      core.fault_ = spell("threw an exception: ", error.what());
     } catch (...) {
       core.fault_ = "threw an exception";
     }
@@ -167,8 +165,8 @@ CoreActor::CoreActor(Array& array, Tile& at, const CoreStandIn& stand_in)
 
 std::string CoreActor::name() const {
   for (const Labels::CoreLabel& label : array_.labels().cores)
-    if (label.tile == tile.at) return phrase(label.text, " on tile ", tile.at);
-  return phrase("the core of ", tile_name(tile.at));
+    if (label.tile == tile.at) return spell(label.text, " on tile ", tile.at);
+  return spell("the core of ", tile_name(tile.at));
 }
 
 Byte* CoreActor::find(std::uint32_t address, std::uint32_t bytes) const {
@@ -201,7 +199,7 @@ void CoreActor::start_sanitizer() {
     for (const Slot::Object object : slot.objects) {
       object_addresses.push_back(find(object.address, object.bytes));
       if (object_addresses.back() == nullptr)
-        base::throw_error(name(), " cannot reach the object of ", slot.text, " at ", hex(object.address));
+        fail("{} cannot reach the object of {} at {}", name(), slot.text, hex(object.address));
     }
   }
   sanitizer_ = std::make_unique<ObjectSanitizer>(stand_in_.slots, object_addresses, array_.options().seed);
@@ -283,14 +281,14 @@ void CoreActor::finish_time_slice() {
 }
 
 [[gnu::noinline]] void CoreActor::throw_fault() const {
-  if (crash_.signal != 0) base::throw_error(name(), " ", explain_crash());
-  base::throw_error(name(), " ", fault_.empty() ? sanitizer_->breach() : fault_);
+  if (crash_.signal != 0) fail("{} {}", name(), explain_crash());
+  fail("{} {}", name(), fault_.empty() ? sanitizer_->breach() : fault_);
 }
 
 std::string CoreActor::explain_crash() const {
   switch (crash_.signal) {
     case overtime_signal:
-      return phrase("ran for more than the time limit of ", array_.options().time_limit.count(), " ms without waiting");
+      return spell("ran for more than the time limit of ", array_.options().time_limit.count(), " ms without waiting");
     case SIGFPE:
       return "crashed on an arithmetic fault, such as a division by zero (SIGFPE)";
     case SIGABRT:
@@ -303,7 +301,7 @@ std::string CoreActor::explain_crash() const {
       return "crashed on a trap or an illegal instruction (SIGILL)";
   }
   if (fiber_->in_guard(crash_.address))
-    return phrase("overflowed its stack of ", Fiber::stack_bytes / 1024, " KiB in the simulator");
+    return spell("overflowed its stack of ", Fiber::stack_bytes / 1024, " KiB in the simulator");
   const std::string breach = sanitizer_ ? sanitizer_->explain(crash_.address, "reads or writes")
                                         : array_.guarded.explain(crash_.address, "reads or writes");
   return breach.empty() ? "crashed on a bad memory access (SIGSEGV)" : breach;

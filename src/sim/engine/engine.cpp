@@ -8,8 +8,6 @@
 #include <algorithm>
 #include <bit>
 
-#include <steel/base/throw.hpp>
-
 namespace steel::sim {
 namespace {
 
@@ -215,7 +213,7 @@ void Engine::await(Channel& channel, Goal goal, const char* complaint) {
   Wall::duration stalled{};
   while (!reached()) {
     if (!turn() && !fill_switch_buffers() && !reached())
-      base::throw_error(complaint, channel.name(), trace_blockage(array_, channel).lines);
+      fail("{}{}{}", complaint, channel.name(), trace_blockage(array_, channel).lines);
     if (effort_ < review) continue;
     // The array is busy, but perhaps only with things that cannot help.
     review = effort_ + effort_between_reviews;
@@ -227,20 +225,20 @@ void Engine::await(Channel& channel, Goal goal, const char* complaint) {
     }
     fill_switch_buffers();
     if (reached()) return;
-    if (channel.endless())
-      base::throw_error(complaint, channel.name(), ", whose descriptors form a loop without an end");
+    if (channel.endless()) fail("{}{}, whose descriptors form a loop without an end", complaint, channel.name());
     // What waits only for time would look blocked.
     if (array_.clock == nullptr && std::has_single_bit(++stalled_reviews)) {
       if (const Blockage blockage = trace_blockage(array_, channel); blockage.final)
-        base::throw_error(complaint, channel.name(), blockage.lines);
+        fail("{}{}{}", complaint, channel.name(), blockage.lines);
     }
     // No one gap counts for much, since it may be a stop in a debugger.
     const std::chrono::milliseconds limit = array_.options().time_limit;
     stalled += std::min<Wall::duration>(last_review - before, 1s);
     if (std::chrono::duration_cast<std::chrono::milliseconds>(stalled) > limit) {
-      base::throw_error("the array is busy, but nothing has moved to or from the host within the time limit of ",
-                        limit.count(), " ms, while the run waits for ", channel.name(),
-                        trace_blockage(array_, channel).lines);
+      fail(
+          "the array is busy, but nothing has moved to or from the host within the time limit of {} ms, while the run "
+          "waits for {}{}",
+          limit.count(), channel.name(), trace_blockage(array_, channel).lines);
     }
   }
 }

@@ -12,8 +12,6 @@
 #include <cerrno>
 #include <system_error>
 
-#include <steel/base/throw.hpp>
-
 namespace steel::sim {
 namespace {
 
@@ -24,9 +22,9 @@ constexpr int kept_descriptors = 256;
 /// serial number in steps that lead nowhere. It names the process by number, since a debugger has a "self" too.
 std::string unique_path(int descriptor) {
   static std::atomic<std::uint64_t> serial = 0;
-  std::string path = phrase("/proc/", getpid(), "/fd/");
+  std::string path = spell("/proc/", getpid(), "/fd/");
   for (std::uint64_t bits = ++serial; bits != 0; bits /= 2) path += bits % 2 != 0 ? "./" : "/";
-  return phrase(path, descriptor);
+  return spell(path, descriptor);
 }
 
 /// The loaded segment that holds an address.
@@ -54,12 +52,12 @@ std::span<std::uint8_t> pages_around(std::uintptr_t address) {
 SharedObject::SharedObject(std::span<const std::uint8_t> bytes, const std::string& owner)
     : file_(memfd_create("steel-core", MFD_CLOEXEC)) {
   if (file_.descriptor < 0 || write(file_.descriptor, bytes.data(), bytes.size()) != std::ssize(bytes))
-    base::throw_error("cannot copy the program of ", owner, ": ", std::generic_category().message(errno));
+    fail("cannot copy the program of {}: {}", owner, std::generic_category().message(errno));
   handle_.reset(dlopen(unique_path(file_.descriptor).c_str(), RTLD_NOW | RTLD_LOCAL));
   if (handle_) entry_ = reinterpret_cast<Entry>(dlsym(handle_.get(), "steel_core_entry"));
   if (entry_ == nullptr) {
     const std::string reason = dlerror();  // NOLINT(concurrency-mt-unsafe): it is per thread
-    base::throw_error("cannot load the program of ", owner, reason.substr(std::min(reason.find(": "), reason.size())));
+    fail("cannot load the program of {}{}", owner, reason.substr(std::min(reason.find(": "), reason.size())));
   }
   if (file_.descriptor >= kept_descriptors) file_.close();
   code_ = pages_around(reinterpret_cast<std::uintptr_t>(entry_));

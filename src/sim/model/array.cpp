@@ -3,8 +3,6 @@
 #include "sim/engine/core.hpp"
 #include "sim/words.hpp"
 
-#include <steel/base/throw.hpp>
-
 namespace steel::sim {
 
 Tile::Tile(Array& array, Coord where)
@@ -59,10 +57,9 @@ Array::Array(const Setup& setup)
 void Array::add_cores() {
   for (const CoreStandIn& stand_in : setup_.cores) {
     if (!target().contains(stand_in.tile) || hw::kind_of(stand_in.tile) != hw::TileKind::compute)
-      base::throw_error("a program is given for tile ", stand_in.tile, ", where ", target(), " has no core");
+      fail("a program is given for tile {}, where {} has no core", stand_in.tile, target());
     Tile& home = tile(stand_in.tile);
-    if (home.core || !stand_in.shared_object)
-      base::throw_error("the core of ", tile_name(home.at), " needs exactly one program");
+    if (home.core || !stand_in.shared_object) fail("the core of {} needs exactly one program", tile_name(home.at));
     home.core = std::make_unique<CoreActor>(*this, home, stand_in);
   }
 }
@@ -98,14 +95,14 @@ void Array::receive_token(std::uint32_t word) const {
 }
 
 std::string Array::name(const Lock& lock) const {
-  std::string place = phrase("lock ", lock.id, " of ", tile_name(lock.tile));
+  std::string place = spell("lock ", lock.id, " of ", tile_name(lock.tile));
   for (const Labels::Lock& label : labels().locks)
-    if (label.tile == lock.tile && label.id == lock.id) return phrase(label.text, " (", place, ")");
+    if (label.tile == lock.tile && label.id == lock.id) return spell(label.text, " (", place, ")");
   return place;
 }
 
 std::string Array::overflow(const Lock& lock, int value) const {
-  return phrase("brings ", name(lock), " to ", value, ", but a lock counts from 0 to ", hw::max_lock_value);
+  return spell("brings ", name(lock), " to ", value, ", but a lock counts from 0 to ", hw::max_lock_value);
 }
 
 }  // namespace steel::sim

@@ -6,8 +6,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include <steel/base/throw.hpp>
-
 namespace steel::sim {
 namespace {
 
@@ -39,10 +37,10 @@ Channel::Channel(Array& array, Tile& at, hw::Direction way, int index)
 }
 
 std::string Channel::name() const {
-  std::string place = phrase(sends() ? "MM2S " : "S2MM ", number, " of ", tile_name(tile.at));
+  std::string place = spell(sends() ? "MM2S " : "S2MM ", number, " of ", tile_name(tile.at));
   for (const Labels::Channel& label : array_.labels().channels)
     if (label.tile == tile.at && label.direction == direction && label.number == number)
-      return phrase(place, " for ", label.text);
+      return spell(place, " for ", label.text);
   return place;
 }
 
@@ -55,9 +53,9 @@ bool Channel::reaches_switch() const {
 void Channel::set_control(std::uint32_t bits) {
   const bool shim = tile.kind == hw::TileKind::shim;
   if (!sends() && control_bits::out_of_order.get(bits) != 0)
-    base::throw_error(name(), " is set to out-of-order mode, which the simulator does not model");
+    fail("{} is set to out-of-order mode, which the simulator does not model", name());
   if (!shim && control_bits::compression.get(bits) != 0)
-    base::throw_error(name(), " is set to compress, which the simulator does not model");
+    fail("{} is set to compress, which the simulator does not model", name());
   control_ = bits;
   finishes_on_tlast_ = !sends() && control_bits::finish_on_tlast.get(bits) != 0;
   paused_ = control_bits::reset.get(bits) != 0 || (shim && control_bits::pause_stream.get(bits) != 0);
@@ -72,14 +70,14 @@ void Channel::set_control(std::uint32_t bits) {
 
 void Channel::push(std::uint32_t bits) {
   if (paused_ && tile.kind != hw::TileKind::shim)
-    base::throw_error(name(), " is held in reset, and loses the task that is pushed");
+    fail("{} is held in reset, and loses the task that is pushed", name());
   if (task_count_ == tasks_.size())
-    base::throw_error(name(), " already has ", hw::queue_depth, " unfinished tasks, and its queue would lose another");
+    fail("{} already has {} unfinished tasks, and its queue would lose another", name(), hw::queue_depth);
   const Task task{static_cast<int>(hw::start_queue::first_descriptor(tile.kind).get(bits)),
                   static_cast<int>(hw::start_queue::repeats_less_one.get(bits)) + 1,
                   hw::start_queue::issue_token.get(bits) != 0, array_.era};
   if (task.first >= std::ssize(tile.bds))
-    base::throw_error(name(), " is started on descriptor ", task.first, ", which does not exist");
+    fail("{} is started on descriptor {}, which does not exist", name(), task.first);
   tasks_[task_count_++] = task;
   if (task.token) ++tokens.promised;
   if (phase_ != Phase::idle) return;
@@ -152,7 +150,7 @@ void Channel::drain() {
 }
 
 [[gnu::noinline]] void Channel::overflow(const Lock& lock) const {
-  base::throw_error(name(), " ", array_.overflow(lock, lock.value()));
+  fail("{} {}", name(), array_.overflow(lock, lock.value()));
 }
 
 void Channel::finish() {
@@ -182,7 +180,7 @@ void Channel::finish() {
 
 void Channel::issue_token() {
   if (tile.tokens.queue.size() >= max_stuck_tokens)
-    base::throw_error(name(), " stalls, since no route takes its tokens to the firmware");
+    fail("{} stalls, since no route takes its tokens to the firmware", name());
   ++tokens.issued;
   ++array_.unclaimed_tokens;
   const std::uint32_t actor = hw::token::actor.put(tile.channel_index(direction, number));

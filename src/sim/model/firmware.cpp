@@ -3,12 +3,10 @@
 #include "sim/engine/core.hpp"
 #include "sim/words.hpp"
 
-#include <steel/base/throw.hpp>
 #include <steel/target/cost.hpp>
 #include <steel/target/trace.hpp>
 
 #include <algorithm>
-#include <cstring>
 
 namespace steel::sim {
 
@@ -75,9 +73,8 @@ bool Firmware::drains_trace(const Channel& channel) {
   for (const CoreActor* const core : array_.cores()) {
     if (!core->tile.trace_id) continue;
     const Route route = find_route(array_, Source(array_, core->tile, hw::trace::core_port), core->tile.trace_id);
-    if (!route.fault.empty()) base::throw_error("the trace unit of ", tile_name(core->tile.at), " sends ", route.fault);
-    if (!route.dead_end.empty())
-      base::throw_error("the trace of ", tile_name(core->tile.at), " is lost: ", route.dead_end);
+    if (!route.fault.empty()) fail("the trace unit of {} sends {}", tile_name(core->tile.at), route.fault);
+    if (!route.dead_end.empty()) fail("the trace of {} is lost: {}", tile_name(core->tile.at), route.dead_end);
     found |= std::ranges::count(route.branches, &channel.sink, &Route::Branch::sink) != 0;
   }
   return found;
@@ -93,8 +90,7 @@ void Firmware::execute(const formats::Sync& sync) {
     for (int row = sync.tile.row; row < sync.tile.row + sync.rows; ++row) {
       const Coord at{col, row};
       if (!array_.target().contains(at) || sync.channel < 0 || sync.channel >= hw::resources(at).channels)
-        base::throw_error("the run waits for channel ", sync.channel, " of tile ", at, ", which ", array_.target(),
-                          " does not have");
+        fail("the run waits for channel {} of tile {}, which {} does not have", sync.channel, at, array_.target());
       claim_token(array_.tile(at).channel(sync.direction, sync.channel));
     }
   }
@@ -104,8 +100,7 @@ void Firmware::execute(const formats::Sync& sync) {
 
 void Firmware::claim_token(Channel& channel) {
   if (channel.tokens.promised == channel.tokens.claimed)
-    base::throw_error("deadlock: the run waits for a token from ", channel.name(),
-                      ", which has no task that issues one");
+    fail("deadlock: the run waits for a token from {}, which has no task that issues one", channel.name());
   engine_.await(channel, Engine::Goal::token, "deadlock: the run waits for a token from ");
   ++channel.tokens.claimed;
   --array_.unclaimed_tokens;
@@ -116,15 +111,15 @@ void Firmware::end_run() {
     if (channel->sends() || (!channel->tasks().empty() && drains_trace(*channel))) continue;
     if (!channel->tasks().empty()) give_time(*channel);
     if (!channel->tasks().empty() || channel->tokens.promised > channel->tokens.claimed)
-      base::throw_error("the instruction stream ends without waiting for the last token of ", channel->name(),
-                        ", so the output may be partial");
+      fail("the instruction stream ends without waiting for the last token of {}, so the output may be partial",
+           channel->name());
   }
   for (Channel* const channel : array_.shim_channels())
     if (channel->sends() && !channel->tasks().empty())
       engine_.await(*channel, Engine::Goal::idle, "the run ends with input left over in ");
   engine_.settle();
   if (const auto overrun = array_.guarded.find_overrun())
-    base::throw_error(array_.tile(overrun->core).core->name(), " ", overrun->what);
+    fail("{} {}", array_.tile(overrun->core).core->name(), overrun->what);
   if (array_.unclaimed_tokens != 0) check_spare_tokens();
   if (array_.options().clean_end) check_clean_end();
 }
@@ -134,9 +129,8 @@ void Firmware::check_spare_tokens() const {
     // Where nothing ever waits for tokens, a spare one misleads nobody.
     const Channel::Tokens& tokens = channel->tokens;
     if (tokens.issued > tokens.claimed && (tokens.claimed != 0 || array_.options().clean_end)) {
-      base::throw_error("the run leaves ",
-                        base::counted(static_cast<long long>(tokens.issued - tokens.claimed), "token"), " of ",
-                        channel->name(), " unclaimed, so a later wait would end early");
+      fail("the run leaves {} of {} unclaimed, so a later wait would end early",
+           base::counted(static_cast<long long>(tokens.issued - tokens.claimed), "token"), channel->name());
     }
   }
 }
@@ -144,17 +138,17 @@ void Firmware::check_spare_tokens() const {
 void Firmware::check_clean_end() const {
   for (const Channel* const channel : array_.channels())
     if (!channel->sink.queue.empty() || (channel->open() && channel->cursor.left() != channel->plan().length))
-      base::throw_error("the run ends with words left over at ", channel->name(), ", which would enter the next run");
+      fail("the run ends with words left over at {}, which would enter the next run", channel->name());
   for (const CoreActor* const core : array_.cores())
     if (!core->sink.queue.empty())
-      base::throw_error("the run ends with words left over at ", core->name(), ", which would enter the next run");
+      fail("the run ends with words left over at {}, which would enter the next run", core->name());
 }
 
 Tile& Firmware::tile_of(std::uint32_t address) const {
   const Coord at = hw::address::tile(address);
   if (!array_.target().contains(at))
-    base::throw_error("address ", hex(address), " lies in tile ", at, ", which ", array_.target(), " does not have");
-  if (address % hw::word_bytes != 0) base::throw_error("address ", hex(address), " is not that of a word");
+    fail("address {} lies in tile {}, which {} does not have", hex(address), at, array_.target());
+  if (address % hw::word_bytes != 0) fail("address {} is not that of a word", hex(address));
   return array_.tile(at);
 }
 
@@ -164,8 +158,7 @@ void Firmware::execute(const formats::Patch& patch) {
   const std::uint32_t offset = hw::address::offset.get(patch.address);
   const int id = bank.find(offset);
   if (tile.kind != TileKind::shim || id < 0 || offset != bank[id] + hw::word_bytes)
-    base::throw_error("a patch is aimed at ", hex(patch.address),
-                      ", which is not the address word of a shim's descriptor");
+    fail("a patch is aimed at {}, which is not the address word of a shim's descriptor", hex(patch.address));
   replace_descriptor(tile, id, with_host_address(tile.bd(id).words, patch.buffer, patch.offset));
 }
 
@@ -190,8 +183,7 @@ void Firmware::execute(const formats::Write& write) {
 std::size_t Firmware::write_memory(Tile& tile, std::uint32_t offset, std::span<const std::uint32_t> words,
                                    std::uint32_t mask) {
   if (offset + words.size_bytes() > static_cast<std::size_t>(hw::resources(tile.kind).memory_bytes))
-    base::throw_error("a write of ", words.size_bytes(), " bytes at ", hex(offset), " runs past the memory of ",
-                      tile_name(tile.at));
+    fail("a write of {} bytes at {} runs past the memory of {}", words.size_bytes(), hex(offset), tile_name(tile.at));
   auto* memory = reinterpret_cast<std::uint32_t*>(array_.reach(tile.at, offset, words.size_bytes()));
   for (std::size_t i = 0; i < words.size(); ++i) memory[i] = Bits{words[i], mask}.over(memory[i]);
   return words.size();
@@ -215,8 +207,7 @@ void Firmware::replace_descriptor(Tile& tile, int id, const hw::DescriptorWords&
     const auto in_use = [&] { return started_ && (channel->descriptors_in_use() >> id & 1) != 0; };
     if (!in_use()) continue;
     give_time(*channel);
-    if (in_use())
-      base::throw_error("descriptor ", id, " is rewritten while ", channel->name(), " has yet to finish with it");
+    if (in_use()) fail("descriptor {} is rewritten while {} has yet to finish with it", id, channel->name());
   }
   tile.bd(id).set(tile.kind, words);
 }
@@ -275,8 +266,7 @@ bool Firmware::write_switch(Tile& tile, std::uint32_t offset, Bits bits) {
 
 void Firmware::write_core(Tile& tile, std::uint32_t offset, Bits bits) {
   if (offset == hw::program_memory + hw::program_bytes)
-    base::throw_error("the program of ", tile_name(tile.at), " is larger than its ", hw::program_bytes / 1024,
-                      " KiB of program memory");
+    fail("the program of {} is larger than its {} KiB of program memory", tile_name(tile.at), hw::program_bytes / 1024);
   if (offset == hw::cascade_control::at) tile.cascade_control = bits.over(tile.cascade_control);
   if (offset == hw::trace::packet::at) tile.trace_id = hw::trace::packet::id.get(bits.value);
   if (offset != hw::core_control::at) return;
@@ -284,8 +274,10 @@ void Firmware::write_core(Tile& tile, std::uint32_t offset, Bits bits) {
   if (tile.core) {
     tile.core->control_changed();
   } else if (hw::core_control::enable.get(tile.core_control) != 0) {
-    base::throw_error("the design enables the core of ", tile_name(tile.at),
-                      ", but the simulator cannot run a core's machine code and has no host program for it");
+    fail(
+        "the design enables the core of {}, but the simulator cannot run a core's machine code and has no host program "
+        "for it",
+        tile_name(tile.at));
   }
 }
 

@@ -7,8 +7,6 @@
 
 #include <algorithm>
 
-#include <steel/base/throw.hpp>
-
 namespace steel::sim {
 namespace {
 
@@ -17,8 +15,7 @@ constexpr std::size_t compute_tile_bytes = hw::resources(hw::TileKind::compute).
 constexpr std::size_t gap_bytes = 15 * compute_tile_bytes;
 
 void protect(std::span<Byte> pages, int access) {
-  if (mprotect(pages.data(), pages.size(), access) != 0)
-    base::throw_error("the system has no memory left for the simulator");
+  if (mprotect(pages.data(), pages.size(), access) != 0) fail("the system has no memory left for the simulator");
 }
 
 }  // namespace
@@ -31,7 +28,7 @@ std::size_t page_bytes() {
 Mapping::Mapping(std::size_t bytes)
     : data_(static_cast<Byte*>(mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))),
       size_(bytes) {
-  if (data_ == MAP_FAILED) base::throw_error("the system has no address space left for the simulator");
+  if (data_ == MAP_FAILED) fail("the system has no address space left for the simulator");
 }
 
 Mapping::~Mapping() { munmap(data_, size_); }

@@ -6,8 +6,6 @@
 #include <bit>
 #include <string_view>
 
-#include <steel/base/throw.hpp>
-
 namespace steel::sim {
 namespace {
 
@@ -51,7 +49,7 @@ constexpr std::uint64_t buffer_spacing = std::uint64_t{1} << 40;
 }
 
 [[noreturn]] void refuse(const Channel& channel, int id, const auto&... parts) {
-  base::throw_error("descriptor ", id, " of ", channel.name(), " ", parts...);
+  fail("descriptor {} of {} {}", id, channel.name(), spell(parts...));
 }
 
 bool reaches(const Array& array, const Channel& channel, Coord other) {
@@ -146,9 +144,9 @@ void Bd::set(TileKind kind, const hw::DescriptorWords& fresh) {
 
 hw::DescriptorWords with_host_address(hw::DescriptorWords words, std::uint64_t buffer, std::uint64_t offset) {
   if (buffer >= hw::max_host_buffers)
-    base::throw_error("a patch names host buffer ", buffer, ", but a run has at most ", hw::max_host_buffers);
+    fail("a patch names host buffer {}, but a run has at most {}", buffer, hw::max_host_buffers);
   if (offset >= buffer_spacing || offset % hw::word_bytes != 0)
-    base::throw_error("a patch names byte ", offset, " of host buffer ", buffer, ", where no word of it starts");
+    fail("a patch names byte {} of host buffer {}, where no word of it starts", offset, buffer);
   const std::uint64_t word = ((buffer + 1) * buffer_spacing + offset) / hw::word_bytes;
   word_address.set(TileKind::shim, words, word);
   address_high.set(TileKind::shim, words, word >> low_address_bits);

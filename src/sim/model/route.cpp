@@ -38,17 +38,17 @@ class Tracer {
   };
 
   static std::string place(const Tile& tile, const char* role, Port port) {
-    return phrase(role, " port ", port, " of ", tile_name(tile.at));
+    return spell(role, " port ", port, " of ", tile_name(tile.at));
   }
 
   void dead_end(Way way, const auto&... parts) {
     if (!route_.dead_end.empty()) return;
-    route_.dead_end = phrase(parts...);
+    route_.dead_end = spell(parts...);
     route_.slack_before_dead_end = way.slack;
   }
 
   void fault(const auto&... parts) {
-    if (route_.fault.empty()) route_.fault = phrase(id_ ? phrase("packet id ", *id_) : "words", " ", parts...);
+    if (route_.fault.empty()) route_.fault = spell(id_ ? spell("packet id ", *id_) : "words", " ", parts...);
   }
 
   void enter(Tile& tile, Port slave, Way way) {

@@ -8,8 +8,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include <steel/base/throw.hpp>
-
 namespace steel::sim {
 namespace {
 
@@ -63,7 +61,7 @@ bool Source::has_words() const { return !queue.empty() || (channel != nullptr &&
 
 std::string Source::name() const {
   if (channel != nullptr) return channel->name();
-  return core != nullptr ? core->name() : phrase("the token port of ", tile_name(tile.at));
+  return core != nullptr ? core->name() : spell("the token port of ", tile_name(tile.at));
 }
 
 /// The commonest case, in the fewest loads: contiguous blocks on a circuit. Returns whether nothing else is to be done.
@@ -217,7 +215,7 @@ void Source::choose_route() {
     route_ = by_id_[id].get();
     header_next_ = true;
   }
-  if (!route_->fault.empty()) base::throw_error(name(), " sends ", route_->fault);
+  if (!route_->fault.empty()) fail("{} sends {}", name(), route_->fault);
 }
 
 /// A header takes its arbiters one by one, and keeps those it has while it waits for the next.

@@ -34,7 +34,7 @@ void write_folder(const std::vector<ir::Design>& designs, const Arguments& argum
 
   const std::filesystem::path folder = arguments.at(output_option)[0];
   if (std::error_code error; std::filesystem::create_directories(folder, error), error)
-    throw Error(fmt::format("cannot make the folder '{}': {}", folder.string(), error.message()));
+    fail("cannot make the folder '{}': {}", folder.string(), error.message());
   const auto core_file = [&](const ir::CoreConfig& core, const char* ending) {
     return folder / fmt::format("core_{}_{}.{}", core.tile.col, core.tile.row, ending);
   };
@@ -54,11 +54,11 @@ void write_folder(const std::vector<ir::Design>& designs, const Arguments& argum
 backend::PackOptions pack_options(const Arguments& arguments) {
   const std::vector<std::string>& device = arguments.at("--for");
   if (!device.empty() && device[0] != "npu" && device[0] != "simulator")
-    throw UsageError(fmt::format("--for takes npu or simulator, not '{}'", device[0]));
+    fail<UsageError>("--for takes npu or simulator, not '{}'", device[0]);
   std::set<std::string> cpus;
   for (const std::string& cpu : arguments.at("--cpu")) {
     if (cpu != "any" && std::ranges::count(backend::cpu_levels, cpu) == 0)
-      throw UsageError(fmt::format("--cpu takes any, x86-64-v2, x86-64-v3 or x86-64-v4, not '{}'", cpu));
+      fail<UsageError>("--cpu takes any, x86-64-v2, x86-64-v3 or x86-64-v4, not '{}'", cpu);
     cpus.insert(cpu == "any" ? "" : cpu);
   }
   backend::PackOptions options;
@@ -72,7 +72,7 @@ backend::PackOptions pack_options(const Arguments& arguments) {
 std::string variable_for(const std::filesystem::path& header) {
   std::string name = header.stem();
   if (!backend::is_identifier(name))
-    throw UsageError(fmt::format("--embed names the variable after the file, but '{}' is not an identifier", name));
+    fail<UsageError>("--embed names the variable after the file, but '{}' is not an identifier", name);
   return name;
 }
 
@@ -90,10 +90,10 @@ std::string header_for(const std::string& variable, Bytes package) {
 void build(const Arguments& arguments) {
   const std::vector<std::string>&file = arguments.at("--package"), &header = arguments.at("--embed");
   const bool packing = !file.empty() || !header.empty(), loose = !arguments.at(output_option).empty();
-  if (!packing && !loose) throw UsageError("name what to write, with --output, --package or --embed");
+  if (!packing && !loose) fail<UsageError>("name what to write, with --output, --package or --embed");
   for (const char* option : {"--target", "--sequence", "--extents"})
     if (!loose && !arguments.at(option).empty())
-      throw UsageError(fmt::format("{} goes with --output: a package holds all of an image", option));
+      fail<UsageError>("{} goes with --output: a package holds all of an image", option);
   const backend::PackOptions options = pack_options(arguments);
   const std::string variable = header.empty() ? "" : variable_for(header[0]);
 

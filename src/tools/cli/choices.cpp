@@ -12,7 +12,7 @@ const ir::Design& choose_design(const std::vector<ir::Design>& designs, const st
     if (!wanted.empty() && wanted[0] != spell(design.target)) continue;
     if (chosen == nullptr || design.target.generation > chosen->target.generation) chosen = &design;
   }
-  if (chosen == nullptr) throw UsageError(fmt::format("the image has no such target, only {}", names));
+  if (chosen == nullptr) fail<UsageError>("the image has no such target, only {}", names);
   return *chosen;
 }
 
@@ -23,7 +23,7 @@ int choose_sequence(const ir::Design& design, const std::vector<std::string>& wa
     if (wanted.empty() || wanted[0] == name.view()) return index;
     names += spell(index == 0 ? "'" : ", '", name, "'");
   }
-  throw UsageError(fmt::format("the image has no such sequence, only {}", names));
+  fail<UsageError>("the image has no such sequence, only {}", names);
 }
 
 ir::Shapes fill_shapes(const ir::Sequence& sequence, const std::vector<std::string>& extents) {
@@ -34,13 +34,13 @@ ir::Shapes fill_shapes(const ir::Sequence& sequence, const std::vector<std::stri
     for (std::int64_t& extent : shapes.back()) {
       if (extent != ir::dynamic_extent || ++open > extents.size()) continue;
       const auto number = parse_number<std::int64_t>(extents[open - 1]);
-      if (!number) throw UsageError(fmt::format("the extent '{}' is not a whole number", extents[open - 1]));
+      if (!number) fail<UsageError>("the extent '{}' is not a whole number", extents[open - 1]);
       extent = *number;
     }
   }
   if (open != extents.size())
-    throw UsageError(fmt::format("--extents needs one number for each dynamic extent and scalar argument: {}, not {}",
-                                 open, extents.size()));
+    fail<UsageError>("--extents needs one number for each dynamic extent and scalar argument: {}, not {}", open,
+                     extents.size());
   return shapes;
 }
 

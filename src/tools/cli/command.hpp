@@ -1,8 +1,7 @@
 #pragma once
 
 #include "base/disk.hpp"
-
-#include <steel/base/error.hpp>
+#include "base/messages.hpp"
 
 #include <charconv>
 #include <concepts>
@@ -11,8 +10,6 @@
 #include <optional>
 #include <string>
 #include <vector>
-
-#include <fmt/core.h>
 
 /// The `steel` tool. A subcommand is one file that describes itself as a `Command`; only main.cpp sees the parser.
 namespace steel::cli {
@@ -66,9 +63,9 @@ class Files {
   /// Throws `UsageError` on a clash with the files so far.
   void writes(const std::string& path) {
     for (const std::string& input : inputs_)
-      if (same(path, input)) throw UsageError(fmt::format("'{}' would be written over the input '{}'", path, input));
+      if (same(path, input)) fail<UsageError>("'{}' would be written over the input '{}'", path, input);
     for (const std::string& output : outputs_)
-      if (same(path, output)) throw UsageError("two outputs would be written to " + path);
+      if (same(path, output)) fail<UsageError>("two outputs would be written to {}", path);
     outputs_.push_back(path);
   }
 
@@ -91,7 +88,7 @@ auto read_as(const std::string& path, const Read& read) {
   try {
     return read(as_bytes(content));
   } catch (const Error& error) {
-    throw Error(path + ": " + error.what());
+    fail("{}: {}", path, error.what());
   }
 }
 

@@ -15,7 +15,7 @@ void intrinsics(const Arguments& arguments) {
     return;
   }
   const auto* const entry = registry.find(name[0]);
-  if (entry == nullptr) throw Error(fmt::format("there is no intrinsic '{}'; `steel intrinsics` lists them", name[0]));
+  if (entry == nullptr) fail("there is no intrinsic '{}'; `steel intrinsics` lists them", name[0]);
   fmt::print("{}\n{}\n{}", entry->signature, entry->comment, ir::print(entry->body).view());
 }
 

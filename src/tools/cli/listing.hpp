@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/binaries.hpp"
+#include "base/messages.hpp"
 #include "formats/instructions.hpp"
 #include "formats/xclbin.hpp"
 
@@ -27,9 +28,6 @@ class Listing {
 
   std::string text_;
 };
-
-/// The parts as steel's messages spell them.
-std::string spell(const auto&... parts) { return std::string(base::text(parts...).view()); }
 
 inline const char* name_of(hw::Direction direction) { return direction == hw::Direction::s2mm ? "s2mm" : "mm2s"; }
 

@@ -6,7 +6,6 @@
 #include "tools/cli/run_package.hpp"
 #include "tools/cli/timing.hpp"
 
-#include <steel/base/throw.hpp>
 #include <steel/target/registers.hpp>
 
 #include <fmt/core.h>
@@ -29,11 +28,10 @@ Buffer parse_buffer(std::string_view argument) {
   if (const std::size_t colon = argument.find(':', 4); argument.starts_with("out:") && colon != std::string::npos) {
     const auto index = parse_number<std::size_t>(argument.substr(4, colon - 4));
     const auto bytes = parse_number<std::size_t>(argument.substr(colon + 1));
-    if (bytes > max_file_bytes)
-      throw UsageError(fmt::format("'{}' is over the limit of {} bytes", argument, max_file_bytes));
+    if (bytes > max_file_bytes) fail<UsageError>("'{}' is over the limit of {} bytes", argument, max_file_bytes);
     if (index && bytes) return {{}, fmt::format("out{}.bin", *index), *bytes};
   }
-  throw UsageError(fmt::format("'{}' is neither in:FILE nor out:INDEX:BYTES nor inout:INDEX:FILE", argument));
+  fail<UsageError>("'{}' is neither in:FILE nor out:INDEX:BYTES nor inout:INDEX:FILE", argument);
 }
 
 /// `files` knows the design's own.
@@ -85,9 +83,9 @@ void check_buffer_count(std::size_t given, const formats::Xclbin& xclbin, const 
   for (const formats::Instruction& instruction : stream.instructions)
     if (const auto* patch = std::get_if<formats::Patch>(&instruction))
       used = std::max<std::size_t>(used, patch->buffer + 1);
-  if (given < used) throw UsageError(fmt::format("too few buffers: the instructions use {}, not {}", used, given));
+  if (given < used) fail<UsageError>("too few buffers: the instructions use {}, not {}", used, given);
   if (std::cmp_greater(given, xclbin.buffers))
-    throw UsageError(fmt::format("too many buffers: the xclbin declares {}, not {}", xclbin.buffers, given));
+    fail<UsageError>("too many buffers: the xclbin declares {}, not {}", xclbin.buffers, given);
 }
 
 void refuse_cores(const formats::Configuration& configuration) {
@@ -95,10 +93,10 @@ void refuse_cores(const formats::Configuration& configuration) {
     const Coord tile = hw::address::tile(write.address);
     if (hw::kind_of(tile) == hw::TileKind::compute && hw::address::offset.get(write.address) == hw::core_control::at &&
         hw::core_control::enable.get(write.words[0] & write.mask) != 0)
-      throw Error(
-          fmt::format("the xclbin starts the core of tile ({},{}), whose machine code the simulator cannot run; "
-                      "load the design's image with steel::Device instead",
-                      tile.col, tile.row));
+      fail(
+          "the xclbin starts the core of tile ({},{}), whose machine code the simulator cannot run; "
+          "load the design's image with steel::Device instead",
+          tile.col, tile.row);
   }
 }
 
@@ -130,8 +128,8 @@ void run_on_npu(Bytes xclbin, const formats::InstructionStream& stream, std::vec
   const host::Handle device = npu::open();
   auto& engine = device.as<npu::Engine>();
   if (const Target target = engine.targets().front(); target.generation != stream.target.generation)
-    base::throw_error("the instructions are for ", stream.target, ", but the device is ", target,
-                      "; STEEL_DEVICE=simulator runs them on the simulator");
+    fail("the instructions are for {}, but the device is {}; STEEL_DEVICE=simulator runs them on the simulator",
+         stream.target, target);
   std::vector<std::unique_ptr<host::Allocation>> allocations;
   std::vector<host::Memory> memory;
   for (const Buffer& buffer : buffers) {
@@ -157,8 +155,8 @@ void run(const Arguments& arguments) {
   });
   const formats::InstructionStream stream = read_as(arguments.at("INSTS")[0], formats::read_instructions);
   if (stream.target.columns != xclbin.columns)
-    throw Error(fmt::format("the xclbin's partition has a width of {}, but the instructions are for a width of {}",
-                            xclbin.columns, stream.target.columns));
+    fail("the xclbin's partition has a width of {}, but the instructions are for a width of {}", xclbin.columns,
+         stream.target.columns);
   // An xclbin does not say which routes are free for a trace, so its time is predicted.
   const std::optional<Machine> machine = machine_to_time(arguments, stream.target.generation);
   const bool simulated = machine || Device::open().is_simulator();
@@ -181,9 +179,9 @@ void run_either(const Arguments& arguments) {
   // A pipe can be read only once, and is taken for an xclbin.
   if (std::error_code ignored;
       !std::filesystem::is_regular_file(first, ignored) || !read_as(first, formats::looks_like_package)) {
-    if (rest.empty()) throw UsageError("INSTS is required, unless the file is a package");
+    if (rest.empty()) fail<UsageError>("INSTS is required, unless the file is a package");
     if (!arguments.at("--sequence").empty() || !arguments.at("--extents").empty())
-      throw UsageError("--sequence and --extents go with a package");
+      fail<UsageError>("--sequence and --extents go with a package");
     return run(arguments);
   }
   rest.insert(rest.end(), arguments.at("ARG").begin(), arguments.at("ARG").end());

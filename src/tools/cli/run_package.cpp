@@ -19,7 +19,7 @@ host::Argument tensor_in(std::string& buffer, std::size_t index, ir::Element ele
   const host::Shape shape = extents != nullptr ? host::Shape(std::span(extents->begin(), extents->end()))
                                                : host::Shape(buffer.size() / element.bytes);
   if (std::cmp_not_equal(host::checked_count(shape, element.bytes) * element.bytes, buffer.size()))
-    throw UsageError(spell("buffer ", index, " has ", buffer.size(), " bytes, which are not ", shape, " of ", element));
+    fail<UsageError>("buffer {} has {} bytes, which are not {} of {}", index, buffer.size(), shape, element);
   host::Argument argument = host::row_major(reinterpret_cast<std::uint8_t*>(buffer.data()), shape);
   argument.element = element;
   return argument;
@@ -48,7 +48,7 @@ void check_role(std::size_t index, const Buffer& buffer, bool needs_content, boo
   const char* const role = !is_written     ? "is only read, so give it as in:FILE"
                            : needs_content ? "is read and written, so give it as inout:INDEX:FILE"
                                            : "is written, so give it as out:INDEX:BYTES or inout:INDEX:FILE";
-  throw UsageError(spell("buffer ", index, " ", role));
+  fail<UsageError>("buffer {} {}", index, role);
 }
 
 std::optional<Timeline> run_package(const std::string& path, const Arguments& options, std::span<Buffer> buffers) {
@@ -60,8 +60,8 @@ std::optional<Timeline> run_package(const std::string& path, const Arguments& op
 
   const auto numbers = std::ranges::count(sequence.arguments, ir::Access::scalar, &ir::Argument::access);
   if (std::ssize(buffers) != sequence.arguments.size() - numbers)
-    throw UsageError(spell("the design takes ", base::counted(sequence.arguments.size() - numbers, "buffer"), ", not ",
-                           buffers.size()));
+    fail<UsageError>("the design takes {}, not {}", base::counted(sequence.arguments.size() - numbers, "buffer"),
+                     buffers.size());
   const bool shaped = numbers > 0 || !options.at("--extents").empty();
   const ir::Shapes shapes = shaped ? fill_shapes(sequence, options.at("--extents")) : ir::Shapes();
 

@@ -14,9 +14,9 @@ inline std::optional<Machine> machine_to_time(const Arguments& options, Generati
   for (const auto& [name, figure] : {std::pair{"--clock", &machine.clock_ghz}, {"--dram", &machine.dram_gb_per_s}}) {
     for (const std::string& text : options.at(name)) {
       const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), *figure);
-      if (!wanted) throw UsageError(std::string(name) + " goes with --trace");
+      if (!wanted) fail<UsageError>("{} goes with --trace", name);
       if (error != std::errc{} || end != text.data() + text.size())
-        throw UsageError(std::string(name) + " takes a number, not '" + text + "'");
+        fail<UsageError>("{} takes a number, not '{}'", name, text);
     }
   }
   return wanted ? std::optional(machine) : std::nullopt;

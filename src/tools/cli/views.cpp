@@ -34,7 +34,7 @@ void show(const Arguments& arguments) {
     return std::nullopt;
   });
   if (xclbin && !target.empty())
-    throw UsageError("--target goes with an image or a package: an xclbin holds one design");
+    fail<UsageError>("--target goes with an image or a package: an xclbin holds one design");
   const views::ArrayMap map = xclbin ? views::map_of(*xclbin) : views::map_of(choose_design(designs, target));
   replace_file(arguments.at(picture_option.name)[0], views::draw(map), Durability::power);
 }
@@ -43,7 +43,7 @@ std::vector<std::int64_t> numbers(const Arguments& arguments, const char* option
   std::vector<std::int64_t> all;
   for (const std::string& digits : arguments.at(option)) {
     const auto number = parse_number<std::int64_t>(digits);
-    if (!number) throw UsageError(fmt::format("{} takes whole numbers, not '{}'", option, digits));
+    if (!number) fail<UsageError>("{} takes whole numbers, not '{}'", option, digits);
     all.push_back(*number);
   }
   return all;
@@ -53,7 +53,7 @@ void pattern(const Arguments& arguments) {
   const auto shape = numbers(arguments, "--shape"), sizes = numbers(arguments, "--sizes");
   const auto strides = numbers(arguments, "--strides"), offset = numbers(arguments, "--offset");
   if (shape.empty() || sizes.empty() || sizes.size() != strides.size())
-    throw UsageError("a pattern needs --shape, --sizes, and as many --strides as sizes");
+    fail<UsageError>("a pattern needs --shape, --sizes, and as many --strides as sizes");
   ir::Pattern visits{offset.empty() ? 0 : offset[0], {}};
   for (std::size_t axis = 0; axis < sizes.size(); ++axis) visits.dims.push({sizes[axis], strides[axis]});
   views::draw_pattern(visits, shape, arguments.at(picture_option.name)[0]);

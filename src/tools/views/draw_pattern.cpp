@@ -1,7 +1,7 @@
 #include "base/disk.hpp"
+#include "base/messages.hpp"
 #include "tools/views/svg.hpp"
 
-#include <steel/base/error.hpp>
 #include <steel/draw.hpp>
 #include <steel/ir/pattern_algebra.hpp>
 
@@ -21,7 +21,7 @@ void check(const ir::Pattern& pattern, std::span<const std::int64_t> shape) {
   std::int64_t elements = 1, visits = 1;
   for (const std::int64_t extent : shape) {
     if (extent < 1 || extent > max_elements / elements)
-      throw Error{"the array to draw must have extents of 1 or more, and at most 2^40 elements"};
+      fail("the array to draw must have extents of 1 or more, and at most 2^40 elements");
     elements *= extent;
   }
   const auto outside = [&] { return Error{fmt::format("the pattern leaves its array of {} elements", elements)}; };
@@ -29,7 +29,7 @@ void check(const ir::Pattern& pattern, std::span<const std::int64_t> shape) {
   std::int64_t least = pattern.offset, most = pattern.offset;
   for (const ir::Dim& dim : pattern.dims) {
     if (dim.size < 1 || dim.size > max_visits / visits)
-      throw Error{fmt::format("the pattern to draw must have sizes of 1 or more, and at most {} visits", max_visits)};
+      fail("the pattern to draw must have sizes of 1 or more, and at most {} visits", max_visits);
     visits *= dim.size;
     if (dim.size == 1) continue;
     if (dim.stride > elements / (dim.size - 1) || dim.stride < -elements / (dim.size - 1)) throw outside();

@@ -1,8 +1,7 @@
 #include "tools/views/mlir_symbols.hpp"
 
 #include "backend/cores/kernels.hpp"
-
-#include <steel/base/error.hpp>
+#include "base/messages.hpp"
 
 #include <algorithm>
 #include <map>
@@ -116,8 +115,8 @@ std::string tile_value(Coord tile) {
 }
 
 void refuse(const ir::Design& design, ir::NameId name_id, std::string_view what) {
-  throw Error{fmt::format("{} has {}, which mlir-aie cannot express{}", design.names(name_id).view(), what,
-                          design.names.at(name_id).view())};
+  fail("{} has {}, which mlir-aie cannot express{}", design.names(name_id).view(), what,
+       design.names.at(name_id).view());
 }
 
 }  // namespace steel::views::mlir

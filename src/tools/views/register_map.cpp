@@ -1,4 +1,5 @@
 // The map of an xclbin, from the registers that its configuration writes.
+#include "base/messages.hpp"
 #include "tools/views/array_map.hpp"
 
 #include <steel/target/descriptor.hpp>
@@ -11,8 +12,6 @@ namespace steel::views {
 namespace {
 
 using Word = std::uint32_t;
-
-std::string spelled(const auto&... parts) { return std::string(base::text(parts...).view()); }
 
 class Reader {
  public:
@@ -40,7 +39,7 @@ class Reader {
     }
     map_.routes = trace_routes(connections_);
     for (const Route& route : map_.routes) add_route(route);
-    map_.title = spelled("xclbin, ", base::counted(map_.columns, "column"), ", ", base::counted(cores, "core"));
+    map_.title = spell("xclbin, ", base::counted(map_.columns, "column"), ", ", base::counted(cores, "core"));
     return std::move(map_);
   }
 
@@ -94,13 +93,13 @@ class Reader {
 
   void add_route(const Route& route) {
     const int topic = static_cast<int>(map_.topics.size());
-    const std::string source = spelled("from ", route.source.tile);
+    const std::string source = spell("from ", route.source.tile);
     map_.topics.push_back({source, topic});
     map_.route_topics.push_back(topic);
     const bool traces = route.source.port.bundle == hw::Bundle::trace;
     map_.add_end(route, route.source, hw::Role::slave, topic,
-                 route.sinks.size() > 1 ? spelled("to ", route.sinks.size(), " tiles")
-                                        : spelled(traces ? "trace to " : "to ", route.sinks[0].tile));
+                 route.sinks.size() > 1 ? spell("to ", route.sinks.size(), " tiles")
+                                        : spell(traces ? "trace to " : "to ", route.sinks[0].tile));
     read_chain(route.source, hw::Direction::mm2s, topic);
     for (const Endpoint sink : route.sinks) {
       map_.add_end(route, sink, hw::Role::master, topic, source);
