@@ -7,7 +7,7 @@
 #include <iterator>
 #include <numeric>
 
-namespace steel::bench {
+namespace libsteel::bench {
 namespace {
 
 template <class In, class Out>
@@ -90,4 +90,4 @@ void add_rows() {
 const Section section{5, add_rows};
 
 }  // namespace
-}  // namespace steel::bench
+}  // namespace libsteel::bench

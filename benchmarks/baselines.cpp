@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace steel::bench::eigen {
+namespace libsteel::bench::eigen {
 namespace {
 
 using Eigen::Index;
@@ -146,4 +146,4 @@ void attend(int heads, int kv_heads, const Floats& q, const Floats& k, const Flo
   }
 }
 
-}  // namespace steel::bench::eigen
+}  // namespace libsteel::bench::eigen

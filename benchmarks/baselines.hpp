@@ -3,7 +3,7 @@
 #include <steel/host/tensor.hpp>
 
 /// The same work as an Eigen user would write it, compiled with `-O3 -march=native -DNDEBUG`.
-namespace steel::bench::eigen {
+namespace libsteel::bench::eigen {
 
 using Halves = Tensor<bfloat16>;
 using Floats = Tensor<float>;
@@ -30,4 +30,4 @@ void convolve(int side, int taps, int stride, const Floats& image, const Floats&
 /// Causal, in blocks of queries that skip the keys they cannot see.
 void attend(int heads, int kv_heads, const Floats& q, const Floats& k, const Floats& v, Floats& out);
 
-}  // namespace steel::bench::eigen
+}  // namespace libsteel::bench::eigen

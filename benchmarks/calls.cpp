@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <vector>
 
-namespace steel::bench {
+namespace libsteel::bench {
 namespace {
 
 using Design = void (*)(Program&);
@@ -168,4 +168,4 @@ void add_rows() {
 const Section section{2, add_rows};
 
 }  // namespace
-}  // namespace steel::bench
+}  // namespace libsteel::bench

@@ -15,7 +15,7 @@
 #include <algorithm>
 #include <fstream>
 
-namespace steel::bench {
+namespace libsteel::bench {
 namespace {
 
 using Design = void (*)(Program&);
@@ -41,14 +41,14 @@ void add_files() {
   add_file("ops_hpp", {}, "#include <steel/ops.hpp>");
   add_file("passthrough", {.speed = 1 / 1.25},
            shared.empty() ? R"(#include "support/designs.hpp"
-    using namespace steel::test;
+    using namespace libsteel::test;
     auto image = steel::compile<[](steel::Program& p) {
       const Copier<Ints<256>> copier{p};
       fill_and_drain<1024>(p, copier.in, copier.out);
     }, steel::npu1, steel::npu2>();)"
                           : text_of(shared + "/api/passthrough.cpp"));
   add_file("gemm_on_32_cores", {.speed = 1.0 / 3}, R"(#include "support/gemm_design.hpp"
-    auto image = steel::compile<steel::test::whole_array_gemm<512, 512, 512>, steel::npu2>();)");
+    auto image = steel::compile<libsteel::test::whole_array_gemm<512, 512, 512>, steel::npu2>();)");
   add_file("ops_gemm", {}, R"(#include <steel/ops/gemm.hpp>
     auto image = steel::compile<[](steel::Program& p) { steel::ops::Gemm<steel::bfloat16>::design(p); }, steel::npu2>();)");
   add_file("expression", {}, R"(#include <steel/expr.hpp>
@@ -214,4 +214,4 @@ Action with_empty_cache(Action action) {
   };
 }
 
-}  // namespace steel::bench
+}  // namespace libsteel::bench

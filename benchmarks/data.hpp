@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <string>
 
-namespace steel::bench {
+namespace libsteel::bench {
 
 inline std::string name_of(const host::Shape& shape) {
   std::string name;
@@ -52,4 +52,4 @@ bool close(const auto& got, const auto& want, float share) {
 /// Two results that were each rounded to bfloat16 once or twice.
 inline constexpr float rounded = 0x1p-6F;
 
-}  // namespace steel::bench
+}  // namespace libsteel::bench

@@ -5,7 +5,7 @@
 #include <steel/compile.hpp>
 
 /// What a user waits for before a call: compiling, loading, and planning for a new shape.
-namespace steel::bench {
+namespace libsteel::bench {
 
 /// Compiles a file with the compiler that built steel, as `c++ -O2 -c`.
 std::vector<std::string> compile_command(const std::string& name, const std::string& text);
@@ -45,4 +45,4 @@ void add_new_shapes(const std::string& name, const Goal& goal, bool (*accepts)(c
   });
 }
 
-}  // namespace steel::bench
+}  // namespace libsteel::bench

@@ -12,7 +12,7 @@
 
 #include <vector>
 
-namespace steel::bench {
+namespace libsteel::bench {
 namespace {
 
 using host::Shape;
@@ -215,4 +215,4 @@ void add_rows() {
 const Section section{4, add_rows};
 
 }  // namespace
-}  // namespace steel::bench
+}  // namespace libsteel::bench

@@ -8,7 +8,7 @@
 #include <steel/ops/rope.hpp>
 #include <steel/ops/rows.hpp>
 
-namespace steel::bench {
+namespace libsteel::bench {
 namespace {
 
 using eigen::Halves;
@@ -226,4 +226,4 @@ void add_rows() {
 const Section section{3, add_rows};
 
 }  // namespace
-}  // namespace steel::bench
+}  // namespace libsteel::bench

@@ -3,7 +3,7 @@
 
 #include <map>
 
-namespace steel::bench {
+namespace libsteel::bench {
 
 std::string published(const std::string& row, Generation generation) {
   // Stock mlir-aie designs on a Ryzen 9 8945HS: AbhiramJayasankar/ryzenai-npu-lab, experiments/013_raw_capabilities.md.
@@ -45,4 +45,4 @@ std::string published(const std::string& row, Generation generation) {
   return figure.empty() ? "" : "published: " + figure;
 }
 
-}  // namespace steel::bench
+}  // namespace libsteel::bench

@@ -11,7 +11,7 @@
 #include <limits>
 #include <stdexcept>
 
-namespace steel::bench {
+namespace libsteel::bench {
 namespace {
 
 /// The best time of one action. A quick one is timed in batches, so that the clock's own cost vanishes.
@@ -150,4 +150,4 @@ void Row::run(const std::string& name, const Goal& goal, const std::function<voi
                               used.is_simulator() ? verdict(goal, seconds, speed, of_memcpy) : "", note_));
 }
 
-}  // namespace steel::bench
+}  // namespace libsteel::bench

@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <map>
 
-namespace steel::bench {
+namespace libsteel::bench {
 namespace {
 
 std::map<int, void (*)()>& sections() {
@@ -67,10 +67,10 @@ const std::string& folder() {
   return made;
 }
 
-}  // namespace steel::bench
+}  // namespace libsteel::bench
 
 int main(int count, char** arguments) try {
-  using namespace steel::bench;
+  using namespace libsteel::bench;
   benchmark::Initialize(&count, arguments);
   if (benchmark::ReportUnrecognizedArguments(count, arguments)) return 2;
   for (const auto& [place, add_rows] : sections()) add_rows();

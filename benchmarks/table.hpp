@@ -10,7 +10,7 @@
 #include <vector>
 
 /// The table of `./dev bench`. Each row times steel and a baseline in turn, and then checks steel's result.
-namespace steel::bench {
+namespace libsteel::bench {
 
 using Action = std::function<void()>;
 
@@ -72,4 +72,4 @@ const std::string& folder();
 /// What others measured on silicon for the work of that row; empty if nobody has.
 std::string published(const std::string& row, Generation generation);
 
-}  // namespace steel::bench
+}  // namespace libsteel::bench

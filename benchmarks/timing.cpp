@@ -8,7 +8,7 @@
 #include <cmath>
 
 using namespace steel;
-using namespace steel::test;
+using namespace libsteel::test;
 
 namespace {
 

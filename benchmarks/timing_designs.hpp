@@ -12,7 +12,7 @@
 #include <vector>
 
 /// A design for each subject of a published measurement. Each function returns the prediction, in that row's unit.
-namespace steel::test {
+namespace libsteel::test {
 
 inline LoadedDesign load(const Computer& computer, const auto& design) {
   return Device::timed(computer.target, computer.machine).load(compile(computer.target, design));
@@ -222,4 +222,4 @@ inline double stock_gemm(const Measurement& row) {
   return design(row.computer, size, size, size);
 }
 
-}  // namespace steel::test
+}  // namespace libsteel::test

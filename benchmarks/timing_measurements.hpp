@@ -8,7 +8,7 @@
 /// Left out: rows whose source states no clock or no device, and rows of kernels that nothing here resembles (hand
 /// assembly, bfp16, lookup tables, a scale without loop hints, C in the stack's bank, whole arrays with narrow sums,
 /// and the stock single_core, matrix_vector and maximum designs).
-namespace steel::test {
+namespace libsteel::test {
 
 // E. Taka, A. Roesti, J. Melber, P. Vasireddy, K. Denolf, D. Marculescu, "Striking the Balance", arXiv:2512.13282.
 inline constexpr const char* taka = "Taka et al., arXiv:2512.13282";
@@ -111,4 +111,4 @@ inline constexpr Measurement measurements[] = {
 };
 // clang-format on
 
-}  // namespace steel::test
+}  // namespace libsteel::test

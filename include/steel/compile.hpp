@@ -13,12 +13,14 @@
 #include <span>
 #include <type_traits>
 
-namespace steel {
+namespace libsteel::api {
 
 /// The largest image that `compile<design, targets...>()` makes. Compiling at run time has no such limit.
 inline constexpr int max_static_image_bytes = 1 << 20;
 
-namespace detail {
+}  // namespace libsteel::api
+
+namespace libsteel::detail {
 
 constexpr bool check_targets(std::initializer_list<Target> targets, base::Failure& failure) {
   if (targets.size() == 0) return failure("compile needs a target: npu1, npu2 or both");
@@ -186,7 +188,9 @@ consteval auto refusal() {
   }
 }
 
-}  // namespace detail
+}  // namespace libsteel::detail
+
+namespace libsteel::api {
 
 /// Checks, places and routes a design while this file compiles. A mistake in it is a compile error, whose sentence is
 /// a template argument so that compilers print it.
@@ -219,4 +223,4 @@ Image compile(Target target, const Design& design) {
   return compile({target}, design);
 }
 
-}  // namespace steel
+}  // namespace libsteel::api

@@ -9,13 +9,14 @@
 #include <string>
 #include <string_view>
 
-namespace steel {
-namespace views {
+namespace libsteel::views {
 
 /// Throws `Error` if the pattern leaves the array, or is past the limits of a picture.
 void draw_pattern(const ir::Pattern& pattern, std::span<const std::int64_t> shape, std::string_view path);
 
-}  // namespace views
+}  // namespace libsteel::views
+
+namespace libsteel::api {
 
 /// Writes an SVG of the order in which a pattern visits its array.
 template <StaticArray A>
@@ -27,4 +28,4 @@ void draw(const TensorAccessPattern<A>& pattern, host::Path path) {
   views::draw_pattern(untyped(pattern).plain(), shape, path.text);
 }
 
-}  // namespace steel
+}  // namespace libsteel::api

@@ -6,7 +6,7 @@
 #include <type_traits>
 
 /// Eigen objects as the arguments of calls, and Eigen views of tensors.
-namespace steel {
+namespace libsteel::api {
 
 template <>
 inline constexpr ir::Scalar scalar_of<Eigen::bfloat16> = ir::Scalar::bf16;
@@ -128,4 +128,4 @@ auto as_matrix(T& tensor) {
       tensor.data(), rows, tensor.extent(tensor.rank() - 1));
 }
 
-}  // namespace steel
+}  // namespace libsteel::api

@@ -10,7 +10,7 @@
 #include <type_traits>
 
 /// fmt formatters for the public types. All but that of `bfloat16` take the specifiers of a string.
-namespace steel::host {
+namespace libsteel::api::host {
 
 template <class T>
   requires requires(base::Text& out, const T& value) { out << value; }
@@ -58,7 +58,7 @@ struct Formatter : fmt::formatter<fmt::string_view> {
   }
 };
 
-}  // namespace steel::host
+}  // namespace libsteel::api::host
 
 template <>
 struct fmt::formatter<steel::Target> : steel::host::Formatter {};

@@ -43,7 +43,7 @@ class Grouping {
       fail(
           "the graph's {} kernels need {} cores, and {} has {}; kernels share one only if their ratios sum to at "
           "most 1, and if they have no streams or asynchronous buffers",
-          count_, groups(), steel::base::text(target).view(), target.cores());
+          count_, groups(), libsteel::base::text(target).view(), target.cores());
   }
 
   static bool is_pinned(const KernelRecord& kernel) { return kernel.column != -1 || kernel.row != -1; }
@@ -112,8 +112,8 @@ void shift_pins(std::vector<CoreAssignment>& cores, steel::Target target) {
 }
 
 std::uint32_t grow(std::uint32_t& size, std::size_t bytes, std::uint32_t alignment = 4) {
-  const std::uint32_t place = steel::base::round_up(size, alignment);
-  size = place + steel::base::round_up(static_cast<std::uint32_t>(bytes), 4U);
+  const std::uint32_t place = libsteel::base::round_up(size, alignment);
+  size = place + libsteel::base::round_up(static_cast<std::uint32_t>(bytes), 4U);
   return place;
 }
 

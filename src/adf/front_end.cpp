@@ -7,8 +7,8 @@
 namespace steel_adf {
 namespace {
 
+using libsteel::base::text;
 using std::uint32_t;
-using steel::base::text;
 
 constexpr ir::Element words{ir::Scalar::u32, 4};
 /// Far more than a core has, so that the compiler refuses it and no sum overflows.
@@ -28,7 +28,7 @@ FrontEnd::Fifo FrontEnd::add_fifo(const std::string& name, const CoreAssignment&
 
 ir::Id<ir::Buffer> FrontEnd::add_memory(const CoreAssignment& core, const std::vector<uint32_t>& content) {
   const auto memory = builder_.add_buffer(label("ports of " + core.name, core), words, std::ssize(content));
-  builder_.set_initial(memory, steel::detail::bytes_of<uint32_t>(content));
+  builder_.set_initial(memory, libsteel::detail::bytes_of<uint32_t>(content));
   return memory;
 }
 

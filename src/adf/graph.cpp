@@ -51,7 +51,7 @@ steel::Timeline timeline(const adf::graph& graph) {
 
 namespace adf {
 
-using steel::fail;
+using libsteel::fail;
 using steel_adf::Direction;
 
 graph::graph() { steel_adf::note_graph(this); }
@@ -112,9 +112,9 @@ return_code graph::end(unsigned cycles) {
   if (cycles == 0 || run->failed()) run->require_finished();
   run->write_files();
   ended_ = std::make_shared<steel_adf::Recording>(std::move(run->recording()));
-  if (const std::string file(steel::setting("STEEL_ADF_TRACE")); !file.empty()) {
+  if (const std::string file(libsteel::setting("STEEL_ADF_TRACE")); !file.empty()) {
     const steel::Timeline timeline = steel_adf::timeline(*this);
-    steel::replace_file(file, timeline.json(), steel::Durability::process);
+    libsteel::replace_file(file, timeline.json(), libsteel::Durability::process);
     (void)std::fputs(timeline.report().c_str(), stderr);
   }
   return ok;

@@ -65,11 +65,11 @@ Words words_of(std::string_view line) {
 
 /// The command lines that Clang has recorded. GCC's records, which lack the macros, start with its name.
 std::vector<Words> command_lines(const std::string& binary) {
-  const std::optional<std::string> bytes = steel::try_read_file(binary);
+  const std::optional<std::string> bytes = libsteel::try_read_file(binary);
   if (!bytes) return {};
-  const steel::formats::Elf elf = steel::formats::read_elf(steel::as_bytes(*bytes));
-  const steel::formats::Elf::Section* const section = elf.section(".GCC.command.line");
-  std::istringstream records(section != nullptr ? std::string(steel::as_text(section->content)) : "");
+  const libsteel::formats::Elf elf = libsteel::formats::read_elf(libsteel::as_bytes(*bytes));
+  const libsteel::formats::Elf::Section* const section = elf.section(".GCC.command.line");
+  std::istringstream records(section != nullptr ? std::string(libsteel::as_text(section->content)) : "");
   std::vector<Words> lines;
   for (std::string line; std::getline(records, line, '\0');)
     if (!line.starts_with("GNU ")) lines.push_back(words_of(line));
@@ -85,7 +85,7 @@ fs::path real(const fs::path& path) {
 std::string redefinition(const std::string& whole) {
   const std::string option = whole.substr(0, whole.find_first_of("\r\n"));
   const std::string name = option.substr(0, option.find_first_of("=("));
-  const std::string line = fmt::format("#undef {}\n{}\n", name, steel::backend::define_directive(option));
+  const std::string line = fmt::format("#undef {}\n{}\n", name, libsteel::backend::define_directive(option));
   // The cores are compiled for their device.
   return name == "__AIE_ARCH__" ? fmt::format("#ifndef {}\n{}#endif\n", name, line) : line;
 }
@@ -93,7 +93,7 @@ std::string redefinition(const std::string& whole) {
 /// Where the compiler ran that gave a file this name; empty if the name does not tell.
 fs::path build_dir_of(const fs::path& name) {
   if (name.is_absolute()) return {};
-  const std::vector<std::string> homes = steel::backend::candidate_build_dirs(name.native());
+  const std::vector<std::string> homes = libsteel::backend::candidate_build_dirs(name.native());
   return homes.empty() ? "" : homes[0];
 }
 

@@ -45,7 +45,7 @@ std::string unescaped(std::string_view literal) {
 
 /// The output has a line `# 1 "file" flags` at each change of file. Flag 3 marks the system's headers.
 PreprocessorTrace read_output(const std::string& output, const fs::path& of_interest) {
-  const std::string own = fs::canonical(steel::backend::include_root() + "/steel").native() + "/";
+  const std::string own = fs::canonical(libsteel::backend::include_root() + "/steel").native() + "/";
   PreprocessorTrace reading;
   std::map<std::string, fs::path> real_paths;
   fs::path file;
@@ -140,16 +140,16 @@ class PreambleBuilder {
   [[nodiscard]] PreprocessorTrace preprocess(const CompiledFile& like, const fs::path& file, bool for_cores) const {
     Options options = like.options.value_or(Options{});
     if (env_options_) options.append(*env_options_);
-    options.folders.push_back(steel::backend::include_root() + "/steel/aie");
+    options.folders.push_back(libsteel::backend::include_root() + "/steel/aie");
     const std::string text =
         (for_cores ? core_prologue(options.directives) : options.directives) + include_directive(file);
-    steel::backend::Job job{{{"file.cpp", text}}, {"-std=c++20", "-w", "-E", "-dD", "file.cpp"}, true, {}};
+    libsteel::backend::Job job{{{"file.cpp", text}}, {"-std=c++20", "-w", "-E", "-dD", "file.cpp"}, true, {}};
     for (const std::string& folder : options.folders) job.arguments.push_back("-I" + folder);
     job.blame = [&](std::string_view /*complaint*/) {
       return fmt::format("cannot find the macros that kernel '{}' has in '{}'", node_.name, like.name.native());
     };
-    const steel::backend::Toolchain host = steel::backend::host_toolchain(steel::Generation::npu1, "");
-    return read_output(steel::backend::run_jobs(host, {job}).at(0).bytes, source_);
+    const libsteel::backend::Toolchain host = libsteel::backend::host_toolchain(steel::Generation::npu1, "");
+    return read_output(libsteel::backend::run_jobs(host, {job}).at(0).bytes, source_);
   }
 
   /// Or another file includes it, and may define macros first. Of several such files, the one that also creates the

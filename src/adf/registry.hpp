@@ -9,7 +9,7 @@
 
 namespace steel_adf {
 
-using steel::fail;
+using libsteel::fail;
 
 /// " (graph.h:12)"
 std::string at(const Location& where);

@@ -54,7 +54,7 @@ struct Transfers {
 
   void add(int net, uint32_t more) {
     all.push_back({net, bytes, more});
-    bytes += steel::base::round_up(more, 64U);
+    bytes += libsteel::base::round_up(more, 64U);
   }
   [[nodiscard]] uint32_t words() const { return std::max(bytes / 4, 1U); }
 };

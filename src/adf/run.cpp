@@ -70,7 +70,7 @@ void Run::open_files() {
   for (const Net& net : network_.nets) {
     if (!is_file(net.source)) continue;
     const IoRecord& io = *net.source->io;
-    inlets_[net.source] = parse_plio(steel::read_file(io.file), io.file, net.sample, io.bits);
+    inlets_[net.source] = parse_plio(libsteel::read_file(io.file), io.file, net.sample, io.bits);
     users[real(io)] = &io;
   }
   for (const auto& [port, outlet] : outlets_) {
@@ -85,8 +85,8 @@ void Run::write_files() const {
     if (!is_file(port)) continue;
     std::error_code ignored;
     fs::create_directories(fs::path(port->io->file).parent_path(), ignored);
-    steel::replace_file(port->io->file, format_plio(outlet.samples, net_of(port)->sample, port->io->bits),
-                        steel::Durability::process);
+    libsteel::replace_file(port->io->file, format_plio(outlet.samples, net_of(port)->sample, port->io->bits),
+                           libsteel::Durability::process);
   }
 }
 

@@ -72,7 +72,7 @@ Sources sources_of(const Network& network) {
         units.emplace(fmt::format("{}\n{}", kernel.where.file_name(), kernel.source), units.size());
     if (is_new) {
       auto [text, folders] = kernel_preamble(node, files);
-      folders.push_back(steel::backend::include_root() + "/steel/aie");
+      folders.push_back(libsteel::backend::include_root() + "/steel/aie");
       sources.units.push_back({std::move(text), kernel.where, std::move(folders)});
     }
     const std::string body = fmt::format(

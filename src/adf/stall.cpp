@@ -23,7 +23,7 @@ std::string Run::why_starved(int port) const {
   if (io->bits == 0) return fmt::format("the data given to GMIO '{}' is used up, but {}", io->name, need);
   const Samples& samples = inlets_.at(net.source);
   return fmt::format("{}:{}: the file ends after {}, but {}", io->file, samples.last_line,
-                     steel::base::counted(std::ssize(samples.bytes) / net.sample.bytes(), "sample").view(), need);
+                     libsteel::base::counted(std::ssize(samples.bytes) / net.sample.bytes(), "sample").view(), need);
 }
 
 std::string Run::why_stalled() const {
@@ -42,12 +42,12 @@ std::string Run::why_stalled() const {
       const Port& peer = network_.ports[other];
       if (mismatch.empty() && finished(peer.node) && (writes == (peer.queue.size() > peer.queue.margin)))
         mismatch = fmt::format("{}, but kernel '{}' has finished its {}", wait, network_.nodes[peer.node].name,
-                               steel::base::counted(command_.iterations, "iteration").view());
+                               libsteel::base::counted(command_.iterations, "iteration").view());
     }
   }
   if (!mismatch.empty()) return mismatch;
   if (!waits.empty()) return "the graph is deadlocked: " + waits;
-  return fmt::format("the graph has finished its {}", steel::base::counted(command_.iterations, "iteration").view());
+  return fmt::format("the graph has finished its {}", libsteel::base::counted(command_.iterations, "iteration").view());
 }
 
 }  // namespace steel_adf

@@ -12,9 +12,9 @@
 namespace steel_adf {
 namespace {
 
+using libsteel::base::divide_up;
+using libsteel::base::round_up;
 using std::uint32_t;
-using steel::base::divide_up;
-using steel::base::round_up;
 
 /// A core takes about as long over an object's two locks as a stream over this much.
 constexpr uint32_t stream_object_bytes = 128;
@@ -85,14 +85,14 @@ class Planner {
       wiring_.depths[index] = 1;
     } else if (cascade) {
       wire.carrier = Carrier::cascade;
-      wire.unit = steel::hw::cascade_bytes;
+      wire.unit = libsteel::hw::cascade_bytes;
     } else if ((port.queue.output != 0 || net.consumers.size() == 1) && is_free(index, Carrier::port)) {
       // A port holds only a few words, so at one end of a broadcast it would hold up the others.
       wire.carrier = Carrier::port;
-      wire.unit = steel::hw::word_bytes;
+      wire.unit = libsteel::hw::word_bytes;
     } else {
       // Around a loop, a sample that waited for an object to fill might wait for itself.
-      const uint32_t least = feeds_back(net) ? steel::hw::word_bytes : stream_object_bytes;
+      const uint32_t least = feeds_back(net) ? libsteel::hw::word_bytes : stream_object_bytes;
       wire.unit = round_up(std::max(port.fifo_bytes / deep_ring, least), least);
       wiring_.depths[index] = port.fifo_bytes > 0 || !own_ports_ ? deep_ring : 2;
     }

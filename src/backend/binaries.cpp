@@ -18,7 +18,7 @@
 // The linker puts this at the start of the library.
 extern "C" const Elf64_Ehdr __ehdr_start;  // NOLINT(readability-identifier-naming)
 
-namespace steel::backend {
+namespace libsteel::backend {
 namespace {
 
 using formats::Part;
@@ -113,4 +113,4 @@ void check_cores_are_real(const formats::Xclbin& xclbin) {
   }
 }
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-namespace steel::backend {
+namespace libsteel::backend {
 
 /// Executables or shared objects.
 struct CoreBinaries {
@@ -74,4 +74,4 @@ inline constexpr std::string_view foreign_mark = "steel:not-an-aie";
 /// pass this on its way to a device.
 void check_cores_are_real(const formats::Xclbin& xclbin);
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

@@ -7,7 +7,7 @@
 #include <map>
 #include <utility>
 
-namespace steel::backend {
+namespace libsteel::backend {
 namespace {
 
 using formats::Configuration;
@@ -178,4 +178,4 @@ formats::Xclbin make_xclbin(const ir::Design& design) {
   return xclbin;
 }
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

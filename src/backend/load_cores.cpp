@@ -6,7 +6,7 @@
 
 #include <utility>
 
-namespace steel::backend {
+namespace libsteel::backend {
 namespace {
 
 using formats::Configuration;
@@ -63,4 +63,4 @@ formats::Xclbin make_xclbin(const ir::Design& design, const std::vector<std::str
   return xclbin;
 }
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

@@ -7,7 +7,7 @@
 #include <steel/ir/step.hpp>
 
 /// From a design to what an NPU is given, with the values, order and forms of AMD's compiler.
-namespace steel::backend {
+namespace libsteel::backend {
 
 /// Everything but the cores' machine code, whose loading goes before it.
 formats::Configuration make_configuration(const ir::Design& design);
@@ -27,4 +27,4 @@ formats::Xclbin make_xclbin(const ir::Design& design, const std::vector<std::str
 
 formats::InstructionStream make_instructions(const ir::Design& design, const ir::Vec<ir::Step>& steps);
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

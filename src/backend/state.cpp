@@ -6,7 +6,7 @@
 #include <map>
 #include <vector>
 
-namespace steel::backend {
+namespace libsteel::backend {
 namespace {
 
 using ir::Opcode;
@@ -89,4 +89,4 @@ bool carries_state(const ir::Design& design) {
                              [&](const ir::CoreConfig& core) { return !core.stateless && keeps_state(design, core); });
 }
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

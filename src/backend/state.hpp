@@ -2,7 +2,7 @@
 
 #include <steel/ir/design.hpp>
 
-namespace steel::backend {
+namespace libsteel::backend {
 
 /// Whether a call's result may depend on what an earlier call left in a variable, a buffer or a fifo. The static data
 /// of kernels is not looked at here.
@@ -11,4 +11,4 @@ namespace steel::backend {
 /// it can tell a first call from a later one. Any other such memory is scratch.
 bool carries_state(const ir::Design& design);
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

@@ -1,7 +1,7 @@
 #include "backend/lower.hpp"
 #include "backend/writes.hpp"
 
-namespace steel::backend {
+namespace libsteel::backend {
 namespace {
 
 using Instructions = std::vector<formats::Instruction>;
@@ -60,4 +60,4 @@ formats::InstructionStream make_instructions(const ir::Design& design, const ir:
   return {design.target, std::move(out)};
 }
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

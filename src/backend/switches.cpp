@@ -8,7 +8,7 @@
 #include <utility>
 #include <vector>
 
-namespace steel::backend {
+namespace libsteel::backend {
 namespace {
 
 namespace port = hw::switch_port;
@@ -103,4 +103,4 @@ void configure_switches(const ir::Design& design, formats::Configuration& out) {
   for (const auto& [at, connections] : switches) configure_switch({at.first, at.second}, connections, out);
 }
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

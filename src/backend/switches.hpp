@@ -4,9 +4,9 @@
 
 #include <steel/ir/design.hpp>
 
-namespace steel::backend {
+namespace libsteel::backend {
 
 /// Appends, switch by switch: circuits, packet masters, then packet slaves with their slots.
 void configure_switches(const ir::Design& design, formats::Configuration& out);
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

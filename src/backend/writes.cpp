@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-namespace steel::backend {
+namespace libsteel::backend {
 namespace {
 
 bool is_linear(const ir::Pattern& words) {
@@ -84,4 +84,4 @@ hw::Descriptor describe(Coord tile, const ir::Pattern& words, int packet) {
   return bd;
 }
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

@@ -8,7 +8,7 @@
 #include <cstdint>
 
 /// The register writes that configurations and instruction streams are made of.
-namespace steel::backend {
+namespace libsteel::backend {
 
 formats::Write write_word(Coord tile, std::uint32_t at, std::uint32_t value, std::uint32_t mask = ~std::uint32_t{0});
 formats::Write write_lock(Coord tile, int id, std::uint32_t value);
@@ -22,4 +22,4 @@ formats::Write write_start(Coord tile, hw::Direction direction, int channel, int
 /// A valid descriptor that visits `words`, but for their offset, behind a header with id `packet` if that is not -1.
 hw::Descriptor describe(Coord tile, const ir::Pattern& words, int packet);
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

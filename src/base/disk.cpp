@@ -14,7 +14,7 @@
 #include <memory>
 #include <system_error>
 
-namespace steel {
+namespace libsteel {
 namespace {
 
 struct Close {
@@ -95,4 +95,4 @@ void replace_file(const std::string& path, std::string_view content, Durability 
   throw failure("write", path, code);
 }
 
-}  // namespace steel
+}  // namespace libsteel

@@ -7,7 +7,7 @@
 #include <string_view>
 
 /// Whole files. Failures throw `Error` with the path and the system's reason.
-namespace steel {
+namespace libsteel {
 
 inline constexpr std::size_t max_file_bytes = std::size_t{1} << 30;
 
@@ -32,4 +32,4 @@ inline std::span<const std::uint8_t> as_bytes(std::string_view text) {
   return {reinterpret_cast<const std::uint8_t*>(text.data()), text.size()};
 }
 
-}  // namespace steel
+}  // namespace libsteel

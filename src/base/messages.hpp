@@ -9,7 +9,7 @@
 #include <type_traits>
 
 /// How the library words and throws its errors. Public headers may not include fmt, and use `base::throw_error`.
-namespace steel {
+namespace libsteel {
 
 /// The parts, one after the other, as the compiler's own messages spell them.
 [[gnu::cold, gnu::noinline]] std::string spell(const auto&... parts) {
@@ -32,4 +32,4 @@ template <class Kind = Error, class... Args>
   throw Kind{fmt::format(sentence, formattable(args)...)};
 }
 
-}  // namespace steel
+}  // namespace libsteel

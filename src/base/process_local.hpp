@@ -6,7 +6,7 @@
 #include <memory>
 #include <utility>
 
-namespace steel::base {
+namespace libsteel::base {
 
 /// How many forks lie between this process and the one that first asked.
 inline unsigned fork_depth() {
@@ -50,4 +50,4 @@ class ProcessLocal {
   unsigned depth_ = 0;
 };
 
-}  // namespace steel::base
+}  // namespace libsteel::base

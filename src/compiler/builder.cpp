@@ -3,7 +3,7 @@
 
 #include <steel/ir/builder.hpp>
 
-namespace steel::ir {
+namespace libsteel::api::ir {
 
 template class BasicTracer<>;
 template struct BasicTracedPattern<>;
@@ -20,4 +20,4 @@ void the_design_counts_or_compares_a_pattern_that_is_not_valid(const char* probl
   fail("a pattern that is counted, listed or compared is not valid: {}", problem);
 }
 
-}  // namespace steel::ir
+}  // namespace libsteel::api::ir

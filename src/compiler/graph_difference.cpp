@@ -6,7 +6,7 @@
 #include <tuple>
 #include <vector>
 
-namespace steel::passes {
+namespace libsteel::passes {
 namespace {
 
 using ir::Opcode;
@@ -105,4 +105,4 @@ std::optional<Difference> first_difference(const ir::Graph& graph, const ir::Gra
   return Difference{base::text("the design"), {}};
 }
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

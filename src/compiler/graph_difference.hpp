@@ -4,7 +4,7 @@
 
 #include <optional>
 
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// Where two recordings of one design part ways.
 struct Difference {
@@ -16,4 +16,4 @@ struct Difference {
 /// was left out, and stands for any.
 std::optional<Difference> first_difference(const ir::Graph& graph, const ir::Graph& other, bool skipping);
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

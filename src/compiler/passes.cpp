@@ -4,7 +4,7 @@
 
 #include <steel/compile.hpp>
 
-namespace steel {
+namespace libsteel {
 
 Image passes::compile_graphs(base::Vec<ir::Graph> graphs) {
   base::Failure failure;
@@ -13,4 +13,4 @@ Image passes::compile_graphs(base::Vec<ir::Graph> graphs) {
   return image;
 }
 
-}  // namespace steel
+}  // namespace libsteel

@@ -3,9 +3,9 @@
 #include <steel/image/image.hpp>
 #include <steel/ir/graph.hpp>
 
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// The library's machine code of the compiler: from the graph of each target to the image. Throws the failure.
 Image compile_graphs(base::Vec<ir::Graph> graphs);
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

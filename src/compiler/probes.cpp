@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <exception>
 
-namespace steel {
+namespace libsteel {
 namespace {
 
 using ir::Probe;
@@ -135,4 +135,4 @@ Image detail::compile_natively(std::initializer_list<Target> targets, const AnyD
   return passes::compile_graphs(record(targets, design, false));
 }
 
-}  // namespace steel
+}  // namespace libsteel

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <string_view>
 
-namespace steel::expr::detail {
+namespace libsteel::api::expr::detail {
 
 void apply_formula(const char* name, float* values, std::ptrdiff_t count) {
   using namespace steel_kernels;
@@ -25,4 +25,4 @@ void apply_formula(const char* name, float* values, std::ptrdiff_t count) {
   apply("gelu", [](const Floats& x) { return formula::gelu(x); });
 }
 
-}  // namespace steel::expr::detail
+}  // namespace libsteel::api::expr::detail

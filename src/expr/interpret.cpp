@@ -12,7 +12,7 @@
 #include <cmath>
 #include <vector>
 
-namespace steel::expr::detail {
+namespace libsteel::api::expr::detail {
 namespace {
 
 using ir::Opcode;
@@ -160,4 +160,4 @@ void interpret(const Module& module, const Vec<Shape>& shapes, const Vec<const v
   }
 }
 
-}  // namespace steel::expr::detail
+}  // namespace libsteel::api::expr::detail

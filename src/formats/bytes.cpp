@@ -1,6 +1,6 @@
 #include "formats/bytes.hpp"
 
-namespace steel::formats {
+namespace libsteel::formats {
 
 void check_size(std::size_t bytes, const char* name) {
   if (bytes > max_file_bytes) fail("{} has {} bytes, over the limit of {} MiB", name, bytes, max_file_bytes >> 20);
@@ -57,4 +57,4 @@ std::size_t Record::append_aligned(const Record& item) {
 
 Record& Record::sign() { return word(bytes.size() - 4, header_checksum(std::span(bytes).first(bytes.size() - 4))); }
 
-}  // namespace steel::formats
+}  // namespace libsteel::formats

@@ -11,7 +11,7 @@
 #include <vector>
 
 /// Bounds-checked reading and plain writing of the formats' little-endian records.
-namespace steel::formats {
+namespace libsteel::formats {
 
 static_assert(std::endian::native == std::endian::little);
 
@@ -75,4 +75,4 @@ struct Record {
 /// Throws if `bytes` is over `max_file_bytes`.
 void check_size(std::size_t bytes, const char* name);
 
-}  // namespace steel::formats
+}  // namespace libsteel::formats

@@ -4,7 +4,7 @@
 
 #include <steel/target/registers.hpp>
 
-namespace steel::formats {
+namespace libsteel::formats {
 namespace {
 
 constexpr std::size_t header_bytes = 20;
@@ -119,4 +119,4 @@ Configuration read_cdo(std::span<const std::uint8_t> bytes) {
   return configuration;
 }
 
-}  // namespace steel::formats
+}  // namespace libsteel::formats

@@ -7,7 +7,7 @@
 #include <vector>
 
 /// The configuration data object: the register writes that set an array up.
-namespace steel::formats {
+namespace libsteel::formats {
 
 /// Writes `words` from `address` on. A mask other than all ones goes with a single word.
 struct Write {
@@ -30,4 +30,4 @@ std::vector<std::uint8_t> write_cdo(const Configuration& configuration);
 /// Throws `Error`, naming the cause, on anything but a whole CDO.
 Configuration read_cdo(std::span<const std::uint8_t> bytes);
 
-}  // namespace steel::formats
+}  // namespace libsteel::formats

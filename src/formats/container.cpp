@@ -4,7 +4,7 @@
 
 #include <xxhash.h>
 
-namespace steel::formats {
+namespace libsteel::formats {
 namespace {
 
 constexpr char magic[] = "xclbin2";
@@ -108,4 +108,4 @@ View Container::section(SectionKind kind) const {
   fail("the xclbin lacks {}, which an NPU needs", name_of(kind));
 }
 
-}  // namespace steel::formats
+}  // namespace libsteel::formats

@@ -7,7 +7,7 @@
 #include <vector>
 
 /// The outside of an xclbin: a header and numbered sections.
-namespace steel::formats {
+namespace libsteel::formats {
 
 enum class SectionKind : std::uint32_t {
   metadata = 2,
@@ -42,4 +42,4 @@ class Container {
   View table_;
 };
 
-}  // namespace steel::formats
+}  // namespace libsteel::formats

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-namespace steel::formats {
+namespace libsteel::formats {
 namespace {
 
 constexpr const char* file = "the ELF file";
@@ -195,4 +195,4 @@ std::vector<std::uint8_t> rename_symbols(std::span<const std::uint8_t> object, c
                          : Reader<Narrow>(object).renamed(symbols, suffix);
 }
 
-}  // namespace steel::formats
+}  // namespace libsteel::formats

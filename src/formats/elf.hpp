@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace steel::formats {
+namespace libsteel::formats {
 
 /// What steel needs of a little-endian ELF file of either class. It views the file's bytes, and every index in it is in
 /// range. Types and flags have the values of <elf.h>.
@@ -65,4 +65,4 @@ Elf read_elf(std::span<const std::uint8_t> bytes);
 std::vector<std::uint8_t> rename_symbols(std::span<const std::uint8_t> object, const std::set<std::size_t>& symbols,
                                          std::string_view suffix);
 
-}  // namespace steel::formats
+}  // namespace libsteel::formats

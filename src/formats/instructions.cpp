@@ -4,7 +4,7 @@
 
 #include <steel/target/registers.hpp>
 
-namespace steel::formats {
+namespace libsteel::formats {
 namespace {
 
 constexpr const char* file = "the instruction stream";
@@ -213,4 +213,4 @@ InstructionStream read_instructions(std::span<const std::uint8_t> bytes) {
   return stream;
 }
 
-}  // namespace steel::formats
+}  // namespace libsteel::formats

@@ -10,7 +10,7 @@
 #include <vector>
 
 /// The instruction stream, which the firmware executes on every call.
-namespace steel::formats {
+namespace libsteel::formats {
 
 /// Waits for one task-complete token from each channel of a block of tiles.
 struct Sync {
@@ -58,4 +58,4 @@ std::vector<std::uint8_t> write_instructions_elf(const InstructionStream& stream
 /// Throws `Error`, naming the cause, on anything but a whole stream.
 InstructionStream read_instructions(std::span<const std::uint8_t> bytes);
 
-}  // namespace steel::formats
+}  // namespace libsteel::formats

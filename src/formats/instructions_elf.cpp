@@ -9,7 +9,7 @@
 #include <limits>
 #include <map>
 
-namespace steel::formats {
+namespace libsteel::formats {
 namespace {
 
 constexpr const char* file = "the instruction stream";
@@ -147,4 +147,4 @@ std::vector<std::uint8_t> write_instructions_elf(const InstructionStream& stream
   return assemble(contents);
 }
 
-}  // namespace steel::formats
+}  // namespace libsteel::formats

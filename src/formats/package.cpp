@@ -4,7 +4,7 @@
 
 #include <xxhash.h>
 
-namespace steel::formats {
+namespace libsteel::formats {
 namespace {
 
 constexpr const char* file = "the package";
@@ -76,4 +76,4 @@ std::vector<Part> read_package(std::span<const std::uint8_t> bytes) {
   return parts;
 }
 
-}  // namespace steel::formats
+}  // namespace libsteel::formats

@@ -6,7 +6,7 @@
 #include <vector>
 
 /// The file that holds an image with its machine code. docs/packages.md describes it.
-namespace steel::formats {
+namespace libsteel::formats {
 
 /// A `kernel_state` part is empty: it says that a kernel of its design has static data that it can change.
 enum class PartKind : std::uint32_t { image = 1, xclbin = 2, simulator_core = 3, kernel_state = 4 };
@@ -30,4 +30,4 @@ std::vector<std::uint8_t> write_package(std::span<const Part> parts);
 /// package.
 std::vector<Part> read_package(std::span<const std::uint8_t> bytes);
 
-}  // namespace steel::formats
+}  // namespace libsteel::formats

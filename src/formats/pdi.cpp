@@ -2,7 +2,7 @@
 
 #include "formats/bytes.hpp"
 
-namespace steel::formats {
+namespace libsteel::formats {
 namespace {
 
 constexpr std::uint32_t magic[] = {0x000000DD, 0x11223344, 0x55667788, 0x99AABBCC};
@@ -88,4 +88,4 @@ std::span<const std::uint8_t> read_pdi(std::span<const std::uint8_t> bytes) {
   return stored.part(0, in_bytes(partition::plain_length), "the CDO").bytes();
 }
 
-}  // namespace steel::formats
+}  // namespace libsteel::formats

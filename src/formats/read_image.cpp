@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <limits>
 
-namespace steel::formats {
+namespace libsteel::formats {
 namespace {
 
 constexpr std::size_t max_image_bytes = 64 << 20;
@@ -119,4 +119,4 @@ std::vector<ir::Design> read_image(Bytes image) {
   return designs;
 }
 
-}  // namespace steel::formats
+}  // namespace libsteel::formats

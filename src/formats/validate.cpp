@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace steel::formats {
+namespace libsteel::formats {
 namespace {
 
 constexpr bool within(std::int64_t value, std::int64_t low, std::int64_t high) { return value >= low && value <= high; }
@@ -157,4 +157,4 @@ const char* find_inconsistency(const ir::Design& design) {
   return nullptr;
 }
 
-}  // namespace steel::formats
+}  // namespace libsteel::formats

@@ -2,7 +2,7 @@
 
 #include <steel/ir/design.hpp>
 
-namespace steel::formats {
+namespace libsteel::formats {
 
 /// The first index or number of a design that is out of range, as a phrase; null if there is none. The checksum
 /// catches accidents; this makes an image that was built by other means safe to lower, check and simulate.
@@ -18,4 +18,4 @@ constexpr bool sound(ir::Element element) {
          element.bytes == ir::traits(element.scalar).bytes;
 }
 
-}  // namespace steel::formats
+}  // namespace libsteel::formats

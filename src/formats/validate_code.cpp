@@ -6,7 +6,7 @@
 #include <functional>
 #include <vector>
 
-namespace steel::formats {
+namespace libsteel::formats {
 namespace {
 
 using ir::Opcode;
@@ -159,4 +159,4 @@ const char* find_inconsistency(const ir::Design& design, const ir::Sequence& seq
   });
 }
 
-}  // namespace steel::formats
+}  // namespace libsteel::formats

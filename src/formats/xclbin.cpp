@@ -5,7 +5,7 @@
 
 #include <steel/target/tile.hpp>
 
-namespace steel::formats {
+namespace libsteel::formats {
 namespace {
 
 /// Ties the kernel to its PDI: the metadata, the IP layout and the partition all hold it.
@@ -203,4 +203,4 @@ Xclbin read_xclbin(std::span<const std::uint8_t> bytes) {
   return xclbin;
 }
 
-}  // namespace steel::formats
+}  // namespace libsteel::formats

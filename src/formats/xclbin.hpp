@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-namespace steel::formats {
+namespace libsteel::formats {
 
 /// What an xclbin says. It does not name its generation of NPU: the instruction stream does.
 struct Xclbin {
@@ -29,4 +29,4 @@ std::vector<std::uint8_t> write_xclbin(const Xclbin& xclbin);
 /// also checked against its hash.
 Xclbin read_xclbin(std::span<const std::uint8_t> bytes);
 
-}  // namespace steel::formats
+}  // namespace libsteel::formats

@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <exception>
 
-namespace steel {
+namespace libsteel::api {
 namespace {
 
 /// A call, with all that it needs.
@@ -152,4 +152,4 @@ host::Pending CallBatch::start() const {
   return host::Pending{host::Handle{new Started(state_.as<BatchState>().calls)}};
 }
 
-}  // namespace steel
+}  // namespace libsteel::api

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-namespace steel::host {
+namespace libsteel::api::host {
 namespace {
 
 using Copies = std::vector<std::vector<std::uint8_t>>;
@@ -88,4 +88,4 @@ class Comparison final : public Wrapper {
 
 Handle make_comparison(const Handle& npu) { return Handle{new Comparison(npu)}; }
 
-}  // namespace steel::host
+}  // namespace libsteel::api::host

@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-namespace steel::host {
+namespace libsteel::api::host {
 namespace {
 
 // The latest plan stays, whatever its length.
@@ -114,4 +114,4 @@ bool DesignState::takes(int sequence, std::span<const Argument> arguments) {
   }
 }
 
-}  // namespace steel::host
+}  // namespace libsteel::api::host

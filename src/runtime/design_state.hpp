@@ -10,7 +10,7 @@
 #include <span>
 #include <vector>
 
-namespace steel::host {
+namespace libsteel::api::host {
 
 struct Call {
   int sequence;
@@ -74,4 +74,4 @@ class DesignState final : public Shared {
   std::vector<Staging> stagings_;  ///< by place in the chain
 };
 
-}  // namespace steel::host
+}  // namespace libsteel::api::host

@@ -12,7 +12,7 @@
 #include <cstdlib>
 #include <mutex>
 
-namespace steel {
+namespace libsteel::api {
 namespace {
 
 using host::Engine;
@@ -117,4 +117,4 @@ bool Device::uses_in_place(const host::Argument& argument) const {
   return argument.shape.rank > 0 && host::lies_in_reach(engine_.as<Engine>(), argument, argument.writable);
 }
 
-}  // namespace steel
+}  // namespace libsteel::api

@@ -17,7 +17,7 @@
 #include <string_view>
 
 /// What a kind of device supplies. Checking, staging and planning a call are the same for all, and stay outside.
-namespace steel::host {
+namespace libsteel::api::host {
 
 using Memory = std::span<std::uint8_t>;
 
@@ -106,4 +106,4 @@ Handle make_simulator(std::span<const Target> targets, const SimulatorOptions& o
 /// An `Engine` that runs each call on `npu` and on the simulator, and says on stderr how their outputs compare.
 Handle make_comparison(const Handle& npu);
 
-}  // namespace steel::host
+}  // namespace libsteel::api::host

@@ -6,7 +6,7 @@
 
 #include <steel/host/files.hpp>
 
-namespace steel {
+namespace libsteel::api {
 namespace {
 
 base::Vec<std::uint8_t> read_checked(host::Path path, const auto& check) {
@@ -41,4 +41,4 @@ Package load_package(host::Path path) {
   return Package{read_checked(path, [](Bytes bytes) { formats::read_image(formats::read_package(bytes)[0].content); })};
 }
 
-}  // namespace steel
+}  // namespace libsteel::api

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace steel::host {
+namespace libsteel::api::host {
 
 Handle::Handle(const Handle& other) noexcept : object_(other.object_) { ++object_->handles; }
 
@@ -16,4 +16,4 @@ Handle::~Handle() {
   if (--object_->handles == 0) delete object_;
 }
 
-}  // namespace steel::host
+}  // namespace libsteel::api::host

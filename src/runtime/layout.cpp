@@ -10,7 +10,7 @@
 #include <algorithm>
 #include <vector>
 
-namespace steel::host {
+namespace libsteel::api::host {
 namespace {
 
 using Index = std::int64_t;
@@ -163,4 +163,4 @@ void unpack(const std::uint8_t* packed, const Argument& tensor) {
   for_each_plane(tensor, [&](const Plane& plane) { copy_plane(next_packed(next, plane, bytes), plane, bytes); });
 }
 
-}  // namespace steel::host
+}  // namespace libsteel::api::host

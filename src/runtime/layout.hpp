@@ -5,7 +5,7 @@
 #include <cstdint>
 
 /// Where the elements of a tensor argument lie.
-namespace steel::host {
+namespace libsteel::api::host {
 
 /// Whether they lie in row-major order, with no gaps.
 bool is_packed(const Argument& tensor);
@@ -16,4 +16,4 @@ bool may_overlap(const Argument& a, const Argument& b);
 void pack(const Argument& tensor, std::uint8_t* packed);
 void unpack(const std::uint8_t* packed, const Argument& tensor);
 
-}  // namespace steel::host
+}  // namespace libsteel::api::host

@@ -6,7 +6,7 @@
 
 #include <fmt/core.h>
 
-namespace steel {
+namespace libsteel::api {
 namespace {
 
 std::string sequence_names(const ir::Design& design) {
@@ -70,4 +70,4 @@ Timeline LoadedDesign::timeline() const { return state_.as<host::DesignState>().
 
 Target LoadedDesign::target() const { return state_.as<host::DesignState>().design().target; }
 
-}  // namespace steel
+}  // namespace libsteel::api

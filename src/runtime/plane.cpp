@@ -5,7 +5,7 @@
 #include <cstring>
 #include <utility>
 
-namespace steel::host {
+namespace libsteel::api::host {
 namespace {
 
 using Index = std::int64_t;
@@ -100,4 +100,4 @@ void copy_plane(const Plane& from, const Plane& to, int bytes) {
   copy_to_rows(from, to, bytes);
 }
 
-}  // namespace steel::host
+}  // namespace libsteel::api::host

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace steel::host {
+namespace libsteel::api::host {
 
 /// The last two dimensions of a tensor, somewhere in memory. Strides count bytes.
 struct Plane {
@@ -19,4 +19,4 @@ struct Plane {
 /// Between planes of one shape, whose elements have `bytes` each.
 void copy_plane(const Plane& from, const Plane& to, int bytes);
 
-}  // namespace steel::host
+}  // namespace libsteel::api::host

@@ -2,7 +2,7 @@
 
 #include <set>
 
-namespace steel::host {
+namespace libsteel::api::host {
 namespace {
 
 struct ForkRegistry {
@@ -96,4 +96,4 @@ void Queue::work(Worker& worker) {
   }
 }
 
-}  // namespace steel::host
+}  // namespace libsteel::api::host

@@ -9,7 +9,7 @@
 #include <mutex>
 #include <thread>
 
-namespace steel::host {
+namespace libsteel::api::host {
 
 /// The locks of a loaded design, in the order in which they are taken. A `fork` takes them too, so that the child does
 /// not find a call that another thread has left half done.
@@ -68,4 +68,4 @@ class Queue {
   base::ProcessLocal<Worker> worker_;
 };
 
-}  // namespace steel::host
+}  // namespace libsteel::api::host

@@ -2,7 +2,7 @@
 #include "backend/cores/build.hpp"
 #include "runtime/engine.hpp"
 
-namespace steel {
+namespace libsteel {
 
 backend::CoreBinaries backend::build_stand_ins(const ir::Design& /*design*/, std::string_view /*cpu*/,
                                                bool /*counting*/) {
@@ -18,4 +18,4 @@ host::Handle host::make_simulator(std::span<const Target> /*targets*/, const Sim
   fail("steel-runtime has no simulator; link steel for that, or ask Device::npu() why no NPU can be used");
 }
 
-}  // namespace steel
+}  // namespace libsteel

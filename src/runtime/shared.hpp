@@ -4,7 +4,7 @@
 
 #include <atomic>
 
-namespace steel::host {
+namespace libsteel::api::host {
 
 /// What a `Handle` holds.
 struct Shared {
@@ -16,4 +16,4 @@ struct Shared {
   virtual ~Shared() = default;
 };
 
-}  // namespace steel::host
+}  // namespace libsteel::api::host

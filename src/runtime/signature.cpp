@@ -7,7 +7,7 @@
 #include <cstring>
 #include <limits>
 
-namespace steel::host {
+namespace libsteel::api::host {
 namespace {
 
 using Extents = std::span<std::int64_t>;
@@ -194,4 +194,4 @@ std::vector<Argument> stand_ins_for(const ir::Sequence& sequence, std::span<cons
   return arguments;
 }
 
-}  // namespace steel::host
+}  // namespace libsteel::api::host

@@ -8,7 +8,7 @@
 #include <vector>
 
 /// Whether what a call is given fits what its sequence declares.
-namespace steel::host {
+namespace libsteel::api::host {
 
 /// The name of a `Runtime` that was given none.
 inline constexpr std::string_view default_sequence = "main";
@@ -27,4 +27,4 @@ std::vector<Argument> stand_ins_for(const ir::Sequence& sequence, std::span<cons
 /// The number of elements. Throws `Error` on a negative extent, and on more bytes than a device addresses.
 std::int64_t checked_count(const Shape& shape, int element_bytes);
 
-}  // namespace steel::host
+}  // namespace libsteel::api::host

@@ -11,7 +11,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-namespace steel::host {
+namespace libsteel::api::host {
 namespace {
 
 constexpr double longest_time_limit = 1e9;  ///< seconds; it stands for infinity too
@@ -179,4 +179,4 @@ Handle make_simulator(std::span<const Target> targets, const SimulatorOptions& o
   return Handle{new SimulatedEngine(targets, options, machine)};
 }
 
-}  // namespace steel::host
+}  // namespace libsteel::api::host

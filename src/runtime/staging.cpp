@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace steel::host {
+namespace libsteel::api::host {
 namespace {
 
 bool is_output(const ir::Argument& declared) { return host::is_output(declared.access); }
@@ -97,4 +97,4 @@ void Staging::scatter() const {
   }
 }
 
-}  // namespace steel::host
+}  // namespace libsteel::api::host

@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-namespace steel::host {
+namespace libsteel::api::host {
 
 /// Throws `Error` if two elements of outputs share memory, where the result would depend on an unstated order.
 void check_outputs_apart(const ir::Sequence& sequence, std::span<const Argument> arguments);
@@ -49,4 +49,4 @@ class Staging {
   std::vector<std::unique_ptr<Allocation>> copies_;  ///< by buffer
 };
 
-}  // namespace steel::host
+}  // namespace libsteel::api::host

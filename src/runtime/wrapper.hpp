@@ -2,7 +2,7 @@
 
 #include "runtime/engine.hpp"
 
-namespace steel::host {
+namespace libsteel::api::host {
 
 /// An engine that is another one, but for how it configures a design.
 class Wrapper : public Engine {
@@ -24,4 +24,4 @@ class Wrapper : public Engine {
   Handle inner_;
 };
 
-}  // namespace steel::host
+}  // namespace libsteel::api::host

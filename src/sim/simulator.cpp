@@ -5,7 +5,7 @@
 
 #include <steel/host/timeline.hpp>
 
-namespace steel::sim {
+namespace libsteel::sim {
 
 struct Simulator::State {
   Setup setup;
@@ -52,4 +52,4 @@ void Simulator::run(const formats::InstructionStream& stream, std::span<const st
   }
 }
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

@@ -13,13 +13,13 @@
 #include <string>
 #include <vector>
 
-namespace steel {
+namespace libsteel::api {
 struct Timeline;
-}
+}  // namespace libsteel::api
 
 /// The register-level simulator. It reads what an NPU would be given, and nothing else but stand-ins for the
 /// cores' machine code.
-namespace steel::sim {
+namespace libsteel::sim {
 
 /// A ring of objects that a core takes and gives back in order, one for each count of the two locks. Without both
 /// locks, the core holds the objects all the time. Addresses and lock ids are as the core sees them.
@@ -120,4 +120,4 @@ class Simulator {
   std::unique_ptr<State> state_;
 };
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

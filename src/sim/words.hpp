@@ -8,7 +8,7 @@
 #include <string>
 
 /// The wording of the simulator's messages.
-namespace steel::sim {
+namespace libsteel::sim {
 
 inline std::string hex(std::uint64_t number) {
   std::string digits;
@@ -18,4 +18,4 @@ inline std::string hex(std::uint64_t number) {
 
 inline std::string tile_name(Coord tile) { return spell(hw::resources(tile).name, " ", tile); }
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

@@ -16,7 +16,7 @@ void tuned(input_stream<int32>* in, output_stream<int32>* out);
 namespace {
 
 using namespace adf;
-using namespace steel::test;
+using namespace libsteel::test;
 
 /// A graph that a test wires from outside.
 struct Bench : graph {

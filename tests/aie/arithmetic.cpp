@@ -1,6 +1,6 @@
 #include "fixture.hpp"
 
-using namespace steel::test;
+using namespace libsteel::test;
 
 namespace {
 

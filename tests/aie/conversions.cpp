@@ -4,7 +4,7 @@
 #include "fixture.hpp"
 #include "support/support.hpp"
 
-using namespace steel::test;
+using namespace libsteel::test;
 
 namespace {
 

@@ -2,7 +2,7 @@
 #include "support/process.hpp"
 #include "support/support.hpp"
 
-using namespace steel::test;
+using namespace libsteel::test;
 
 namespace {
 

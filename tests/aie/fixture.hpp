@@ -4,7 +4,7 @@
 
 #include <aie_api/aie.hpp>
 
-namespace steel::test {
+namespace libsteel::test {
 
 inline constexpr unsigned rounding_modes[] = {0, 1, 2, 3, 8, 9, 10, 11, 12, 13};
 
@@ -59,8 +59,8 @@ unsigned wrong_lanes(const steel_aie::Raw<T, N>& v, const auto& expected) {
   return wrong;
 }
 
-}  // namespace steel::test
+}  // namespace libsteel::test
 
 /// Checks that each lane `i` of a vector equals the expression.
 #define CHECK_LANES(v, ...) \
-  CHECK(steel::test::wrong_lanes(v, [&]([[maybe_unused]] unsigned i) { return __VA_ARGS__; }) == 0)
+  CHECK(libsteel::test::wrong_lanes(v, [&]([[maybe_unused]] unsigned i) { return __VA_ARGS__; }) == 0)

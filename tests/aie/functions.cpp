@@ -2,7 +2,7 @@
 
 #include <array>
 
-using namespace steel::test;
+using namespace libsteel::test;
 
 namespace {
 

@@ -2,7 +2,7 @@
 
 #include "fixture.hpp"
 
-using namespace steel::test;
+using namespace libsteel::test;
 
 namespace {
 

@@ -2,7 +2,7 @@
 
 #include "fixture.hpp"
 
-using namespace steel::test;
+using namespace libsteel::test;
 
 TEST_CASE_TEMPLATE("shuffles move the lanes that they should", T, uint8, float) {
   constexpr unsigned n = 64 / sizeof(T);

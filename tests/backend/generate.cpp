@@ -6,7 +6,7 @@
 #include <cmath>
 #include <limits>
 
-namespace steel::backend {
+namespace libsteel::backend {
 namespace {
 
 using ir::Opcode;
@@ -87,4 +87,4 @@ TEST_CASE_FIXTURE(OneCore, "acquire counts the objects already held, and a windo
 }
 
 }  // namespace
-}  // namespace steel::backend
+}  // namespace libsteel::backend

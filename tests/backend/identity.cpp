@@ -5,7 +5,7 @@
 
 #include <filesystem>
 
-namespace steel::backend {
+namespace libsteel::backend {
 namespace {
 
 namespace fs = std::filesystem;
@@ -54,4 +54,4 @@ TEST_CASE_FIXTURE(Compilers, "a compiler that changes is noticed behind a link, 
 }
 
 }  // namespace
-}  // namespace steel::backend
+}  // namespace libsteel::backend

@@ -11,7 +11,7 @@
 #include <csignal>
 #include <filesystem>
 
-namespace steel::backend {
+namespace libsteel::backend {
 namespace {
 
 namespace fs = std::filesystem;
@@ -184,4 +184,4 @@ TEST_CASE_FIXTURE(Bench, "a cache that cannot be used says why") {
 }
 
 }  // namespace
-}  // namespace steel::backend
+}  // namespace libsteel::backend

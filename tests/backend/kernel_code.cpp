@@ -8,7 +8,7 @@
 
 #include <filesystem>
 
-namespace steel::test {
+namespace libsteel::test {
 namespace {
 
 using Tile = Ints<16>;
@@ -229,4 +229,4 @@ TEST_CASE("variables, buffers and fifos carry state unless each pass starts by o
 }
 
 }  // namespace
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -10,7 +10,7 @@
 #include <algorithm>
 #include <filesystem>
 
-namespace steel::backend {
+namespace libsteel::backend {
 namespace {
 
 namespace fs = std::filesystem;
@@ -227,4 +227,4 @@ TEST_CASE_FIXTURE(Caller, "a prebuilt object or archive is linked") {
 }
 
 }  // namespace
-}  // namespace steel::backend
+}  // namespace libsteel::backend

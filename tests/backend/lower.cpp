@@ -3,7 +3,7 @@
 #include "backend/writes.hpp"
 #include "support/support.hpp"
 
-namespace steel::backend {
+namespace libsteel::backend {
 namespace {
 
 using hw::Bundle;
@@ -130,4 +130,4 @@ TEST_SUITE("reference") {
 }
 
 }  // namespace
-}  // namespace steel::backend
+}  // namespace libsteel::backend

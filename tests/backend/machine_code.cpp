@@ -14,7 +14,7 @@
 #include <algorithm>
 #include <filesystem>
 
-namespace steel::backend {
+namespace libsteel::backend {
 namespace {
 
 namespace fs = std::filesystem;
@@ -190,4 +190,4 @@ TEST_CASE("the real Peano builds a vector kernel for each NPU" * doctest::test_s
 }
 
 }  // namespace
-}  // namespace steel::backend
+}  // namespace libsteel::backend

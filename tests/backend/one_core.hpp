@@ -10,7 +10,7 @@
 #include <memory>
 #include <string>
 
-namespace steel::test {
+namespace libsteel::test {
 
 /// A hand-written program that ends, run on plain memory. Slot s has locks 2s and 2s + 1, and a ring of three objects.
 class OneCore {
@@ -83,4 +83,4 @@ class OneCore {
   std::unique_ptr<Memory> memory_ = std::make_unique<Memory>();
 };
 
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace steel::test {
+namespace libsteel::test {
 namespace {
 
 Image compiled(const auto& body) {
@@ -322,4 +322,4 @@ TEST_CASE("workers that never stop, and a merge whose order may matter") {
 }
 
 }  // namespace
-}  // namespace steel::test
+}  // namespace libsteel::test

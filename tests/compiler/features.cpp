@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-namespace steel::test {
+namespace libsteel::test {
 namespace {
 
 using Chunk = Ints<64>;
@@ -377,4 +377,4 @@ TEST_CASE("compiling while this file compiles gives the same bytes") {
 }
 
 }  // namespace
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -5,7 +5,7 @@
 #include "support/damage.hpp"
 #include "support/running.hpp"
 
-namespace steel::test {
+namespace libsteel::test {
 namespace {
 
 using File = std::vector<std::uint8_t>;
@@ -74,4 +74,4 @@ TEST_CASE("damage under a right checksum is refused, or harmless") {
 }
 
 }  // namespace
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -8,7 +8,7 @@
 #include <random>
 #include <set>
 
-namespace steel::test {
+namespace libsteel::test {
 namespace {
 
 using Positions = std::vector<std::int64_t>;
@@ -144,4 +144,4 @@ TEST_CASE("the tilers") {
 }
 
 }  // namespace
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <random>
 
-namespace steel::test {
+namespace libsteel::test {
 namespace {
 
 using Any = Ints<dynamic>;
@@ -171,4 +171,4 @@ TEST_CASE("a call may not return before its workers have read their parameters")
 }
 
 }  // namespace
-}  // namespace steel::test
+}  // namespace libsteel::test

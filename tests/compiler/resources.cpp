@@ -2,7 +2,7 @@
 #include "mistakes/mistake.hpp"
 #include "support/running.hpp"
 
-namespace steel::test {
+namespace libsteel::test {
 namespace {
 
 /// A worker on (0,2) that copies through each of its private buffers in turn.
@@ -244,4 +244,4 @@ TEST_CASE("what cannot fit is refused, naming the resource") {
 }
 
 }  // namespace
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace steel::test {
+namespace libsteel::test {
 namespace {
 
 /// A worker that adds `addend(core, x)` to the first element of each object.
@@ -359,4 +359,4 @@ TEST_CASE("two words of a stream in one statement are refused") {
 }
 
 }  // namespace
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace steel::test {
+namespace libsteel::test {
 namespace {
 
 using Chunk = Ints<256>;
@@ -250,4 +250,4 @@ TEST_CASE("a call past the stated limits is refused") {
 }
 
 }  // namespace
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace steel::test {
+namespace libsteel::test {
 namespace {
 
 using Any = Ints<dynamic>;
@@ -271,4 +271,4 @@ TEST_CASE("the core checks the use of an object that some path has released") {
 }
 
 }  // namespace
-}  // namespace steel::test
+}  // namespace libsteel::test

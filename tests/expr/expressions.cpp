@@ -7,7 +7,7 @@
 
 #include <limits>
 
-namespace steel::test {
+namespace libsteel::test {
 namespace {
 
 using Eigen::ArrayXXf, Eigen::ArrayXXi;
@@ -322,4 +322,4 @@ TEST_CASE("infinities, NaNs, signed zeros and extreme finite values come out as 
 }
 
 }  // namespace
-}  // namespace steel::test
+}  // namespace libsteel::test

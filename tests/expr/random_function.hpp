@@ -7,7 +7,7 @@
 #include <random>
 #include <vector>
 
-namespace steel::test {
+namespace libsteel::test {
 
 /// Seeded expressions over `x` and `y`, a `row`, and square `weights`, whose elements are all within 1 of zero.
 ///
@@ -96,4 +96,4 @@ class RandomExpressions {
   Real weights_;
 };
 
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -7,8 +7,8 @@
 
 #include <algorithm>
 
-using namespace steel;
-using namespace steel::formats;
+using namespace libsteel;
+using namespace libsteel::formats;
 
 namespace {
 

@@ -5,8 +5,8 @@
 #include "support/damage.hpp"
 #include "support/support.hpp"
 
-using namespace steel;
-using namespace steel::formats;
+using namespace libsteel;
+using namespace libsteel::formats;
 
 namespace {
 

@@ -7,7 +7,7 @@
 
 #include <steel/image/schema.hpp>
 
-using namespace steel;
+using namespace libsteel;
 
 // The length and the checksum are put right, or hardly any input would get past them.
 void fuzz(std::span<const std::uint8_t> bytes) {

@@ -3,5 +3,5 @@
 #include "fuzz.hpp"
 
 void fuzz(std::span<const std::uint8_t> bytes) {
-  check_round_trip(bytes, steel::formats::read_instructions, steel::formats::write_instructions);
+  check_round_trip(bytes, libsteel::formats::read_instructions, libsteel::formats::write_instructions);
 }

@@ -9,9 +9,9 @@ void fuzz(std::span<const std::uint8_t> bytes) {
   constexpr std::size_t header = 24;
   if (bytes.size() < header) return;
   // The size and the checksum are made right, or nothing behind them would be reached.
-  steel::formats::Record file;
+  libsteel::formats::Record file;
   file.put(0, bytes).word(12, bytes.size());
   file.set<std::uint64_t>(16, XXH3_64bits(bytes.data() + header, bytes.size() - header));
-  const auto parts = steel::formats::read_package(file.bytes);
-  if (steel::formats::read_package(steel::formats::write_package(parts)).size() != parts.size()) std::abort();
+  const auto parts = libsteel::formats::read_package(file.bytes);
+  if (libsteel::formats::read_package(libsteel::formats::write_package(parts)).size() != parts.size()) std::abort();
 }

@@ -3,5 +3,5 @@
 #include "fuzz.hpp"
 
 void fuzz(std::span<const std::uint8_t> bytes) {
-  check_round_trip(bytes, steel::formats::read_xclbin, steel::formats::write_xclbin);
+  check_round_trip(bytes, libsteel::formats::read_xclbin, libsteel::formats::write_xclbin);
 }

@@ -4,7 +4,7 @@
 
 #include "mistakes/mistake.hpp"
 
-namespace steel::test {
+namespace libsteel::test {
 
 struct BreakFromALoop : Mistake {
   template <bool Wrong>
@@ -22,4 +22,4 @@ struct BreakFromALoop : Mistake {
   }
 };
 
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -4,7 +4,7 @@
 
 #include "mistakes/mistake.hpp"
 
-namespace steel::test {
+namespace libsteel::test {
 
 struct ColumnPastItsRow : Mistake {
   template <bool Wrong>
@@ -24,4 +24,4 @@ struct ColumnPastItsRow : Mistake {
   }
 };
 
-}  // namespace steel::test
+}  // namespace libsteel::test

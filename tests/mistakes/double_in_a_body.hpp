@@ -4,7 +4,7 @@
 
 #include "mistakes/mistake.hpp"
 
-namespace steel::test {
+namespace libsteel::test {
 
 struct DoubleInABody : Mistake {
   static constexpr bool type_error = true;
@@ -23,4 +23,4 @@ struct DoubleInABody : Mistake {
   static constexpr std::int32_t expected(const std::int32_t* input, int i) { return input[i] / 2; }
 };
 
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -4,7 +4,7 @@
 
 #include "mistakes/mistake.hpp"
 
-namespace steel::test {
+namespace libsteel::test {
 
 struct IfOnAValue : Mistake {
   static constexpr bool type_error = true;
@@ -27,4 +27,4 @@ struct IfOnAValue : Mistake {
   }
 };
 
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -4,7 +4,7 @@
 
 #include "mistakes/mistake.hpp"
 
-namespace steel::test {
+namespace libsteel::test {
 
 struct M04 : Mistake {
   template <bool Wrong>
@@ -13,4 +13,4 @@ struct M04 : Mistake {
   }
 };
 
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -4,7 +4,7 @@
 
 #include "mistakes/mistake.hpp"
 
-namespace steel::test {
+namespace libsteel::test {
 
 struct M05 : Mistake {
   template <bool Wrong>
@@ -19,4 +19,4 @@ struct M05 : Mistake {
   }
 };
 
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -4,7 +4,7 @@
 
 #include "mistakes/mistake.hpp"
 
-namespace steel::test {
+namespace libsteel::test {
 
 struct M06 : Mistake {
   template <bool Wrong>
@@ -19,4 +19,4 @@ struct M06 : Mistake {
   }
 };
 
-}  // namespace steel::test
+}  // namespace libsteel::test

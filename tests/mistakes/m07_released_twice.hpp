@@ -4,7 +4,7 @@
 
 #include "mistakes/mistake.hpp"
 
-namespace steel::test {
+namespace libsteel::test {
 
 struct M07 : Mistake {
   template <bool Wrong>
@@ -16,4 +16,4 @@ struct M07 : Mistake {
   }
 };
 
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -4,7 +4,7 @@
 
 #include "mistakes/mistake.hpp"
 
-namespace steel::test {
+namespace libsteel::test {
 
 struct M08 : Mistake {
   template <bool Wrong>
@@ -18,4 +18,4 @@ struct M08 : Mistake {
   }
 };
 
-}  // namespace steel::test
+}  // namespace libsteel::test

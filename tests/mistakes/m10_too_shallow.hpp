@@ -4,7 +4,7 @@
 
 #include "mistakes/mistake.hpp"
 
-namespace steel::test {
+namespace libsteel::test {
 
 struct M10 : Mistake {
   template <bool Wrong>
@@ -25,4 +25,4 @@ struct M10 : Mistake {
   static constexpr std::int32_t expected(const std::int32_t* input, int i) { return folded(input, i / 256 * 3, 3, i); }
 };
 
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -4,7 +4,7 @@
 
 #include "mistakes/mistake.hpp"
 
-namespace steel::test {
+namespace libsteel::test {
 
 struct M11 : Mistake {
   template <bool Wrong>
@@ -28,4 +28,4 @@ struct M11 : Mistake {
   }
 };
 
-}  // namespace steel::test
+}  // namespace libsteel::test

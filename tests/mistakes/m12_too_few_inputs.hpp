@@ -4,7 +4,7 @@
 
 #include "mistakes/mistake.hpp"
 
-namespace steel::test {
+namespace libsteel::test {
 
 struct M12 : Mistake {
   template <bool Wrong>
@@ -15,4 +15,4 @@ struct M12 : Mistake {
   static constexpr std::int32_t expected(const std::int32_t* input, int i) { return folded(input, 0, 4, i); }
 };
 
-}  // namespace steel::test
+}  // namespace libsteel::test

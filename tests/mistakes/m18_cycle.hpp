@@ -4,7 +4,7 @@
 
 #include "mistakes/mistake.hpp"
 
-namespace steel::test {
+namespace libsteel::test {
 
 struct M18 : Mistake {
   template <bool Wrong>
@@ -32,4 +32,4 @@ struct M18 : Mistake {
   }
 };
 
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -4,7 +4,7 @@
 
 #include "mistakes/mistake.hpp"
 
-namespace steel::test {
+namespace libsteel::test {
 
 struct M19 : Mistake {
   template <bool Wrong>
@@ -17,4 +17,4 @@ struct M19 : Mistake {
   }
 };
 
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -4,7 +4,7 @@
 
 #include "mistakes/mistake.hpp"
 
-namespace steel::test {
+namespace libsteel::test {
 
 struct M20 : Mistake {
   template <bool Wrong>
@@ -20,4 +20,4 @@ struct M20 : Mistake {
   }
 };
 
-}  // namespace steel::test
+}  // namespace libsteel::test

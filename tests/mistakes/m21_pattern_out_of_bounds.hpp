@@ -4,7 +4,7 @@
 
 #include "mistakes/mistake.hpp"
 
-namespace steel::test {
+namespace libsteel::test {
 
 struct M21 : Mistake {
   template <bool Wrong>
@@ -21,4 +21,4 @@ struct M21 : Mistake {
   }
 };
 
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -4,7 +4,7 @@
 
 #include "mistakes/mistake.hpp"
 
-namespace steel::test {
+namespace libsteel::test {
 
 struct M23 : Mistake {
   template <bool Wrong>
@@ -15,4 +15,4 @@ struct M23 : Mistake {
   }
 };
 
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -6,7 +6,7 @@
 
 #include "mistakes/mistake.hpp"
 
-namespace steel::test {
+namespace libsteel::test {
 
 struct M24 : Mistake {
   static constexpr bool type_error = true;
@@ -26,4 +26,4 @@ struct M24 : Mistake {
   }
 };
 
-}  // namespace steel::test
+}  // namespace libsteel::test

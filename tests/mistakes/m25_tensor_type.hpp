@@ -6,7 +6,7 @@
 
 #include "mistakes/mistake.hpp"
 
-namespace steel::test {
+namespace libsteel::test {
 
 struct M25 : Mistake {
   static constexpr bool type_error = true;
@@ -21,4 +21,4 @@ struct M25 : Mistake {
   }
 };
 
-}  // namespace steel::test
+}  // namespace libsteel::test

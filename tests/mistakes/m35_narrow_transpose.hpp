@@ -4,7 +4,7 @@
 
 #include "mistakes/mistake.hpp"
 
-namespace steel::test {
+namespace libsteel::test {
 
 struct M35 : Mistake {
   template <bool Wrong>
@@ -20,4 +20,4 @@ struct M35 : Mistake {
   static constexpr std::int32_t expected(const std::int32_t* input, int i) { return input[i % 32 * 32 + i / 32]; }
 };
 
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -7,7 +7,7 @@
 /// Each other header here is one mistake. `design<true>` makes it, and the file's `// error:` lines have the text that
 /// must result, from a compiler and from `compile` at run time. `design<false>` is its correct twin, which must run.
 /// A file with no such line holds what other tools get wrong, and steel simply does.
-namespace steel::test {
+namespace libsteel::test {
 
 using Chunk = Ints<256>;
 
@@ -88,4 +88,4 @@ constexpr std::int32_t folded(const std::int32_t* input, int first, int count, i
   return sum;
 }
 
-}  // namespace steel::test
+}  // namespace libsteel::test

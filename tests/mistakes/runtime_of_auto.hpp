@@ -4,7 +4,7 @@
 
 #include "mistakes/mistake.hpp"
 
-namespace steel::test {
+namespace libsteel::test {
 
 struct RuntimeOfAuto : Mistake {
   static constexpr bool type_error = true;
@@ -20,4 +20,4 @@ struct RuntimeOfAuto : Mistake {
   }
 };
 
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -4,7 +4,7 @@
 
 #include "mistakes/mistake.hpp"
 
-namespace steel::test {
+namespace libsteel::test {
 
 struct StateInABody : Mistake {
   template <bool Wrong>
@@ -17,4 +17,4 @@ struct StateInABody : Mistake {
   }
 };
 
-}  // namespace steel::test
+}  // namespace libsteel::test

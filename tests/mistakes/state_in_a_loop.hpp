@@ -4,7 +4,7 @@
 
 #include "mistakes/mistake.hpp"
 
-namespace steel::test {
+namespace libsteel::test {
 
 struct StateInALoop : Mistake {
   template <bool Wrong>
@@ -27,4 +27,4 @@ struct StateInALoop : Mistake {
   static constexpr std::int32_t expected(const std::int32_t* input, int i) { return input[i] + i % 2; }
 };
 
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -44,7 +44,7 @@
 #include "mistakes/unassigned_handle.hpp"
 #include "support/running.hpp"
 
-namespace steel::test {
+namespace libsteel::test {
 namespace {
 
 using DesignPointer = void (*)(Program&);
@@ -131,4 +131,4 @@ TEST_CASE("what is a mistake under IRON, but not in steel, simply runs") {
 }
 
 }  // namespace
-}  // namespace steel::test
+}  // namespace libsteel::test

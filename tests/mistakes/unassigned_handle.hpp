@@ -5,7 +5,7 @@
 
 #include "mistakes/mistake.hpp"
 
-namespace steel::test {
+namespace libsteel::test {
 
 struct UnassignedHandle : Mistake {
   template <bool Wrong>
@@ -21,4 +21,4 @@ struct UnassignedHandle : Mistake {
   }
 };
 
-}  // namespace steel::test
+}  // namespace libsteel::test

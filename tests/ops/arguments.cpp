@@ -8,7 +8,7 @@
 #include <cmath>
 #include <vector>
 
-namespace steel {
+namespace libsteel {
 namespace {
 
 using Halves = std::vector<bfloat16>;
@@ -109,4 +109,4 @@ TEST_CASE("a token that a query does not see cannot spoil its result") {
 }
 
 }  // namespace
-}  // namespace steel
+}  // namespace libsteel

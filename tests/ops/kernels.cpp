@@ -13,7 +13,7 @@
 #include <cstring>
 #include <string>
 
-namespace steel::test {
+namespace libsteel::test {
 namespace {
 
 using std::int16_t, std::int32_t, std::int8_t, std::uint8_t;
@@ -355,4 +355,4 @@ static_assert(Adds<bfloat16, 32> && !Adds<bfloat16, 40> && !Adds<bfloat16, 0> &&
 static_assert(Normalizes<192, 96> && !Normalizes<128, 96>);
 
 }  // namespace
-}  // namespace steel::test
+}  // namespace libsteel::test

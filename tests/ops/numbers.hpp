@@ -6,7 +6,7 @@
 #include <cmath>
 #include <limits>
 
-namespace steel::test {
+namespace libsteel::test {
 
 using Half = Eigen::bfloat16;
 using Halves = Eigen::Array<Half, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
@@ -70,4 +70,4 @@ inline Doubles rope_of(Doubles x, const Doubles& turns) {
   return x;
 }
 
-}  // namespace steel::test
+}  // namespace libsteel::test

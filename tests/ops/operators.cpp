@@ -9,7 +9,7 @@
 #include <cstdint>
 #include <utility>
 
-namespace steel::test {
+namespace libsteel::test {
 namespace {
 
 using ColumnMajor = Eigen::ArrayXX<Half>;
@@ -238,4 +238,4 @@ TEST_CASE("an expression of the first release runs") {
 }
 
 }  // namespace
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -4,7 +4,7 @@
 #include <steel/expr.hpp>
 #include <steel/ops.hpp>
 
-namespace steel {
+namespace libsteel {
 namespace {
 
 void probe_in_full(const auto& design) { detail::probe({npu1, npu2}, detail::AnyDesign{design}, true); }
@@ -35,4 +35,4 @@ TEST_CASE("a user's worker is probed beside a stock design") {
 }
 
 }  // namespace
-}  // namespace steel
+}  // namespace libsteel

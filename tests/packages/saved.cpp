@@ -8,7 +8,7 @@
 
 #include <numeric>
 
-namespace steel {
+namespace libsteel {
 namespace {
 
 /// Never made anew. It holds ../compiler/version_1.steel, with cores for the simulator on any x86-64 processor, and
@@ -41,4 +41,4 @@ TEST_CASE("a package of format version 1 gives an NPU the xclbins that it was sa
 }
 
 }  // namespace
-}  // namespace steel
+}  // namespace libsteel

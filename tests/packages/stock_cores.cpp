@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <cstdlib>
 
-namespace steel {
+namespace libsteel {
 
 LoadedDesign Device::load_bytes(Bytes image) const {
   for (ir::Design& design : formats::read_image(image)) {
@@ -28,4 +28,4 @@ LoadedDesign Device::load_bytes(Bytes image) const {
   std::_Exit(0);
 }
 
-}  // namespace steel
+}  // namespace libsteel

@@ -8,7 +8,7 @@
 #include <cstring>
 #include <span>
 
-namespace steel::test {
+namespace libsteel::test {
 namespace {
 
 using Kind = Node::Kind;
@@ -218,4 +218,4 @@ TEST_CASE("a random design that compiles computes its graph, and one that is ref
 }
 
 }  // namespace
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -4,7 +4,7 @@
 #include <array>
 #include <deque>
 
-namespace steel::test {
+namespace libsteel::test {
 namespace {
 
 using Kind = Node::Kind;
@@ -174,4 +174,4 @@ bool first_drain_overtakes(const RandomGraph& graph) {
   return false;
 }
 
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <random>
 
-namespace steel::test {
+namespace libsteel::test {
 namespace {
 
 using Kind = Node::Kind;
@@ -203,4 +203,4 @@ class Generator {
 
 RandomGraph random_graph(unsigned seed, bool plain) { return Generator{seed, plain}.run(); }
 
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -8,7 +8,7 @@
 #include <vector>
 
 /// Random designs, as plain graphs that can be evaluated without any part of steel's compiler.
-namespace steel::test {
+namespace libsteel::test {
 
 inline constexpr int object_size = 16;
 inline constexpr int input_size = 1 << 14;
@@ -63,4 +63,4 @@ std::optional<std::vector<std::int32_t>> evaluate(const RandomGraph& graph, cons
 /// Whether the first drain can write more objects than the first fill has read.
 bool first_drain_overtakes(const RandomGraph& graph);
 
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -12,7 +12,7 @@
 #include <map>
 #include <sstream>
 
-namespace steel::test {
+namespace libsteel::test {
 namespace {
 
 template <int Size>
@@ -250,4 +250,4 @@ TEST_SUITE("reference") {
 }
 
 }  // namespace
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -11,7 +11,7 @@
 #include <tuple>
 #include <vector>
 
-namespace steel::test {
+namespace libsteel::test {
 namespace {
 
 using hw::Direction;
@@ -270,4 +270,4 @@ int count_connections(const formats::Configuration& configuration, bool muxes) {
   return count;
 }
 
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -4,7 +4,7 @@
 
 #include <string>
 
-namespace steel::test {
+namespace libsteel::test {
 
 /// What a configuration and an instruction stream make an array do, a line for each channel, descriptor, lock and
 /// instruction, with the free choices taken out: streams are named by their ends, and locks and buffers by first use.
@@ -15,4 +15,4 @@ std::string meaning(const formats::Configuration& configuration, const formats::
 /// The circuit connections of all switches. With `muxes`, those of the shims' multiplexers too.
 int count_connections(const formats::Configuration& configuration, bool muxes);
 
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -11,7 +11,7 @@
 #include <numeric>
 #include <thread>
 
-namespace steel {
+namespace libsteel {
 namespace {
 
 using test::counting;
@@ -191,4 +191,4 @@ TEST_CASE("the public types format with fmt") {
 }
 
 }  // namespace
-}  // namespace steel
+}  // namespace libsteel

@@ -2,7 +2,7 @@
 
 #include <steel/steel.hpp>
 
-namespace steel::test {
+namespace libsteel::test {
 namespace {
 
 using Row = Array<int, 8>;
@@ -220,4 +220,4 @@ Image counter(Memory memory) {
   });
 }
 
-}  // namespace steel::test
+}  // namespace libsteel::test

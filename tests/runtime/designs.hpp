@@ -7,7 +7,7 @@
 #include <vector>
 
 /// Designs for the tests of calls, so that one file alone pays for the compiler. Elements are int32 unless it says.
-namespace steel::test {
+namespace libsteel::test {
 
 using Ints = std::vector<int>;
 
@@ -46,4 +46,4 @@ enum class Memory : std::uint8_t { variable, buffer, kernel, fifo, nowhere };
 /// A call of (In 1, Out 1) gives the sum of the inputs so far; with `nowhere`, its own input, through a scratch buffer.
 Image counter(Memory memory);
 
-}  // namespace steel::test
+}  // namespace libsteel::test

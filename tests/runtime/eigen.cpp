@@ -4,7 +4,7 @@
 #include <steel/eigen.hpp>
 #include <steel/host/device.hpp>
 
-namespace steel {
+namespace libsteel {
 namespace {
 
 using Eigen::MatrixXi;
@@ -155,4 +155,4 @@ TEST_CASE("the calls of a batch before one that fails deliver their results, cop
 }
 
 }  // namespace
-}  // namespace steel
+}  // namespace libsteel

@@ -15,7 +15,7 @@
 // NOLINTNEXTLINE(readability-identifier-naming): it is there if a sanitizer has replaced `malloc`
 extern "C" [[gnu::weak]] std::size_t __sanitizer_get_current_allocated_bytes();
 
-namespace steel {
+namespace libsteel {
 namespace {
 
 using test::counting;
@@ -101,4 +101,4 @@ TEST_CASE("calls that fail leak nothing") {
 }
 
 }  // namespace
-}  // namespace steel
+}  // namespace libsteel

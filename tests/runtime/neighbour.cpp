@@ -14,7 +14,7 @@
 #include <optional>
 #include <thread>
 
-namespace steel::test {
+namespace libsteel::test {
 namespace {
 
 bool adds_a_thousand(const LoadedDesign& run, bool in_background) {
@@ -121,4 +121,4 @@ TEST_CASE("a saved file keeps the mode of the one that it replaces") {
 }
 
 }  // namespace
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <array>
 
-namespace steel {
+namespace libsteel {
 namespace {
 
 using test::counting;
@@ -164,4 +164,4 @@ TEST_CASE("the failure of a started call comes from wait, and the next call is r
 }
 
 }  // namespace
-}  // namespace steel
+}  // namespace libsteel

@@ -9,7 +9,7 @@
 #include <functional>
 #include <thread>
 
-namespace steel {
+namespace libsteel {
 namespace {
 
 using test::counting;
@@ -86,4 +86,4 @@ TEST_CASE("one thread's failed call does no harm to another's") {
 }
 
 }  // namespace
-}  // namespace steel
+}  // namespace libsteel

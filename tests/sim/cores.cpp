@@ -5,8 +5,8 @@
 #include <csignal>
 #include <thread>
 
-using namespace steel;
-using namespace steel::test;
+using namespace libsteel;
+using namespace libsteel::test;
 using namespace std::chrono_literals;
 
 namespace {

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 
-using namespace steel::test;
+using namespace libsteel::test;
 
 namespace {
 

@@ -3,7 +3,7 @@
 #include <cstdint>
 
 /// What the stand-in core of the simulator's tests can do. Its table is one `Orders`.
-namespace steel::test {
+namespace libsteel::test {
 
 enum class Program : std::uint32_t {
   // For each object of the input ring, one of the output ring.
@@ -50,4 +50,4 @@ inline constexpr std::uint32_t own_memory = 0x70000, own_locks = 48;
 inline constexpr std::uint32_t input_at = 0x1000, output_at = 0x8000, object_spacing = 0x2000;
 inline constexpr int input_locks = 0, output_locks = 2;
 
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -4,7 +4,7 @@
 
 #include <sstream>
 
-using namespace steel;
+using namespace libsteel;
 
 namespace {
 

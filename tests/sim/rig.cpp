@@ -3,7 +3,7 @@
 #include <fstream>
 #include <numeric>
 
-namespace steel::test {
+namespace libsteel::test {
 
 using hw::Role;
 using hw::TileKind;
@@ -224,4 +224,4 @@ Words result(const Rig& rig, Words in, std::size_t words_out) {
   return out;
 }
 
-}  // namespace steel::test
+}  // namespace libsteel::test

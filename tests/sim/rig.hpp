@@ -10,7 +10,7 @@
 #include <vector>
 
 /// Designs written register by register, with no compiler in between.
-namespace steel::test {
+namespace libsteel::test {
 
 using Words = std::vector<std::uint32_t>;
 using hw::Bundle;
@@ -82,4 +82,4 @@ void run(sim::Simulator& simulator, const Rig& rig, std::initializer_list<Words*
 /// On a fresh simulator: sends `in` as buffer 0, and returns buffer 1.
 Words result(const Rig& rig, Words in, std::size_t words_out);
 
-}  // namespace steel::test
+}  // namespace libsteel::test

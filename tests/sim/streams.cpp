@@ -3,8 +3,8 @@
 
 #include <set>
 
-using namespace steel;
-using namespace steel::test;
+using namespace libsteel;
+using namespace libsteel::test;
 
 namespace {
 

@@ -1,8 +1,8 @@
 #include "rig.hpp"
 #include "support/support.hpp"
 
-using namespace steel;
-using namespace steel::test;
+using namespace libsteel;
+using namespace libsteel::test;
 
 namespace {
 

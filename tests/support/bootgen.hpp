@@ -3,7 +3,7 @@
 #include "support/process.hpp"
 #include "support/support.hpp"
 
-namespace steel::test {
+namespace libsteel::test {
 
 /// The PDI that AMD's bootgen makes from a CDO.
 inline std::vector<std::uint8_t> bootgen(std::span<const std::uint8_t> cdo) {
@@ -17,4 +17,4 @@ inline std::vector<std::uint8_t> bootgen(std::span<const std::uint8_t> cdo) {
   return read_file(folder / "out.pdi");
 }
 
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -4,7 +4,7 @@
 #include <random>
 #include <vector>
 
-namespace steel::test {
+namespace libsteel::test {
 
 /// A copy with one to four bytes or words replaced, often by values that break careless arithmetic on sizes.
 inline std::vector<std::uint8_t> damaged(std::vector<std::uint8_t> bytes, std::mt19937& random) {
@@ -21,4 +21,4 @@ inline std::vector<std::uint8_t> damaged(std::vector<std::uint8_t> bytes, std::m
   return bytes;
 }
 
-}  // namespace steel::test
+}  // namespace libsteel::test

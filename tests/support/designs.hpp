@@ -5,7 +5,7 @@
 #include <cstdint>
 
 /// Parts from which the compiler's tests build their designs.
-namespace steel::test {
+namespace libsteel::test {
 
 template <int Size>
 using Ints = Array<std::int32_t, Size>;
@@ -45,4 +45,4 @@ constexpr void no_core(Program& p) {
   fill_and_drain<dynamic>(p, in, in.cons().forward("out"));
 }
 
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -2,7 +2,7 @@
 
 #include <steel/steel.hpp>
 
-namespace steel::test {
+namespace libsteel::test {
 
 /// The topology of AMD's whole-array matrix product: C = A B in tiles of 64 cubed, with A broadcast along rows, B along
 /// columns, and each column's tiles of C joined. Its kernels are only declared: it is for compiling, not for running.
@@ -54,4 +54,4 @@ constexpr void whole_array_gemm(Program& p) {
           }};
 }
 
-}  // namespace steel::test
+}  // namespace libsteel::test

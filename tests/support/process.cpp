@@ -9,7 +9,7 @@
 
 #include <system_error>
 
-namespace steel::test {
+namespace libsteel::test {
 
 Outcome run_program(std::vector<std::string> command, const std::string& folder) {
   const TemporaryFolder logs;
@@ -32,4 +32,4 @@ Outcome run_program(std::vector<std::string> command, const std::string& folder)
   return {WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status), read_text(out), read_text(err)};
 }
 
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-namespace steel::test {
+namespace libsteel::test {
 
 struct Outcome {
   int status = 0;  ///< 128 plus the signal, if one ended the process
@@ -14,4 +14,4 @@ struct Outcome {
 /// Runs a program in `folder`, and waits for it. A name without a slash is looked up on the PATH.
 Outcome run_program(std::vector<std::string> command, const std::string& folder);
 
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-namespace steel::test {
+namespace libsteel::test {
 
 using Words = std::vector<std::int32_t>;
 
@@ -57,4 +57,4 @@ void check_calls(const Image& image, std::size_t inputs, const auto& expected) {
 
 inline constexpr auto unchanged = [](const auto& input) { return input; };
 
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-namespace steel::test {
+namespace libsteel::test {
 
 /// An environment variable, for as long as this lives.
 class Setting {
@@ -22,4 +22,4 @@ class Setting {
   std::optional<std::string> old_;
 };
 
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -6,7 +6,7 @@
 #include <fstream>
 #include <stdexcept>
 
-namespace steel::test {
+namespace libsteel::test {
 
 namespace fs = std::filesystem;
 
@@ -56,4 +56,4 @@ TemporaryFolder::~TemporaryFolder() {
   fs::remove_all(path_, ignored);
 }
 
-}  // namespace steel::test
+}  // namespace libsteel::test

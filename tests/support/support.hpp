@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-namespace steel::test {
+namespace libsteel::test {
 
 std::vector<std::uint8_t> read_file(const std::string& path);
 void write_file(const std::string& path, std::span<const std::uint8_t> bytes);
@@ -48,11 +48,11 @@ std::string error_of(const auto& action) {
   return {};
 }
 
-}  // namespace steel::test
+}  // namespace libsteel::test
 
 /// Checks that `text` holds `part`, and shows both if not.
 #define CHECK_CONTAINS(text, part) \
   CHECK(doctest::String(std::string(text).c_str()) == doctest::Contains(std::string(part).c_str()))
 
 /// Checks that the expression throws an `Error` whose message holds `part`.
-#define CHECK_ERROR(expression, part) CHECK_CONTAINS(steel::test::error_of([&] { (void)(expression); }), part)
+#define CHECK_ERROR(expression, part) CHECK_CONTAINS(libsteel::test::error_of([&] { (void)(expression); }), part)

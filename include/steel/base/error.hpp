@@ -1,8 +1,10 @@
 #pragma once
 
+#include <steel/base/namespace.hpp>
+
 #include <stdexcept>
 
-namespace steel {
+namespace libsteel::api {
 
 /// Every failure that steel reports at run time: one sentence, with the user's names and numbers.
 class Error : public std::runtime_error {
@@ -10,4 +12,4 @@ class Error : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-}  // namespace steel
+}  // namespace libsteel::api

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 /// The few helpers that the passes would otherwise take from <algorithm> and <numeric>, which are slow to parse.
-namespace steel::base {
+namespace libsteel::base {
 
 template <class T>
 constexpr T smaller(T a, T b) {
@@ -40,4 +40,4 @@ constexpr Vec<int> descending(const Vec<std::int64_t>& keys) {
   return order;
 }
 
-}  // namespace steel::base
+}  // namespace libsteel::base

@@ -1,12 +1,14 @@
 #pragma once
 
+#include <steel/base/namespace.hpp>
+
 #include <cstddef>
 
 /// Compile errors that lead with their sentence.
 ///
 /// C++20 has no computed `static_assert` message, and GCC prints a literal one only after the whole stack of constant
 /// evaluation. But GCC names a template's arguments first, and Clang prints them whole where a concept fails.
-namespace steel::base {
+namespace libsteel::base {
 
 template <int Size>
 struct FixedString {
@@ -31,11 +33,11 @@ constexpr void demand() {
   static_assert(Holds, "steel refuses this, for the reason in quotes above");
 }
 
-}  // namespace steel::base
+}  // namespace libsteel::base
 
 /// A `static_assert` with a literal sentence. After the condition come the types that the error should name.
 #ifdef __clang__
-#define STEEL_DEMAND(sentence, ...) static_assert(::steel::base::holds_for<__VA_ARGS__>, sentence)
+#define STEEL_DEMAND(sentence, ...) static_assert(::libsteel::base::holds_for<__VA_ARGS__>, sentence)
 #else
-#define STEEL_DEMAND(sentence, ...) ::steel::base::demand<sentence, __VA_ARGS__>()
+#define STEEL_DEMAND(sentence, ...) ::libsteel::base::demand<sentence, __VA_ARGS__>()
 #endif

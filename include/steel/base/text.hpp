@@ -5,7 +5,7 @@
 #include <concepts>
 #include <string_view>
 
-namespace steel::base {
+namespace libsteel::base {
 
 /// An owned string for constant evaluation. A type joins messages by providing `Text& operator<<(Text&, T)`.
 struct Text {
@@ -61,4 +61,4 @@ struct Failure {
   }
 };
 
-}  // namespace steel::base
+}  // namespace libsteel::base

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <steel/base/namespace.hpp>
+
 #include <initializer_list>
 #include <utility>
 
-namespace steel::base {
+namespace libsteel::base {
 
 /// A growable array for constant evaluation, where `std::vector` is several times slower to evaluate and is
 /// partly rejected by Clang with libstdc++ 12. `T` must be default-constructible.
@@ -122,4 +124,4 @@ class Vec {
   int capacity_ = 0;
 };
 
-}  // namespace steel::base
+}  // namespace libsteel::base

@@ -5,7 +5,7 @@
 #include <steel/compiler/map/map.hpp>
 #include <steel/compiler/verify/check_call.hpp>
 
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// Checks the calls whose shapes are known already, and notes what stays unproved.
 constexpr bool check_design(ir::Design& design, Failure& failure) {
@@ -39,4 +39,4 @@ constexpr ir::Design compile_graph(ir::Graph& graph, Failure& failure) {
   return design;
 }
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

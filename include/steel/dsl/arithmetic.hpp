@@ -6,7 +6,7 @@
 #include <type_traits>
 
 /// Operators on traced values. They follow C++'s conversions; `ir::Opcode` says what C++ leaves undefined.
-namespace steel {
+namespace libsteel::api {
 
 template <class A, class B>
 concept TracedPair = (Traced<A> || Traced<B>) && Operand<A> && Operand<B>;
@@ -14,7 +14,9 @@ concept TracedPair = (Traced<A> || Traced<B>) && Operand<A> && Operand<B>;
 template <class A, class B>
 concept TracedIntegers = TracedPair<A, B> && std::integral<detail::Common<A, B>>;
 
-namespace detail {
+}  // namespace libsteel::api
+
+namespace libsteel::detail {
 
 template <class A, class B>
 constexpr ir::Tracer& either_tracer(const A& a, const B& b) {
@@ -33,7 +35,9 @@ constexpr Value<Out> binary(ir::Opcode code, const A& a, const B& b) {
   return Value<Out>{tracer.operation(code, scalar_of<Out>, x, convert<In>(tracer, b))};
 }
 
-}  // namespace detail
+}  // namespace libsteel::detail
+
+namespace libsteel::api {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and operators
 #define STEEL_BINARY(name, Requirement, code, ...)              \
@@ -143,4 +147,4 @@ constexpr auto select(const Condition& condition, const A& a, const B& b) {
   return Value<T>{tracer.select(scalar_of<T>, chosen, x, detail::convert<T>(tracer, b))};
 }
 
-}  // namespace steel
+}  // namespace libsteel::api

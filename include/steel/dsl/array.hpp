@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <type_traits>
 
-namespace steel {
+namespace libsteel::api {
 
 /// An extent of a host tensor that is known only at the call.
 inline constexpr int dynamic = static_cast<int>(ir::dynamic_extent);
@@ -23,14 +23,18 @@ struct Array {
   static constexpr int size = is_static ? (Extents * ...) : dynamic;
 };
 
-namespace detail {
+}  // namespace libsteel::api
+
+namespace libsteel::detail {
 
 template <class T>
 inline constexpr bool is_array = false;
 template <class T, int... Extents>
 inline constexpr bool is_array<Array<T, Extents...>> = true;
 
-}  // namespace detail
+}  // namespace libsteel::detail
+
+namespace libsteel::api {
 
 template <class A>
 concept ArrayType = detail::is_array<std::remove_const_t<A>>;
@@ -42,4 +46,4 @@ template <class A, class B>
 concept SameElement = element_of<typename A::Element> == element_of<typename B::Element> &&
                       (ScalarType<typename A::Element> || std::same_as<typename A::Element, typename B::Element>);
 
-}  // namespace steel
+}  // namespace libsteel::api

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace steel {
+namespace libsteel::api {
 
 /// An array in tile memory. A Worker's body receives it as an `Object`. Its contents last from call to call.
 template <StaticArray A>
@@ -60,4 +60,4 @@ class Parameter : public detail::Handle<ir::NameEntry> {
   }
 };
 
-}  // namespace steel
+}  // namespace libsteel::api

@@ -7,12 +7,14 @@
 #include <cstdint>
 #include <utility>
 
-namespace steel {
+namespace libsteel::api {
 
 template <class T>
 concept IntegerOperand = Operand<T> && std::integral<detail::Promoted<T>>;
 
-namespace detail {
+}  // namespace libsteel::api
+
+namespace libsteel::detail {
 
 /// A loop's index. Its destructor keeps compilers from warning when a body does not use it.
 template <class Counter>
@@ -119,5 +121,4 @@ class Control {
   ir::Builder& builder_;
 };
 
-}  // namespace detail
-}  // namespace steel
+}  // namespace libsteel::detail

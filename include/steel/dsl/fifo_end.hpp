@@ -6,8 +6,7 @@
 
 #include <array>
 
-namespace steel {
-namespace detail {
+namespace libsteel::detail {
 
 [[noreturn]] inline void the_design_acquires_more_objects_than_any_fifo_holds(int count) {
   base::throw_error("the design acquires ", count, " objects at once; no fifo holds more than 63");
@@ -97,7 +96,9 @@ class FifoEnd  // NOLINT(bugprone-crtp-constructor-accessibility): `Self` inheri
   }
 };
 
-}  // namespace detail
+}  // namespace libsteel::detail
+
+namespace libsteel::api {
 
 template <class T>
 concept WordType = ScalarType<T> && sizeof(T) == 4;
@@ -128,4 +129,4 @@ class StreamIn : public detail::EndHandle {
   }
 };
 
-}  // namespace steel
+}  // namespace libsteel::api

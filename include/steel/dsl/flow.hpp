@@ -4,7 +4,7 @@
 #include <steel/dsl/transfer.hpp>
 
 /// The low level, for experts: locks, descriptors and routes between chosen channels. It is checked like the rest.
-namespace steel {
+namespace libsteel::api {
 
 /// A counter from 0 to 63, in a compute or memory tile.
 class Lock : public detail::Handle<ir::UserLock> {
@@ -82,4 +82,4 @@ class Flow : public detail::Handle<ir::UserFlow>, public detail::HostSide<Flow, 
   }
 };
 
-}  // namespace steel
+}  // namespace libsteel::api

@@ -2,7 +2,7 @@
 
 #include <steel/ir/builder.hpp>
 
-namespace steel::detail {
+namespace libsteel::detail {
 
 using Location = ir::Location;
 
@@ -34,4 +34,4 @@ constexpr ir::Builder& builder_of(ir::Ref value) {
   return ir::Builder::of(*value.tracer);
 }
 
-}  // namespace steel::detail
+}  // namespace libsteel::detail

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-namespace steel {
+namespace libsteel::api {
 
 /// An offset, size or stride of a pattern: a plain number, or one that a sequence computes at the call.
 class Index {
@@ -40,4 +40,4 @@ class Index {
   ir::Number number_;
 };
 
-}  // namespace steel
+}  // namespace libsteel::api

@@ -7,13 +7,15 @@
 #include <bit>
 #include <cstdint>
 
-namespace steel {
+namespace libsteel::api {
 
 /// A list in braces, an array, a span or a vector of elements that convert to `T`.
 template <class Range, class T>
 concept RangeOf = requires(const Range& range) { static_cast<T>(*std::begin(range)); };
 
-namespace detail {
+}  // namespace libsteel::api
+
+namespace libsteel::detail {
 
 template <ElementType T, RangeOf<T> Range>
 constexpr base::Vec<std::uint8_t> bytes_of(const Range& values) {
@@ -25,5 +27,4 @@ constexpr base::Vec<std::uint8_t> bytes_of(const Range& values) {
   return bytes;
 }
 
-}  // namespace detail
-}  // namespace steel
+}  // namespace libsteel::detail

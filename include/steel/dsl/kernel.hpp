@@ -10,7 +10,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace steel {
+namespace libsteel::api {
 
 class Core;
 
@@ -20,7 +20,9 @@ using Rounding = ir::Rounding;
 template <class T>
 concept KernelParameter = StaticArray<T> || ScalarType<T>;
 
-namespace detail {
+}  // namespace libsteel::api
+
+namespace libsteel::detail {
 
 template <class T>
 concept HeldObject = requires { typename T::Shape; } && std::same_as<T, Object<typename T::Shape>>;
@@ -76,7 +78,9 @@ constexpr ir::Builder& builder_among(const First& first, const Rest&... rest) {
   }
 }
 
-}  // namespace detail
+}  // namespace libsteel::detail
+
+namespace libsteel::api {
 
 /// An `extern "C"` function that workers call.
 template <KernelParameter... Parameters>
@@ -164,4 +168,4 @@ class Kernel {
   ir::KernelDeclaration kernel_;
 };
 
-}  // namespace steel
+}  // namespace libsteel::api

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace steel {
+namespace libsteel::api {
 
 /// A string that a kernel does not copy, so it must stay alive until the design is compiled.
 struct KeptText : std::string_view {
@@ -76,4 +76,4 @@ constexpr KernelSource prebuilt(PrebuiltFiles files, detail::Location location =
   return {ir::SourceKind::prebuilt, {}, files, location};
 }
 
-}  // namespace steel
+}  // namespace libsteel::api

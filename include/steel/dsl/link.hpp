@@ -10,7 +10,7 @@
 #include <utility>
 
 /// Splits, joins and forwards.
-namespace steel {
+namespace libsteel::api {
 
 template <StaticArray A>
 class ObjectFifo;
@@ -30,7 +30,9 @@ struct UnevenFifos {
   }
 };
 
-namespace detail {
+}  // namespace libsteel::api
+
+namespace libsteel::detail {
 
 template <class Whole, class Piece>
 constexpr void expect_same_element(ir::Builder& builder) {
@@ -75,8 +77,7 @@ class Linker {
   std::int64_t next_ = 0;
 };
 
-}  // namespace detail
-}  // namespace steel
+}  // namespace libsteel::detail
 
 template <class... Pieces>
 struct std::tuple_size<steel::UnevenFifos<Pieces...>> : std::integral_constant<std::size_t, sizeof...(Pieces)> {};

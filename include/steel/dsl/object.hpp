@@ -6,8 +6,7 @@
 
 #include <cstdint>
 
-namespace steel {
-namespace detail {
+namespace libsteel::detail {
 
 /// An index, which takes the line that it is written on.
 struct Subscript : ir::Subscript {
@@ -24,7 +23,9 @@ struct Subscript : ir::Subscript {
   }
 };
 
-}  // namespace detail
+}  // namespace libsteel::detail
+
+namespace libsteel::api {
 
 /// `object[i]`: the element's value at that moment, and the target of `object[i] = ...`.
 template <ScalarType T>
@@ -84,4 +85,4 @@ class [[maybe_unused]] Object {
   ir::Ref ref_;
 };
 
-}  // namespace steel
+}  // namespace libsteel::api

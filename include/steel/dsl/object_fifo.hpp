@@ -5,7 +5,7 @@
 
 #include <initializer_list>
 
-namespace steel {
+namespace libsteel::api {
 
 /// Zeros sent before and after one axis of a layout.
 using Padding = ir::Padding;
@@ -176,4 +176,4 @@ constexpr Several<ObjectFifo<A>> object_fifos(Program& program, const Name& name
   return fifos;
 }
 
-}  // namespace steel
+}  // namespace libsteel::api

@@ -5,7 +5,7 @@
 #include <concepts>
 #include <string_view>
 
-namespace steel {
+namespace libsteel::api {
 
 /// What a fifo, worker or buffer is called in messages: `"in"`, or `{"add", 3}` for "add3".
 class Name {
@@ -48,4 +48,4 @@ class Program {
 template <class F>
 concept DesignFunction = requires(const F& design, Program& program) { design(program); };
 
-}  // namespace steel
+}  // namespace libsteel::api

@@ -9,14 +9,16 @@
 #include <cstdint>
 #include <type_traits>
 
-namespace steel {
+namespace libsteel::api {
 
 /// A number that the caller passes: an argument of a Runtime's body.
 template <class T>
   requires(std::integral<T> || std::same_as<T, float>)
 using ScalarIn = Value<T>;
 
-namespace detail {
+}  // namespace libsteel::api
+
+namespace libsteel::detail {
 
 template <class T>
 concept TensorArgument = requires { T::access; } && std::same_as<T, HostTensor<typename T::Shape, T::access>>;
@@ -66,7 +68,9 @@ constexpr auto signature_of() {
 template <class Body>
 using SignatureOf = typename decltype(signature_of<Body>())::type;
 
-}  // namespace detail
+}  // namespace libsteel::detail
+
+namespace libsteel::api {
 
 template <class T>
 concept RuntimeArgument = detail::TensorArgument<T> || detail::ScalarArgument<T>;
@@ -117,4 +121,4 @@ Runtime(Program&, const Body&) -> Runtime<detail::SignatureOf<Body>>;
 template <class Body>
 Runtime(Program&, Name, const Body&) -> Runtime<detail::SignatureOf<Body>>;
 
-}  // namespace steel
+}  // namespace libsteel::api

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <span>
 
-namespace steel {
+namespace libsteel::api {
 
 /// An order of visits to the elements of an `A`: `offset + sum(index[d] * stride(d))`, the last axis fastest.
 ///
@@ -137,4 +137,4 @@ class TensorAccessPattern {
   ir::TracedPattern pattern_;
 };
 
-}  // namespace steel
+}  // namespace libsteel::api

@@ -3,7 +3,7 @@
 #include <steel/dsl/tensor_access_pattern.hpp>
 
 /// IRON's three tilers: lists of patterns that together visit a matrix.
-namespace steel {
+namespace libsteel::api {
 
 struct RowsAndColumns {
   int rows = 1;
@@ -21,7 +21,9 @@ struct TilingOrder {
 template <class A>
 concept StaticMatrix = StaticArray<A> && A::rank == 2;
 
-namespace detail {
+}  // namespace libsteel::api
+
+namespace libsteel::detail {
 
 /// The first tile of each group along an axis: groups fill the gaps of one block before they move to the next.
 constexpr base::Vec<int> group_starts(int tiles, int repeats, int step) {
@@ -31,7 +33,9 @@ constexpr base::Vec<int> group_starts(int tiles, int repeats, int step) {
   return starts;
 }
 
-}  // namespace detail
+}  // namespace libsteel::detail
+
+namespace libsteel::api {
 
 /// Each pattern visits `repeats` tiles on each axis, `steps` tiles apart.
 template <StaticMatrix A>
@@ -75,4 +79,4 @@ constexpr base::Vec<TensorAccessPattern<A>> simple_tiler(RowsAndColumns tile = {
   return step_tiler<A>(tile, {}, {}, order);
 }
 
-}  // namespace steel
+}  // namespace libsteel::api

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <type_traits>
 
-namespace steel {
+namespace libsteel::api {
 
 /// A tensor argument of a Runtime's body.
 template <ArrayType A, ir::Access Mode>
@@ -77,7 +77,9 @@ class TaskGroup {
   ir::Ref group_;
 };
 
-namespace detail {
+}  // namespace libsteel::api
+
+namespace libsteel::detail {
 
 /// The group of a transfer, if it has one.
 struct Membership {
@@ -134,5 +136,4 @@ class HostSide {  // NOLINT(bugprone-crtp-constructor-accessibility): `Self` may
   }
 };
 
-}  // namespace detail
-}  // namespace steel
+}  // namespace libsteel::detail

@@ -10,7 +10,7 @@
 #include <limits>
 #include <type_traits>
 
-namespace steel {
+namespace libsteel::api {
 
 /// A symbolic number: a `Value`, a `Var` or an element of an object.
 template <class T>
@@ -23,7 +23,9 @@ concept Traced = requires(const T& traced) {
 template <class T>
 concept Operand = Traced<T> || std::is_arithmetic_v<T> || (ScalarType<T> && scalar_of<T> == ir::Scalar::bf16);
 
-namespace detail {
+}  // namespace libsteel::api
+
+namespace libsteel::detail {
 
 template <class T>
 struct Underlying {
@@ -77,7 +79,9 @@ constexpr ir::Ref convert(ir::Tracer& tracer, const From& from) {
   }
 }
 
-}  // namespace detail
+}  // namespace libsteel::detail
+
+namespace libsteel::api {
 
 /// A number that exists only when the body runs. C++ cannot branch on it: `when` and `select` can.
 template <ScalarType T>
@@ -133,4 +137,4 @@ class Var {
   ir::Ref variable_;
 };
 
-}  // namespace steel
+}  // namespace libsteel::api

@@ -11,7 +11,7 @@
 #include <cstdint>
 #include <type_traits>
 
-namespace steel {
+namespace libsteel::api {
 
 /// The body of a Worker, as its first argument.
 class Core : public detail::Control<std::int32_t> {
@@ -29,7 +29,9 @@ class Core : public detail::Control<std::int32_t> {
   }
 };
 
-namespace detail {
+}  // namespace libsteel::api
+
+namespace libsteel::detail {
 
 template <class T>
 inline constexpr bool is_fifo = false;
@@ -66,7 +68,9 @@ constexpr auto bind_argument(const Argument& argument) {
 template <class Argument>
 using Bound = decltype(bind_argument(std::declval<const Argument&>()));
 
-}  // namespace detail
+}  // namespace libsteel::detail
+
+namespace libsteel::api {
 
 template <class Body, class... Arguments>
 concept WorkerBody = std::invocable<Body&, Core&, detail::Bound<Arguments>&...>;
@@ -140,4 +144,4 @@ struct CascadeFlow {
   }
 };
 
-}  // namespace steel
+}  // namespace libsteel::api

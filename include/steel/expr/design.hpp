@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace steel::expr {
+namespace libsteel::api::expr {
 
 /// Records a plan as a design. Its sizes are values, so it calls the untyped builder, and its fifos carry bytes.
 class DesignWriter {
@@ -205,4 +205,4 @@ class DesignWriter {
   Vec<ir::ArgumentId> tensors_;  ///< the function's arguments, and then its result
 };
 
-}  // namespace steel::expr
+}  // namespace libsteel::api::expr

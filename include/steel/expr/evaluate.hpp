@@ -4,7 +4,7 @@
 #include <steel/expr/shapes.hpp>
 #include <steel/expr/trace.hpp>
 
-namespace steel {
+namespace libsteel::api {
 namespace expr::detail {
 
 /// Throws `Error` if the shapes do not fit the function.
@@ -28,4 +28,4 @@ auto evaluate(const Function& function, const Matrices&... matrices) {
   return result;
 }
 
-}  // namespace steel
+}  // namespace libsteel::api

@@ -3,7 +3,7 @@
 #include <steel/expr/plan.hpp>
 #include <steel/expr/registry.hpp>
 
-namespace steel::expr {
+namespace libsteel::api::expr {
 
 /// Writes a plan's kernel, in the functions of <steel/kernels/fused.hpp>. Its values are not `const`: GCC would keep
 /// those in memory.
@@ -111,4 +111,4 @@ class KernelWriter {
   Text out_;
 };
 
-}  // namespace steel::expr
+}  // namespace libsteel::api::expr

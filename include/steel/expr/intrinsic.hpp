@@ -8,10 +8,10 @@
 #include <string_view>
 #include <utility>
 
-namespace steel::expr {
+namespace libsteel::api::expr {
 
 /// A named operation. `function` takes one `Expr<T>` for each argument, with its `T` spelled out.
-template <class Function, class Signature = steel::detail::SignatureOf<Function>>
+template <class Function, class Signature = libsteel::detail::SignatureOf<Function>>
 struct Intrinsic;
 
 template <class Function, Element... Parameters>
@@ -62,4 +62,4 @@ struct Intrinsic<Function, void(Expr<Parameters>...)> {
 template <class Function>
 Intrinsic(std::string_view, std::string_view, Function) -> Intrinsic<Function>;
 
-}  // namespace steel::expr
+}  // namespace libsteel::api::expr

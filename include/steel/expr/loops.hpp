@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace steel::expr {
+namespace libsteel::api::expr {
 
 constexpr bool casts_to_float(const ir::Op& op) {
   // With `&&`, GCC 12 reads both fields at once, and crashes in constant evaluation.
@@ -82,4 +82,4 @@ class Loops {
   base::Vec<int> last_loop_;  ///< that used each value, counting from 1
 };
 
-}  // namespace steel::expr
+}  // namespace libsteel::api::expr

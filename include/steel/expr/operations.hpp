@@ -7,7 +7,7 @@
 
 /// The primitive operations. Their arguments find them, so they need no `expr::`. An operand with one row or one column
 /// is repeated to fit the other.
-namespace steel::expr {
+namespace libsteel::api::expr {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and types
 #define STEEL_BINARY(name, code, ...)                          \
@@ -119,4 +119,4 @@ constexpr auto matmul(const A& a, const B& weights) {
   return detail::apply<detail::Common<A, B>>(ir::Opcode::matmul, a, weights);
 }
 
-}  // namespace steel::expr
+}  // namespace libsteel::api::expr

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace steel::expr {
+namespace libsteel::api::expr {
 
 enum class Role : std::uint8_t {
   unused,
@@ -140,4 +140,4 @@ struct Plan {
   }
 };
 
-}  // namespace steel::expr
+}  // namespace libsteel::api::expr

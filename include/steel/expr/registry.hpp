@@ -9,7 +9,7 @@
 #include <string_view>
 
 /// The intrinsics that come with steel, and the list of them.
-namespace steel::expr {
+namespace libsteel::api::expr {
 namespace detail {
 
 /// The functions of <steel/kernels/formulas.hpp> that `ir::Opcode::formula` names.
@@ -81,4 +81,4 @@ class Registry {
   Vec<Entry> entries_;
 };
 
-}  // namespace steel::expr
+}  // namespace libsteel::api::expr

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-namespace steel::expr {
+namespace libsteel::api::expr {
 
 struct Shape {
   std::int64_t rows = 1;  ///< or `ir::dynamic_extent`, which is one number for all arguments of a call
@@ -49,4 +49,4 @@ constexpr base::Vec<Shape> infer_shapes(const ir::Code& code, const base::Vec<Sh
   return shapes;
 }
 
-}  // namespace steel::expr
+}  // namespace libsteel::api::expr

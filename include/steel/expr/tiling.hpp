@@ -6,7 +6,7 @@
 
 #include <cstdint>
 
-namespace steel::expr {
+namespace libsteel::api::expr {
 
 /// What a function asks of the array. A stream is an argument with as many rows as the result.
 struct Demand {
@@ -84,4 +84,4 @@ constexpr Tiling choose_tiling(const Demand& demand, Target target) {
   return best;
 }
 
-}  // namespace steel::expr
+}  // namespace libsteel::api::expr

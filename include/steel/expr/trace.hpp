@@ -8,7 +8,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace steel::expr {
+namespace libsteel::api::expr {
 
 /// A function that takes arrays of these elements, and gives one array.
 template <class Function, class... Elements>
@@ -45,4 +45,4 @@ constexpr Module trace(const Function& function) {
   return module;
 }
 
-}  // namespace steel::expr
+}  // namespace libsteel::api::expr

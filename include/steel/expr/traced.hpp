@@ -9,7 +9,7 @@
 #include <cstdint>
 #include <string>
 
-namespace steel::expr {
+namespace libsteel::api::expr {
 
 /// A matrix, whose rows may be `dynamic`, or one row.
 template <class A>
@@ -91,12 +91,12 @@ constexpr Design<Function, Arrays...> design(Function function, bool optimize = 
   return {function, optimize};
 }
 
-}  // namespace steel::expr
+}  // namespace libsteel::api::expr
 
-namespace steel {
+namespace libsteel::api {
 
 /// The design that computes `Function` on arguments of these types.
 template <auto Function, expr::Matrix... Arrays>
 inline constexpr auto traced = expr::design<Arrays...>(Function);
 
-}  // namespace steel
+}  // namespace libsteel::api

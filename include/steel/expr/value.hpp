@@ -11,7 +11,7 @@
 #include <utility>
 
 /// Array expressions: a function over whole matrices, recorded into `ir::Code`.
-namespace steel::expr {
+namespace libsteel::api::expr {
 
 using base::Text;
 using base::Vec;
@@ -146,4 +146,4 @@ constexpr Expr<Out> apply(ir::Opcode code, const Ts&... terms) {
 }
 
 }  // namespace detail
-}  // namespace steel::expr
+}  // namespace libsteel::api::expr

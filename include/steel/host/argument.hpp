@@ -8,7 +8,7 @@
 #include <type_traits>
 
 /// What a call is given. Each argument loses its type at once, so that the work is compiled once, in the library.
-namespace steel::host {
+namespace libsteel::api::host {
 
 struct Argument {
   const void* data = nullptr;
@@ -95,4 +95,4 @@ struct Adapter<T> {
 template <class T>
 concept CallArgument = requires(T& object) { Adapter<std::remove_reference_t<T>>{object}.argument(); };
 
-}  // namespace steel::host
+}  // namespace libsteel::api::host

@@ -5,7 +5,7 @@
 
 #include <type_traits>
 
-namespace steel {
+namespace libsteel::api {
 
 class CallBatch;
 class LoadedDesign;
@@ -110,4 +110,4 @@ class CallBatch {
   host::Handle state_;
 };
 
-}  // namespace steel
+}  // namespace libsteel::api

@@ -9,7 +9,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace steel {
+namespace libsteel::api {
 
 struct SimulatorOptions {
   int threads = 0;  ///< 0: as many as help
@@ -101,4 +101,4 @@ class Device {
   host::Handle engine_;
 };
 
-}  // namespace steel
+}  // namespace libsteel::api

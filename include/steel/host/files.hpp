@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace steel {
+namespace libsteel::api {
 namespace host {
 
 /// A file's name, from text or from a `std::filesystem::path`.
@@ -51,4 +51,4 @@ class Package {
 /// shared library.
 Package load_package(host::Path path);
 
-}  // namespace steel
+}  // namespace libsteel::api

@@ -1,6 +1,8 @@
 #pragma once
 
-namespace steel::host {
+#include <steel/base/namespace.hpp>
+
+namespace libsteel::api::host {
 
 struct Shared;
 
@@ -23,4 +25,4 @@ class Handle {
   Shared* object_;
 };
 
-}  // namespace steel::host
+}  // namespace libsteel::api::host

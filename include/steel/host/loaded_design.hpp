@@ -10,7 +10,7 @@
 #include <string_view>
 #include <type_traits>
 
-namespace steel {
+namespace libsteel::api {
 
 class Device;
 struct Timeline;
@@ -74,4 +74,4 @@ class LoadedDesign {
   int sequence_;  ///< -1 until one of several is named
 };
 
-}  // namespace steel
+}  // namespace libsteel::api

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <span>
 
-namespace steel::host {
+namespace libsteel::api::host {
 
 inline constexpr int max_rank = 8;
 
@@ -34,4 +34,4 @@ struct Shape {
   }
 };
 
-}  // namespace steel::host
+}  // namespace libsteel::api::host

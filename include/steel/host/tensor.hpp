@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 
-namespace steel {
+namespace libsteel::api {
 
 class Device;
 
@@ -73,4 +73,4 @@ struct Adapter<T> {
 };
 }  // namespace host
 
-}  // namespace steel
+}  // namespace libsteel::api

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace steel {
+namespace libsteel::api {
 
 /// What happened when, in one call. Times are in cycles of the array, from the call's first instruction.
 struct Timeline {
@@ -61,4 +61,4 @@ struct Timeline {
   [[nodiscard]] std::string json() const;
 };
 
-}  // namespace steel
+}  // namespace libsteel::api

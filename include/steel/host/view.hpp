@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace steel::host {
+namespace libsteel::api::host {
 
 /// Elements of the packed tensor `whole`, from `offset` on. Strides of rank 0 stand for row-major order. Throws `Error`
 /// unless every element lies in `whole`.
@@ -43,4 +43,4 @@ struct Adapter<T> {
   [[nodiscard]] Argument argument() const { return view.argument(); }
 };
 
-}  // namespace steel::host
+}  // namespace libsteel::api::host

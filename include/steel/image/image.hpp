@@ -9,7 +9,7 @@
 #include <string>
 #include <utility>
 
-namespace steel {
+namespace libsteel::api {
 
 using Bytes = std::span<const std::uint8_t>;
 
@@ -43,4 +43,4 @@ class Image {
   base::Vec<std::uint8_t> storage_;
 };
 
-}  // namespace steel
+}  // namespace libsteel::api

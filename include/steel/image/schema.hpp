@@ -10,7 +10,7 @@
 ///
 /// A record is stored as its number of fields, then those fields. A reader gives fields that are missing at the end
 /// their defaults. So a new field goes at the end of its list, and older images go on opening.
-namespace steel::codec {
+namespace libsteel::codec {
 
 inline constexpr std::uint8_t magic[] = {0x89, 's', 't', 'e', 'e', 'l', '\r', '\n'};
 inline constexpr std::uint32_t version = 1;
@@ -74,4 +74,4 @@ concept Number = std::integral<T> || std::is_enum_v<T>;
 template <class T>
 concept ByteList = std::same_as<T, base::Vec<char>> || std::same_as<T, base::Vec<std::uint8_t>>;
 
-}  // namespace steel::codec
+}  // namespace libsteel::codec

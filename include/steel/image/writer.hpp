@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace steel::codec {
+namespace libsteel::codec {
 
 /// Writes an image: its header, then one design for each target.
 class Writer {
@@ -85,4 +85,4 @@ class Writer {
 // Defined here because Clang evaluates only templates whose bodies came before their first use.
 constexpr void Writer::add(const ir::Design& design) { fields(design, *this); }
 
-}  // namespace steel::codec
+}  // namespace libsteel::codec

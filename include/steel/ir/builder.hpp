@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <span>
 
-namespace steel::ir {
+namespace libsteel::api::ir {
 
 /// An argument of a Runtime.
 struct ArgumentId {
@@ -392,4 +392,4 @@ class BasicBuilder : public TopologyBuilder {
 using Builder = BasicBuilder<>;
 extern template class BasicBuilder<>;
 
-}  // namespace steel::ir
+}  // namespace libsteel::api::ir

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 /// The structured IR into which Worker and Runtime bodies are traced.
-namespace steel::ir {
+namespace libsteel::api::ir {
 
 /// The comments name members of `Op`. `a`, `b` and `c` are operands: earlier operations in an open scope. Images store
 /// these numbers: add at the end.
@@ -225,4 +225,4 @@ struct Code {
   Vec<OpId> lists;
 };
 
-}  // namespace steel::ir
+}  // namespace libsteel::api::ir

@@ -9,7 +9,7 @@
 #include <cstdint>
 
 /// A design after every decision is made: what an image holds for one target. -1 stands for "none" in every index.
-namespace steel::ir {
+namespace libsteel::api::ir {
 
 /// Bytes of a tile's data memory.
 struct Region {
@@ -146,4 +146,4 @@ struct Design {
   Vec<Text> unproved;  ///< what the checker could neither prove nor refute
 };
 
-}  // namespace steel::ir
+}  // namespace libsteel::api::ir

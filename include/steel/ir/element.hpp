@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace steel::ir {
+namespace libsteel::api::ir {
 
 using base::Text;
 using base::Vec;
@@ -46,4 +46,4 @@ struct Element {
 /// An extent that is known only at the call.
 inline constexpr std::int64_t dynamic_extent = -1;
 
-}  // namespace steel::ir
+}  // namespace libsteel::api::ir

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 /// What the integer operations mean. Folding, sequences and the checker's model all use this.
-namespace steel::ir {
+namespace libsteel::api::ir {
 
 constexpr bool is_integer(Scalar type) { return type >= Scalar::boolean && type <= Scalar::u64; }
 
@@ -110,4 +110,4 @@ constexpr bool same_code(const Code& x, const Code& y) {
   return true;
 }
 
-}  // namespace steel::ir
+}  // namespace libsteel::api::ir

@@ -10,7 +10,7 @@
 #include <cstdint>
 
 /// A design as the user recorded it, before any decision. -1 is "none" in every index.
-namespace steel::ir {
+namespace libsteel::api::ir {
 
 /// The tile of something that the placer may put where it likes.
 inline constexpr Coord unpinned{-1, -1};
@@ -201,4 +201,4 @@ struct Graph {
   }
 };
 
-}  // namespace steel::ir
+}  // namespace libsteel::api::ir

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-namespace steel::ir {
+namespace libsteel::api::ir {
 
 enum class SourceKind : std::uint8_t { text, file, prebuilt };
 
@@ -61,4 +61,4 @@ struct Kernel {
   friend constexpr bool operator==(const Kernel&, const Kernel&) = default;
 };
 
-}  // namespace steel::ir
+}  // namespace libsteel::api::ir

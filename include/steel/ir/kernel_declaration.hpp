@@ -8,7 +8,7 @@
 
 /// A `Source` and a `Kernel` as the DSL holds them. They own no memory, so that they can be `constexpr` variables.
 /// Each has a hash of all that it says, so that a call in a body finds its record without comparing whole texts.
-namespace steel::ir {
+namespace libsteel::api::ir {
 
 /// One step of FNV-1a.
 constexpr std::uint64_t mix(std::uint64_t hash, std::uint64_t more) { return (hash ^ more) * 0x100000001B3; }
@@ -69,4 +69,4 @@ struct KernelDeclaration {
   bool restricted = false;
 };
 
-}  // namespace steel::ir
+}  // namespace libsteel::api::ir

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-namespace steel::ir {
+namespace libsteel::api::ir {
 
 enum class NameKind : std::uint8_t { fifo, worker, buffer, parameter, lock, flow };
 inline constexpr const char* name_kinds[] = {"fifo", "worker", "buffer", "parameter", "lock", "flow"};
@@ -34,4 +34,4 @@ struct Names {
   [[nodiscard]] constexpr Text at(NameId name_id) const { return at(entries[name_id].where); }
 };
 
-}  // namespace steel::ir
+}  // namespace libsteel::api::ir

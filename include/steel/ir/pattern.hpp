@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-namespace steel::ir {
+namespace libsteel::api::ir {
 
 /// `size` steps of `stride`. Padding adds steps that yield zeros.
 struct Dim {
@@ -37,4 +37,4 @@ struct Pattern {
   friend constexpr bool operator==(const Pattern&, const Pattern&) = default;
 };
 
-}  // namespace steel::ir
+}  // namespace libsteel::api::ir

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-namespace steel::ir {
+namespace libsteel::api::ir {
 
 /// The same visits in the same order, in the fewest dimensions. Padded dimensions stay as they are.
 constexpr Pattern coalesce(const Pattern& pattern) {
@@ -55,4 +55,4 @@ constexpr void cut(const Pattern& pattern, std::int64_t begin, std::int64_t end,
   }
 }
 
-}  // namespace steel::ir
+}  // namespace libsteel::api::ir

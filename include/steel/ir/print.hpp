@@ -7,7 +7,7 @@
 #include <cstdint>
 
 /// Code as text, at any stage: `%3` is the value of operation 3, and `#3` is a number.
-namespace steel::ir {
+namespace libsteel::api::ir {
 
 /// A float to seven digits, from its bits.
 constexpr Text print_float(std::uint32_t bits) {
@@ -63,4 +63,4 @@ constexpr Text print(const Code& code, const Names& names = {}) {
   return out;
 }
 
-}  // namespace steel::ir
+}  // namespace libsteel::api::ir

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <steel/base/namespace.hpp>
+
 #include <cstdint>
 
-namespace steel::ir {
+namespace libsteel::api::ir {
 
 /// How one run of a design function goes through its traced loops and branches.
 ///
@@ -36,4 +38,4 @@ struct Probe {
 
 struct ProbeEnded {};
 
-}  // namespace steel::ir
+}  // namespace libsteel::api::ir

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <steel/base/namespace.hpp>
+
 #include <cstdint>
 #include <source_location>
 
 /// How front ends refer to what they have recorded.
-namespace steel::ir {
+namespace libsteel::api::ir {
 
 using Location = std::source_location;
 
@@ -35,4 +37,4 @@ struct Id {
 /// Such a handle has no design to record a failure in. In constant evaluation, compilers print this function's name.
 [[noreturn, gnu::cold]] void the_design_uses_a_handle_that_was_never_assigned();
 
-}  // namespace steel::ir
+}  // namespace libsteel::api::ir

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-namespace steel::ir {
+namespace libsteel::api::ir {
 
 enum class Access : std::uint8_t { in, out, in_out, scalar };
 
@@ -26,4 +26,4 @@ struct Sequence {
 /// The extents of each argument of one call. A scalar has its value instead; a float, its bits.
 using Shapes = Vec<Vec<std::int64_t>>;
 
-}  // namespace steel::ir
+}  // namespace libsteel::api::ir

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace steel::ir {
+namespace libsteel::api::ir {
 
 /// One step of a call, for given shapes: what the backend turns into instructions, one for one.
 struct Step {
@@ -30,4 +30,4 @@ struct Step {
   std::uint32_t value = 0;
 };
 
-}  // namespace steel::ir
+}  // namespace libsteel::api::ir

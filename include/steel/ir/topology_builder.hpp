@@ -7,7 +7,7 @@
 #include <initializer_list>
 #include <string_view>
 
-namespace steel::ir {
+namespace libsteel::api::ir {
 
 /// What something is called in messages, and where the user declared it.
 struct Label {
@@ -284,4 +284,4 @@ class BasicTopologyBuilder : public Tracer {
 using TopologyBuilder = BasicTopologyBuilder<>;
 extern template class BasicTopologyBuilder<>;
 
-}  // namespace steel::ir
+}  // namespace libsteel::api::ir

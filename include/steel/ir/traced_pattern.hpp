@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace steel::ir {
+namespace libsteel::api::ir {
 
 /// A pattern has no design to record a failure in. In constant evaluation, compilers print this function's name.
 [[noreturn, gnu::cold]] void the_design_counts_or_compares_a_pattern_that_is_not_valid(const char* problem);
@@ -145,4 +145,4 @@ struct BasicTracedPattern {
 using TracedPattern = BasicTracedPattern<>;
 extern template struct BasicTracedPattern<>;
 
-}  // namespace steel::ir
+}  // namespace libsteel::api::ir

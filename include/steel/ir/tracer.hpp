@@ -9,7 +9,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace steel::ir {
+namespace libsteel::api::ir {
 
 /// An index into an object, with the line that it was written on.
 struct Subscript {
@@ -370,4 +370,4 @@ class BasicTracer {
 /// A user's file then pays for constant evaluation alone. That is also why their larger members are `noinline`.
 extern template class BasicTracer<>;
 
-}  // namespace steel::ir
+}  // namespace libsteel::api::ir

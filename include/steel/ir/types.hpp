@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <type_traits>
 
-namespace steel {
+namespace libsteel::api {
 
 /// The upper half of a float. Conversion rounds to nearest even, as Eigen's `bfloat16` and steel's cores do.
 struct bfloat16 {  // NOLINT(readability-identifier-naming): spelled as in the AIE API
@@ -53,4 +53,4 @@ concept ScalarType = ElementType<T> && scalar_of<std::remove_cv_t<T>> != ir::Sca
 template <ElementType T>
 inline constexpr ir::Element element_of{scalar_of<std::remove_cv_t<T>>, sizeof(T)};
 
-}  // namespace steel
+}  // namespace libsteel::api

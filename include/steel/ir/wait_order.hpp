@@ -8,7 +8,7 @@
 
 /// C++ leaves the order of a call's arguments open, and GCC takes another at run time than in constant evaluation. So
 /// that `kernel(a.acquire(), b.acquire())` means one thing, the waits of a statement are put in order afterwards.
-namespace steel::ir {
+namespace libsteel::api::ir {
 
 /// An `acquire` or a `get` whose C++ statement has ended.
 struct Wait {
@@ -108,4 +108,4 @@ class WaitOrder {
   Vec<int> order_;
 };
 
-}  // namespace steel::ir
+}  // namespace libsteel::api::ir

@@ -16,7 +16,7 @@
 #include <type_traits>
 
 /// Designs that run one kernel over whole tensors.
-namespace steel::ops::detail {
+namespace libsteel::api::ops::detail {
 
 namespace hana = boost::hana;
 using hana::basic_tuple;
@@ -186,9 +186,9 @@ struct Reduce {
   }
 };
 
-}  // namespace steel::ops::detail
+}  // namespace libsteel::api::ops::detail
 
-namespace steel {
+namespace libsteel::api {
 
 /// A kernel of one or two input tiles, then an output tile, then any numbers of 32 bits.
 template <const auto& K>
@@ -218,4 +218,4 @@ template <const auto& K, WholeTilesOf<K> Data>
   requires std::same_as<typename ops::detail::RolesOf<K>::Numbers, boost::hana::basic_tuple<std::int32_t>>
 inline constexpr ops::detail::Reduce<K, Data> reduce{};
 
-}  // namespace steel
+}  // namespace libsteel::api

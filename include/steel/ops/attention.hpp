@@ -8,7 +8,7 @@
 #include <optional>
 #include <string_view>
 
-namespace steel::ops {
+namespace libsteel::api::ops {
 
 struct AttentionOptions {
   int heads = 1;
@@ -146,4 +146,4 @@ class Attention : public Operator<Attention<HeadSize>> {
   }
 };
 
-}  // namespace steel::ops
+}  // namespace libsteel::api::ops

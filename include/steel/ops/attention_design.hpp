@@ -7,7 +7,7 @@
 
 /// Attention on columns of cores. A column takes a block of 64 rows of queries, 16 for each core, and streams the keys
 /// and values of their head past them. The heads that share keys and values are rows of one block.
-namespace steel::ops::detail {
+namespace libsteel::api::ops::detail {
 
 template <int HeadSize>
 class AttentionDesign {
@@ -136,4 +136,4 @@ class AttentionDesign {
   Several<ObjectFifo<Pairs>> pairs_;
 };
 
-}  // namespace steel::ops::detail
+}  // namespace libsteel::api::ops::detail

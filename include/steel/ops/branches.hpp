@@ -7,7 +7,7 @@
 #include <type_traits>
 
 /// How work is dealt to the columns of the array, and within a column to its cores.
-namespace steel::ops::detail {
+namespace libsteel::api::ops::detail {
 
 /// Between the host and `Cores` cores of one column, which take one `Piece` each of every block.
 template <StaticArray Piece, int Cores>
@@ -45,4 +45,4 @@ struct Share {
   }
 };
 
-}  // namespace steel::ops::detail
+}  // namespace libsteel::api::ops::detail

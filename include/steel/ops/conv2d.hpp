@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace steel::ops {
+namespace libsteel::api::ops {
 
 /// An image's size, and how filters pass over it.
 struct ConvShape {
@@ -103,4 +103,4 @@ class Conv2d : public Operator<Conv2d<T, Sum, P>> {
   Product product_{this->device(), this->loaded()};
 };
 
-}  // namespace steel::ops
+}  // namespace libsteel::api::ops

@@ -13,7 +13,7 @@
 #include <cstring>
 #include <string_view>
 
-namespace steel::ops {
+namespace libsteel::api::ops {
 
 /// Whether one core keeps up with a column's streams.
 enum class Load : std::uint8_t {
@@ -158,4 +158,4 @@ using Tanh = Elementwise<"tanh", kernels::tanh<bfloat16, detail::flat_tile>>;
 using Exp = Elementwise<"exp", kernels::exp<bfloat16, detail::flat_tile>>;
 using SwiGlu = Elementwise<"swiglu", kernels::swiglu<bfloat16, detail::flat_tile>>;
 
-}  // namespace steel::ops
+}  // namespace libsteel::api::ops

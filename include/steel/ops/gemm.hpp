@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace steel::ops {
+namespace libsteel::api::ops {
 
 /// `gemm(a, b, c)` sets c to a times b, for any shapes and layouts, on one configuration.
 template <kernels::Factor T, std::same_as<kernels::SumOf<T>> Sum = kernels::SumOf<T>, Precision P = Precision::full>
@@ -131,4 +131,4 @@ class Gemm : public Operator<Gemm<T, Sum, P>> {
   GemmTiling tiling_ = tiling_of(this->loaded());
 };
 
-}  // namespace steel::ops
+}  // namespace libsteel::api::ops

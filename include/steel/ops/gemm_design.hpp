@@ -8,7 +8,7 @@
 
 /// A matrix product on the whole array. Each core keeps one tile of C until its sum is complete. A tile of A goes to a
 /// whole row of cores, and one of B to a whole column.
-namespace steel::ops {
+namespace libsteel::api::ops {
 
 enum class Precision : std::uint8_t {
   full,
@@ -192,4 +192,4 @@ class GemmDesign {
 };
 
 }  // namespace detail
-}  // namespace steel::ops
+}  // namespace libsteel::api::ops

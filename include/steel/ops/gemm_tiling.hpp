@@ -7,7 +7,7 @@
 #include <cstdint>
 
 /// The sizes and depths of `Gemm`: of all that fit, those that the cost estimate finds fastest.
-namespace steel::ops {
+namespace libsteel::api::ops {
 
 struct GemmTiling {
   int m, k, n;  ///< a core keeps m by n sums, and k rows of B
@@ -102,4 +102,4 @@ constexpr GemmTiling gemm_tiling(Target target, steel_kernels::Factors factors, 
   return best;
 }
 
-}  // namespace steel::ops
+}  // namespace libsteel::api::ops

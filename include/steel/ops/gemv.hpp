@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace steel::ops {
+namespace libsteel::api::ops {
 
 using kernels::Q4Block;
 using kernels::Q8Block;
@@ -109,4 +109,4 @@ class Gemv : public Operator<Gemv<Weight, Result>> {
   }
 };
 
-}  // namespace steel::ops
+}  // namespace libsteel::api::ops

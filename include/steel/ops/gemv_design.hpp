@@ -6,7 +6,7 @@
 #include <cstdint>
 
 /// A matrix times a vector. DRAM is the limit, so each column streams its own rows, once, and x goes to all cores.
-namespace steel::ops::detail {
+namespace libsteel::api::ops::detail {
 
 /// How a kind of weight is stored and multiplied.
 template <class Weight>
@@ -104,4 +104,4 @@ struct GemvDesign : GemvFormat<Weight> {
   }
 };
 
-}  // namespace steel::ops::detail
+}  // namespace libsteel::api::ops::detail

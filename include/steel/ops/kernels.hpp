@@ -8,7 +8,7 @@
 
 /// The stock kernels for vectors, rows and images. `N` counts the elements of a tile. No output may be an input of the
 /// same call. Arithmetic takes denormal results for zero.
-namespace steel::kernels {
+namespace libsteel::api::kernels {
 
 template <class T, class... Choices>
 concept OneOf = ((scalar_of<T> == scalar_of<Choices>) || ...);
@@ -205,4 +205,4 @@ template <int N>
 inline constexpr auto add_weighted =
     detail::binary<Instance{"pixels", "add_weighted", N}, std::uint8_t, N, float, float, float>;
 
-}  // namespace steel::kernels
+}  // namespace libsteel::api::kernels

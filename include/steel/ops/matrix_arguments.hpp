@@ -13,7 +13,7 @@
 #include <vector>
 
 /// Views of an operator's arguments, and their copies with padding.
-namespace steel::ops::detail {
+namespace libsteel::api::ops::detail {
 
 /// An argument whose leading axes make rows at one stride: the object's own elements if they do, and else a copy.
 template <class Object>
@@ -167,4 +167,4 @@ class Padded {
   std::optional<Matrix> copy_;
 };
 
-}  // namespace steel::ops::detail
+}  // namespace libsteel::api::ops::detail

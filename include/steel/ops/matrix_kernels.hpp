@@ -12,7 +12,7 @@
 ///
 /// Integer sums are exact, and wrap at 32 bits. A float sum of K terms is within K * 2^-23 of the sum of the terms'
 /// magnitudes; denormals may count as zero.
-namespace steel::kernels {
+namespace libsteel::api::kernels {
 
 template <class T>
 concept Factor = std::same_as<T, std::int8_t> || std::same_as<T, std::int16_t> || std::same_as<T, bfloat16>;
@@ -164,4 +164,4 @@ inline constexpr auto transpose = stock<Instance{"transpose", "transpose", eleme
                                         const Array<T, Rows, Columns>, Array<T, Columns, Rows>>
                                       .needs(1024);
 
-}  // namespace steel::kernels
+}  // namespace libsteel::api::kernels

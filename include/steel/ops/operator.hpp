@@ -10,7 +10,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace steel::ops {
+namespace libsteel::api::ops {
 
 namespace detail {
 
@@ -97,4 +97,4 @@ concept AnyOperator = std::derived_from<T, Operator<T>> && DesignFunction<declty
 template <AnyOperator Op>
 using ArgumentsOf = decltype(Op::design(std::declval<Program&>()));
 
-}  // namespace steel::ops
+}  // namespace libsteel::api::ops

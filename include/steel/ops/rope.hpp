@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace steel::ops {
+namespace libsteel::api::ops {
 
 /// Which angles a rotary position embedding turns by.
 struct Angles {
@@ -54,4 +54,4 @@ struct BasicRope : detail::Flat<BasicRope<T>, kernels::rope<T, detail::flat_tile
 
 using Rope = BasicRope<bfloat16>;
 
-}  // namespace steel::ops
+}  // namespace libsteel::api::ops

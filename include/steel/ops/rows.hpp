@@ -9,7 +9,7 @@
 #include <string_view>
 
 /// Operators on each row of a matrix. A vector is one row. The output may be the input.
-namespace steel::ops {
+namespace libsteel::api::ops {
 namespace detail {
 
 /// Where `RowsDesign` wants the rows of a matrix.
@@ -155,4 +155,4 @@ using RmsNorm = detail::Norm<1>;
 /// `norm(x, norm.keep(gain, bias), y, epsilon = 1e-5)`.
 using LayerNorm = detail::Norm<2>;
 
-}  // namespace steel::ops
+}  // namespace libsteel::api::ops

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace steel::ops::detail {
+namespace libsteel::api::ops::detail {
 
 inline constexpr int row_tile = 4096;
 
@@ -141,4 +141,4 @@ class RowsDesign {
   }
 };
 
-}  // namespace steel::ops::detail
+}  // namespace libsteel::api::ops::detail

@@ -9,7 +9,7 @@
 #include <mutex>
 #include <vector>
 
-namespace steel::ops::detail {
+namespace libsteel::api::ops::detail {
 
 /// Zeroes a run of the elements of a tensor without gaps.
 inline void clear(const host::Argument& tensor, std::int64_t first, std::int64_t count) {
@@ -68,4 +68,4 @@ class Scratch {
   std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
 };
 
-}  // namespace steel::ops::detail
+}  // namespace libsteel::api::ops::detail

@@ -7,7 +7,7 @@
 #include <string_view>
 
 /// How a function template of <steel/kernels/...> becomes a `Kernel`.
-namespace steel::kernels {
+namespace libsteel::api::kernels {
 
 /// `Instance{"arithmetic", "add", element_of<T>, 1024}` names `steel_kernels::add<T, 1024>` of
 /// <steel/kernels/arithmetic.hpp>. A template argument is an element type or a number that is not negative.
@@ -36,7 +36,7 @@ namespace detail {
 
 template <class Parameter>
 constexpr base::Text declaration() {
-  const ir::KernelArgument argument = steel::detail::kernel_argument<Parameter>();
+  const ir::KernelArgument argument = libsteel::detail::kernel_argument<Parameter>();
   return base::text(argument.read_only ? "const " : "", ir::traits(argument.element.scalar).cpp,
                     argument.count > 0 ? "*" : "");
 }
@@ -66,8 +66,8 @@ inline constexpr auto lasting = base::FixedString<Make().chars.size()>{Make().ch
 template <Instance Of, KernelParameter... Parameters>
 inline constexpr Kernel<Parameters...> stock =
     Kernel<Parameters...>{
-        Of.symbol, source_text(detail::lasting<detail::wrapper<Of, Parameters...>>.text, steel::detail::Location{})}
+        Of.symbol, source_text(detail::lasting<detail::wrapper<Of, Parameters...>>.text, libsteel::detail::Location{})}
         .rounding(Rounding::conv_even)
         .restricted();
 
-}  // namespace steel::kernels
+}  // namespace libsteel::api::kernels

@@ -6,7 +6,7 @@
 
 #include <string_view>
 
-namespace steel::ops {
+namespace libsteel::api::ops {
 
 /// `transpose(from, to)`, for any shape. A core turns tiles faster than a stream brings them, so a column has one.
 template <kernels::Transposable T>
@@ -76,4 +76,4 @@ class Transpose : public Operator<Transpose<T>> {
   }
 };
 
-}  // namespace steel::ops
+}  // namespace libsteel::api::ops

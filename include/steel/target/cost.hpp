@@ -9,7 +9,7 @@
 /// What things cost, in cycles of the array. The timed simulator and the closed-form estimates both read this file.
 /// Constants marked as fitted come from benchmarks/timing_measurements.hpp; the others are published for npu1, and
 /// assumed for npu2.
-namespace steel::cost {
+namespace libsteel::api::cost {
 
 constexpr double larger(double a, double b) { return a > b ? a : b; }
 
@@ -74,4 +74,4 @@ constexpr double core_cycles(const SteelWork& work, Generation generation, const
   return scalars + larger(others, slack.loop * vectors + float_slack * floats) + slack.sum_store * stores;
 }
 
-}  // namespace steel::cost
+}  // namespace libsteel::api::cost

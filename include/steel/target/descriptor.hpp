@@ -6,7 +6,7 @@
 #include <cstdint>
 
 /// Buffer descriptors: their fields, and the bits that each kind of tile keeps them in.
-namespace steel::hw {
+namespace libsteel::hw {
 
 /// A descriptor in true values: steps and the iteration count are not reduced by one, and lock values are signed.
 /// Lengths and steps count words. Dimension 0 is the innermost; a wrap of 0 never wraps.
@@ -105,4 +105,4 @@ constexpr Descriptor decode(TileKind kind, const DescriptorWords& words) {
 /// The code of the longest burst that a shim has.
 constexpr int longest_burst(Generation generation) { return generation == Generation::npu1 ? 2 : 3; }
 
-}  // namespace steel::hw
+}  // namespace libsteel::hw

@@ -4,7 +4,7 @@
 
 /// Closed forms of the cycle model, for choosing sizes at compile time. They hold in the steady state: a call's start
 /// and end are left out.
-namespace steel::cost {
+namespace libsteel::api::cost {
 
 /// One round of a design in which all cores do the same, and transfers overlap the work.
 struct Round {
@@ -25,4 +25,4 @@ constexpr double cycles(const Round& round, Generation generation, const Machine
   return larger(core, data);
 }
 
-}  // namespace steel::cost
+}  // namespace libsteel::api::cost

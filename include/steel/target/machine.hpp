@@ -2,7 +2,7 @@
 
 #include <steel/target/target.hpp>
 
-namespace steel {
+namespace libsteel::api {
 
 /// What a prediction of time must be told, since it differs between computers with the same NPU.
 struct Machine {
@@ -18,4 +18,4 @@ constexpr Machine typical_machine(Generation generation) {
   return generation == Generation::npu1 ? Machine{1.0, 15} : Machine{1.8, 50};
 }
 
-}  // namespace steel
+}  // namespace libsteel::api

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 /// The ports of a stream switch. A slave is an input of the switch, a master an output.
-namespace steel::hw {
+namespace libsteel::hw {
 
 enum class Bundle : std::uint8_t { south, west, north, east, dma, core, control, fifo, trace };
 inline constexpr int bundles = 9;
@@ -113,4 +113,4 @@ constexpr base::Text& operator<<(base::Text& out, Port port) {
   return out << bundle_names[static_cast<int>(port.bundle)] << " " << port.number;
 }
 
-}  // namespace steel::hw
+}  // namespace libsteel::hw

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 /// Where each register is and how it is divided. The encoder, the decoder and the simulator all read this file.
-namespace steel::hw {
+namespace libsteel::hw {
 
 /// Bits `high` down to `low` of a register, or of word `word` of a descriptor. The default is an absent field.
 struct Field {
@@ -145,4 +145,4 @@ inline constexpr std::uint32_t at = 0x36060;
 inline constexpr Field from_west{0, 0}, to_east{1, 1};  ///< else from the north, to the south
 }  // namespace cascade_control
 
-}  // namespace steel::hw
+}  // namespace libsteel::hw

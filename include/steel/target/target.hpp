@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-namespace steel {
+namespace libsteel::api {
 
 enum class Generation : std::uint8_t { npu1 = 1, npu2 = 2 };
 
@@ -50,4 +50,4 @@ struct Target {
 inline constexpr Target npu1{Generation::npu1, 4};  ///< Phoenix, Hawk Point
 inline constexpr Target npu2{Generation::npu2, 8};  ///< Strix, Strix Halo, Krackan
 
-}  // namespace steel
+}  // namespace libsteel::api

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 /// What each kind of tile holds, and what it can reach. Equal on both generations.
-namespace steel::hw {
+namespace libsteel::hw {
 
 enum class TileKind : std::uint8_t { shim, memory, compute };
 
@@ -99,4 +99,4 @@ constexpr int seen_lock(Coord viewer, Coord tile, int id) {
   return window_to(viewer, tile) * resources(tile).locks + id;
 }
 
-}  // namespace steel::hw
+}  // namespace libsteel::hw

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 /// The trace unit of a core, and the events that start and stop it. The offsets also hold for a shim.
-namespace steel::hw::trace {
+namespace libsteel::hw::trace {
 
 inline constexpr Port core_port{Bundle::trace, 0};
 
@@ -45,4 +45,4 @@ enum class CoreEvent : std::uint8_t {
 constexpr int core_broadcast(int number) { return 107 + number; }
 constexpr int shim_user_event(int number) { return 126 + number; }
 
-}  // namespace steel::hw::trace
+}  // namespace libsteel::hw::trace

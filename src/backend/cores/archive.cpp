@@ -10,7 +10,7 @@
 #include <cstdint>
 #include <map>
 
-namespace steel::backend {
+namespace libsteel::backend {
 
 std::string inflate_thin_archive(std::string_view thin, const std::filesystem::path& path) {
   constexpr std::size_t header_bytes = 60, size_at = 48;
@@ -59,4 +59,4 @@ std::string inflate_thin_archive(std::string_view thin, const std::filesystem::p
   return whole;
 }
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

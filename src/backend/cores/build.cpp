@@ -14,7 +14,7 @@
 
 #include <algorithm>
 
-namespace steel::backend {
+namespace libsteel::backend {
 namespace {
 
 std::string worker_of(const ir::Design& design, int program) {
@@ -196,4 +196,4 @@ CoreBinaries build_stand_ins(const ir::Design& undecided, std::string_view cpu, 
   return built;
 }
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-namespace steel::backend {
+namespace libsteel::backend {
 
 /// The design with a mode in place of each kernel's `automatic` rounding. The host's build of a kernel tells whether it
 /// rounds integers, for the simulator and the NPU alike. One that the host cannot build starts as under IRON, in floor.
@@ -35,4 +35,4 @@ CoreBinaries build_stand_ins(const ir::Design& undecided, std::string_view cpu =
 /// For each core, the executable that an NPU runs. Throws `Error` if one does not fit its tile.
 CoreBinaries build_machine_code(const ir::Design& undecided);
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

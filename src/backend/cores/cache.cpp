@@ -16,7 +16,7 @@
 
 // An entry is the digest of all that follows; a digest, a path and a zero byte for each header, and then for each
 // folder, whose path ends in a slash; a zero byte; the product.
-namespace steel::backend {
+namespace libsteel::backend {
 namespace {
 
 namespace fs = std::filesystem;
@@ -193,4 +193,4 @@ void Cache::trim() const {
   }
 }
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace steel::backend {
+namespace libsteel::backend {
 
 /// 128 bits, in hexadecimal.
 std::string digest(std::string_view content);
@@ -60,4 +60,4 @@ class Cache {
   std::map<std::string, std::string, std::less<>> headers_;  ///< the digests that `find` has taken, by path
 };
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace steel::backend {
+namespace libsteel::backend {
 namespace {
 
 using ir::Opcode;
@@ -98,4 +98,4 @@ std::string Expressions::of(int index) const {
   }
 }
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

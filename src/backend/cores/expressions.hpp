@@ -4,7 +4,7 @@
 
 #include <string>
 
-namespace steel::backend {
+namespace libsteel::backend {
 
 /// The type that holds a value in a core's source.
 const char* held_as(ir::Scalar type);
@@ -23,4 +23,4 @@ class Expressions {
   base::Vec<passes::Range> ranges_;  ///< of each `int32` value
 };
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

@@ -13,7 +13,7 @@
 #include <set>
 #include <span>
 
-namespace steel::backend {
+namespace libsteel::backend {
 namespace {
 
 using ir::Opcode;
@@ -231,4 +231,4 @@ std::string generate_core(const ir::Design& design, int program) {
   return Generator(design, design.programs[program]).source();
 }
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

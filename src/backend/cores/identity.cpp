@@ -13,7 +13,7 @@
 #include <set>
 #include <sstream>
 
-namespace steel::backend {
+namespace libsteel::backend {
 namespace {
 
 namespace fs = std::filesystem;
@@ -95,4 +95,4 @@ std::string identify(const std::string& compiler) {
   return identity;
 }
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

@@ -2,7 +2,7 @@
 
 #include <string>
 
-namespace steel::backend {
+namespace libsteel::backend {
 
 /// Changes when the file does, or when its name leads to another.
 std::string stamp(const std::string& path);
@@ -11,4 +11,4 @@ std::string stamp(const std::string& path);
 /// for a compiler that the build cache has not met.
 std::string identify(const std::string& compiler);
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

@@ -6,7 +6,7 @@
 #include <elf.h>
 #include <fmt/core.h>
 
-namespace steel::backend {
+namespace libsteel::backend {
 namespace {
 
 using formats::Elf;
@@ -54,4 +54,4 @@ void isolate(std::vector<KernelObject>& objects) {
   }
 }
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

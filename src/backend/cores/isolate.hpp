@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace steel::backend {
+namespace libsteel::backend {
 
 struct KernelObject {
   std::string bytes;
@@ -17,4 +17,4 @@ struct KernelObject {
 /// of the objects uses without defining it. Archives are left as they are.
 void isolate(std::vector<KernelObject>& objects);
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

@@ -14,7 +14,7 @@
 #include <filesystem>
 #include <thread>
 
-namespace steel::backend {
+namespace libsteel::backend {
 namespace {
 
 namespace fs = std::filesystem;
@@ -142,4 +142,4 @@ std::vector<Product> run_jobs(const Toolchain& toolchain, const std::vector<Job>
   return ordered;
 }
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace steel::backend {
+namespace libsteel::backend {
 
 /// One run of a toolchain's compiler, in an empty folder.
 struct Job {
@@ -30,4 +30,4 @@ struct Product {
 /// go to stderr.
 std::vector<Product> run_jobs(const Toolchain& toolchain, const std::vector<Job>& jobs);
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

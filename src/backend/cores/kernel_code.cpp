@@ -10,7 +10,7 @@
 
 #include <sstream>
 
-namespace steel::backend {
+namespace libsteel::backend {
 namespace {
 
 using formats::Elf;
@@ -130,4 +130,4 @@ KernelUses KernelCode::uses_of(const std::set<std::string_view>& kernels) const 
   return uses;
 }
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

@@ -10,7 +10,7 @@
 #include <string_view>
 #include <vector>
 
-namespace steel::backend {
+namespace libsteel::backend {
 
 /// What the compiled code of some kernels uses: all that their symbols reach, by the relocations of their objects.
 struct KernelUses {
@@ -48,4 +48,4 @@ class KernelCode {
   std::size_t preferred_ = 0;
 };
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

@@ -13,7 +13,7 @@
 #include <filesystem>
 #include <map>
 
-namespace steel::backend {
+namespace libsteel::backend {
 namespace {
 
 namespace fs = std::filesystem;
@@ -177,4 +177,4 @@ Unit make_unit(const ir::Design& design, int source) {
   return unit;
 }
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

@@ -8,7 +8,7 @@
 #include <vector>
 
 /// From a kernel's declaration to the files that hold its code.
-namespace steel::backend {
+namespace libsteel::backend {
 
 bool is_identifier(std::string_view name);
 
@@ -42,4 +42,4 @@ Unit make_unit(const ir::Design& design, int source);
 /// The directive that has the effect of `-D` with `NAME` or `NAME=VALUE`.
 std::string define_directive(std::string_view define);
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

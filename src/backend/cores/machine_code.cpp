@@ -10,7 +10,7 @@
 
 #include <elf.h>
 
-namespace steel::backend {
+namespace libsteel::backend {
 namespace {
 
 using formats::Elf;
@@ -119,4 +119,4 @@ CoreBinaries build_machine_code(const ir::Design& undecided) {
   return built;
 }
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

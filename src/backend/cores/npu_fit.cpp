@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-namespace steel::backend {
+namespace libsteel::backend {
 namespace {
 
 /// What the host's frames may hold that a core keeps in its much larger registers. Only the rest counts.
@@ -80,4 +80,4 @@ void check_fits_npu(const ir::Design& design, int program, const KernelCode& cod
   }
 }
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

@@ -9,7 +9,7 @@
 
 #include <list>
 
-namespace steel::backend {
+namespace libsteel::backend {
 
 std::vector<std::uint8_t> build_package(std::span<const std::uint8_t> image, const PackOptions& options) {
   using formats::PartKind;
@@ -36,4 +36,4 @@ std::vector<std::uint8_t> build_package(std::span<const std::uint8_t> image, con
   return formats::write_package(parts);
 }
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace steel::backend {
+namespace libsteel::backend {
 
 struct PackOptions {
   bool npu = true;
@@ -15,4 +15,4 @@ struct PackOptions {
 /// Builds the cores of every design in an image, and returns the package.
 std::vector<std::uint8_t> build_package(std::span<const std::uint8_t> image, const PackOptions& options);
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

@@ -10,7 +10,7 @@
 #include <filesystem>
 #include <sstream>
 
-namespace steel::backend {
+namespace libsteel::backend {
 namespace {
 
 namespace fs = std::filesystem;
@@ -116,4 +116,4 @@ CoreToolchain core_toolchain(Generation generation) {
   return toolchain;
 }
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

@@ -7,7 +7,7 @@
 #include <vector>
 
 /// Peano is AMD's compiler for the cores. Nothing here starts a process once the build cache knows the compiler.
-namespace steel::backend {
+namespace libsteel::backend {
 
 inline constexpr unsigned aie_machine = 264;  ///< in an ELF header
 
@@ -32,4 +32,4 @@ struct CoreToolchain {
 /// Peano, or the toolchain that `toolchain_setting` describes. Throws `Error`, saying how to get it, if it is missing.
 CoreToolchain core_toolchain(Generation generation);
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-namespace steel::backend {
+namespace libsteel::backend {
 
 /// What every core's source starts with. It needs only the intrinsics of the compiler's forced header, and keeps its
 /// own names in a namespace, where they hide that header's many global ones.
@@ -149,4 +149,4 @@ extern "C" int main() { return steel_core::run(steel_table), 0; }
 extern "C" const uint32_t* steel_locks(uint32_t slot) { return steel_table + steel_table[slot]; }
 )";
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

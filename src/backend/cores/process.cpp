@@ -16,7 +16,7 @@
 #include <sstream>
 #include <system_error>
 
-namespace steel::backend {
+namespace libsteel::backend {
 
 std::vector<std::string> find_programs(const std::string& name) {
   std::vector<std::string> found;
@@ -80,4 +80,4 @@ Outcome run(const std::vector<std::string>& command, const std::string& folder) 
   return {false, fmt::format("'{}' exited with status {}", command[0], number)};
 }
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

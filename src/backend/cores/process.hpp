@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace steel::backend {
+namespace libsteel::backend {
 
 /// The absolute names of the programs that a path, or a name on the `PATH`, may mean. The first is the one it does.
 std::vector<std::string> find_programs(const std::string& name);
@@ -18,4 +18,4 @@ struct Outcome {
 /// Runs `command` in `folder`. No shell reads its words. It works whatever the program does about SIGCHLD.
 Outcome run(const std::vector<std::string>& command, const std::string& folder);
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

@@ -6,7 +6,7 @@
 
 #include <vector>
 
-namespace steel::backend {
+namespace libsteel::backend {
 
 // It spells types as `ir::Element` prints them, and needs no header.
 const std::string_view prototype_recorder = R"text(namespace steel_prototype {
@@ -152,4 +152,4 @@ void check_prototype(const ir::Kernel& kernel, std::string_view object) {
          spelled(symbol, real));
 }
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <optional>
 
-namespace steel::backend {
+namespace libsteel::backend {
 namespace {
 
 using formats::Elf;
@@ -135,4 +135,4 @@ StackNeed measure_stack(const Elf& elf, const std::map<std::string_view, int>& k
   return {need.bytes + declared, kernel, declared > 0 ? "" : need.recursive};
 }
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

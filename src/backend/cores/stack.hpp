@@ -6,7 +6,7 @@
 #include <map>
 #include <string_view>
 
-namespace steel::backend {
+namespace libsteel::backend {
 
 /// Counted for a function whose compiler recorded no frame, such as one of the C library, and for such a kernel.
 inline constexpr int unknown_frame_bytes = 128, unknown_kernel_bytes = 1024;
@@ -21,4 +21,4 @@ struct StackNeed {
 /// `kernels` gives the stack that each declares, or 0: a declaration stands in for what cannot be measured.
 StackNeed measure_stack(const formats::Elf& elf, const std::map<std::string_view, int>& kernels);
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

@@ -20,7 +20,7 @@
 #include <filesystem>
 #include <fstream>
 
-namespace steel::backend {
+namespace libsteel::backend {
 namespace {
 
 namespace fs = std::filesystem;
@@ -107,4 +107,4 @@ Toolchain host_toolchain(Generation generation, std::string_view cpu) {
   return toolchain;
 }
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

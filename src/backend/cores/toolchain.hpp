@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-namespace steel::backend {
+namespace libsteel::backend {
 
 /// How cores are compiled for one kind of processor.
 struct Toolchain {
@@ -33,4 +33,4 @@ std::string host_compiler();
 /// any processor of the architecture.
 Toolchain host_toolchain(Generation generation, std::string_view cpu = "native");
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

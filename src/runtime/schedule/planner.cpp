@@ -9,7 +9,7 @@
 #include <optional>
 #include <set>
 
-namespace steel::host {
+namespace libsteel::api::host {
 namespace {
 
 using passes::Call;
@@ -66,4 +66,4 @@ ir::Vec<ir::Step> plan_call(const ir::Design& design, int sequence, const ir::Sh
   return std::move(plan.steps);
 }
 
-}  // namespace steel::host
+}  // namespace libsteel::api::host

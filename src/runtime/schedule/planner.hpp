@@ -6,11 +6,11 @@
 
 #include <memory>
 
-namespace steel::passes {
+namespace libsteel::passes {
 class Checker;
 }
 
-namespace steel::host {
+namespace libsteel::api::host {
 
 /// How a call is made, for given shapes.
 struct CallPlan {
@@ -45,4 +45,4 @@ class Planner {
 /// The steps of a single call, on its tensors as they are. Throws `Error` if it needs a snapshot, too.
 ir::Vec<ir::Step> plan_call(const ir::Design& design, int sequence, const ir::Shapes& shapes);
 
-}  // namespace steel::host
+}  // namespace libsteel::api::host

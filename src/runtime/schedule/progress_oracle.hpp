@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// Runs the model beside the scheduler, to tell how far the array gets with what is queued.
 class ProgressOracle {
@@ -61,4 +61,4 @@ class ProgressOracle {
   bool stale_ = false;  ///< the model has not run since it was last given work
 };
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

@@ -6,7 +6,7 @@
 
 #include <cstdint>
 
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// The transfers of a call as its ports see them: ends that share a port are cut into objects, which take turns.
 /// Here `Transfer::end` is the port's first end.
@@ -272,4 +272,4 @@ class Scheduler {
   int opened_ = 0;
 };
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <map>
 
-namespace steel::backend {
+namespace libsteel::backend {
 namespace {
 
 using hw::trace::CoreEvent;
@@ -175,4 +175,4 @@ Timeline decode_trace(std::span<const std::uint8_t> buffer, const ir::Design& de
   return timeline;
 }
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

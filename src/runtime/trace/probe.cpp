@@ -9,7 +9,7 @@
 #include <optional>
 #include <set>
 
-namespace steel::backend {
+namespace libsteel::backend {
 namespace {
 
 using hw::Bundle;
@@ -159,4 +159,4 @@ formats::InstructionStream Probe::around(const formats::InstructionStream& strea
   return {stream.target, std::move(out)};
 }
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

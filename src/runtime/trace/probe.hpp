@@ -12,7 +12,7 @@
 #include <vector>
 
 /// The NPU's own trace units.
-namespace steel::backend {
+namespace libsteel::backend {
 
 /// By slot.
 inline constexpr std::array traced_events{
@@ -37,4 +37,4 @@ struct Probe {
 /// The packets in a buffer that was zero before the call. `design` gives only names.
 Timeline decode_trace(std::span<const std::uint8_t> buffer, const ir::Design& design, double clock_ghz);
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

@@ -8,7 +8,7 @@
 #include <cmath>
 #include <iterator>
 
-namespace steel {
+namespace libsteel::api {
 namespace {
 
 std::string json_string(const std::string& text) {
@@ -118,4 +118,4 @@ std::string Timeline::json() const {
   return text + "]}\n";
 }
 
-}  // namespace steel
+}  // namespace libsteel::api

@@ -6,7 +6,7 @@
 
 #include <steel/base/throw.hpp>
 
-namespace steel {
+namespace libsteel::api {
 namespace {
 
 using host::Allocation;
@@ -105,4 +105,4 @@ Device Device::traced(const TraceOptions& options) const {
   return Device{host::Handle{new TracedEngine(engine_, options)}};
 }
 
-}  // namespace steel
+}  // namespace libsteel::api

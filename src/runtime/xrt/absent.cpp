@@ -1,10 +1,10 @@
 #include "runtime/xrt/npu.hpp"
 
-namespace steel::npu {
+namespace libsteel::npu {
 
 host::Handle open() {
   require_driver();
   fail("this machine has an NPU, but steel was built without XRT; install XRT 2.18 or later and build it again");
 }
 
-}  // namespace steel::npu
+}  // namespace libsteel::npu

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstring>
 
-namespace steel::npu {
+namespace libsteel::npu {
 namespace {
 
 constexpr std::uintptr_t cache_line = 64;
@@ -116,4 +116,4 @@ Buffers::Part Buffers::part(host::Memory memory) const {
   return buffer->part(memory);
 }
 
-}  // namespace steel::npu
+}  // namespace libsteel::npu

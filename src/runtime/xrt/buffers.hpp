@@ -9,7 +9,7 @@
 #include <mutex>
 #include <vector>
 
-namespace steel::npu {
+namespace libsteel::npu {
 
 /// The memory that the NPU reaches, by its address on the host. Any thread may use it.
 class Buffers {
@@ -40,4 +40,4 @@ class Buffers {
   std::vector<const Buffer*> pinned_;  ///< these may overlap
 };
 
-}  // namespace steel::npu
+}  // namespace libsteel::npu

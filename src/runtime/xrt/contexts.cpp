@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace steel::npu {
+namespace libsteel::npu {
 namespace {
 
 /// Runs `action`, and turns what XRT throws into an `Error`.
@@ -162,4 +162,4 @@ std::unique_ptr<host::Context> Contexts::configure(Bytes xclbin, formats::Config
   });
 }
 
-}  // namespace steel::npu
+}  // namespace libsteel::npu

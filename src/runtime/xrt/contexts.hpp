@@ -5,7 +5,7 @@
 #include <condition_variable>
 #include <list>
 
-namespace steel::npu {
+namespace libsteel::npu {
 
 /// A child shares the driver's objects with its parent, so it must leave them alone.
 inline void require_own_process(bool inherited) {
@@ -37,4 +37,4 @@ class Contexts {
   int running_ = 0;
 };
 
-}  // namespace steel::npu
+}  // namespace libsteel::npu

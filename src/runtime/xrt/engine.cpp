@@ -4,7 +4,7 @@
 #include "runtime/xrt/contexts.hpp"
 #include "runtime/xrt/npu.hpp"
 
-namespace steel::npu {
+namespace libsteel::npu {
 namespace {
 
 xrt::device first_device() {
@@ -89,4 +89,4 @@ host::Handle open() {
   }
 }
 
-}  // namespace steel::npu
+}  // namespace libsteel::npu

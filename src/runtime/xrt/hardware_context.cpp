@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <csignal>
 
-namespace steel::npu {
+namespace libsteel::npu {
 namespace {
 
 constexpr int opcode_argument = 0, instructions_argument = 1, count_argument = 2, first_buffer_argument = 3;
@@ -132,4 +132,4 @@ void HardwareContext::run(std::span<const host::Run> runs, const Buffers& buffer
   parts_.clear();
 }
 
-}  // namespace steel::npu
+}  // namespace libsteel::npu

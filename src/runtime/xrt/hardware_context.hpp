@@ -7,7 +7,7 @@
 
 #include <list>
 
-namespace steel::npu {
+namespace libsteel::npu {
 
 struct Instructions : host::InstructionBuffer {
   std::vector<std::uint8_t> bytes;
@@ -46,4 +46,4 @@ class HardwareContext {
   std::vector<Buffers::Part> parts_;
 };
 
-}  // namespace steel::npu
+}  // namespace libsteel::npu

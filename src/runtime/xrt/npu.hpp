@@ -5,7 +5,7 @@
 #include <optional>
 
 /// The NPU, for those who need no XRT header.
-namespace steel::npu {
+namespace libsteel::npu {
 
 struct Engine : host::Engine {
   /// From an xclbin that has passed `check_cores_are_real`.
@@ -21,4 +21,4 @@ void require_driver();
 /// What the driver's name for a device stands for; nothing for a device that steel does not know.
 std::optional<Target> target_named(std::string_view name);
 
-}  // namespace steel::npu
+}  // namespace libsteel::npu

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <fstream>
 
-namespace steel::npu {
+namespace libsteel::npu {
 namespace {
 
 namespace fs = std::filesystem;
@@ -44,4 +44,4 @@ std::optional<Target> target_named(std::string_view name) {
   return std::nullopt;
 }
 
-}  // namespace steel::npu
+}  // namespace libsteel::npu

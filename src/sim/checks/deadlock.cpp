@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <variant>
 
-namespace steel::sim {
+namespace libsteel::sim {
 namespace {
 
 constexpr int max_lines = 16;
@@ -168,4 +168,4 @@ class Inquiry {
 
 Blockage trace_blockage(Array& array, Channel& awaited) { return Inquiry(array).from(awaited); }
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

@@ -2,7 +2,7 @@
 
 #include <string>
 
-namespace steel::sim {
+namespace libsteel::sim {
 
 class Array;
 class Channel;
@@ -15,4 +15,4 @@ struct Blockage {
 
 Blockage trace_blockage(Array& array, Channel& awaited);
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

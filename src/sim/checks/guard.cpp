@@ -11,7 +11,7 @@
 #include <array>
 #include <vector>
 
-namespace steel::sim {
+namespace libsteel::sim {
 namespace {
 
 /// A trap instruction raises SIGILL on x86-64, and SIGTRAP elsewhere.
@@ -233,4 +233,4 @@ void Watchdog::watch(std::span<Runner> runners, std::chrono::milliseconds limit)
   }
 }
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

@@ -14,7 +14,7 @@
 #include <thread>
 
 /// Turns a kernel's crash, or its running for too long, into a return from its fiber.
-namespace steel::sim {
+namespace libsteel::sim {
 
 class Fiber;
 class SharedObject;
@@ -89,4 +89,4 @@ class Watchdog {
   std::thread thread_;
 };
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <cstring>
 
-namespace steel::sim {
+namespace libsteel::sim {
 namespace {
 
 constexpr std::size_t tile_bytes = hw::resources(hw::TileKind::compute).memory_bytes;
@@ -83,4 +83,4 @@ std::optional<GuardedObjects::Overrun> GuardedObjects::find_overrun() const {
   return std::nullopt;
 }
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

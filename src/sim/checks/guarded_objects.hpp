@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-namespace steel::sim {
+namespace libsteel::sim {
 
 /// Keeps each object that a kernel is given on pages of its own, apart from the rest of its tile's memory, so that an
 /// overrun cannot reach another object. Cores and DMAs both use it there, so this costs no copies.
@@ -46,4 +46,4 @@ class GuardedObjects {
   std::vector<std::uint32_t> margin_;  ///< what each holds
 };
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

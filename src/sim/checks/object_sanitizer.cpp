@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <cstring>
 
-namespace steel::sim {
+namespace libsteel::sim {
 namespace {
 
 /// On each side of a copy: a whole memory, so that a stray index does not land in another copy.
@@ -120,4 +120,4 @@ std::string ObjectSanitizer::explain(const void* address, const char* verb) cons
   return {};
 }
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-namespace steel::sim {
+namespace libsteel::sim {
 
 /// Keeps a core to the objects that it holds. The core works on copies, each on pages of its own, which are open only
 /// while it holds the object. One end of a copy touches closed pages, as closely as its alignment allows; junk fills
@@ -57,4 +57,4 @@ class ObjectSanitizer {
   std::string breach_;
 };
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <vector>
 
-namespace steel::sim {
+namespace libsteel::sim {
 namespace {
 
 using Buffers = std::span<const std::span<std::uint8_t>>;
@@ -62,4 +62,4 @@ void run_and_rerun(Simulator& simulator, const formats::InstructionStream& strea
   }
 }
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <span>
 
-namespace steel::sim {
+namespace libsteel::sim {
 
 /// Runs the stream on `simulator`, and then again from the same input in other ways that silicon might: shuffled, with
 /// the least slack and the real, on a fresh array and on a used one, and with other junk in unwritten memory. Throws
@@ -13,4 +13,4 @@ namespace steel::sim {
 void run_and_rerun(Simulator& simulator, const formats::InstructionStream& stream,
                    std::span<const std::span<std::uint8_t>> buffers, std::uint64_t seed);
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

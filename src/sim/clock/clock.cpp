@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-namespace steel::sim {
+namespace libsteel::sim {
 namespace {
 
 /// What rounding may leave of a finished block.
@@ -133,4 +133,4 @@ bool Clock::advance(double limit) {
   return true;
 }
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

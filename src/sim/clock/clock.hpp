@@ -12,7 +12,7 @@
 #include <unordered_map>
 #include <vector>
 
-namespace steel::sim {
+namespace libsteel::sim {
 
 class Channel;
 
@@ -77,4 +77,4 @@ class Clock {
   std::vector<Lane*> in_dram_;
 };
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace steel::sim {
+namespace libsteel::sim {
 namespace {
 
 /// The names that every timeline starts with.
@@ -155,4 +155,4 @@ Timeline Journal::close(double now) && {
   return std::move(timeline_);
 }
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

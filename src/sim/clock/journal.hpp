@@ -11,7 +11,7 @@
 #include <unordered_map>
 #include <vector>
 
-namespace steel::sim {
+namespace libsteel::sim {
 
 class Array;
 class Channel;
@@ -68,4 +68,4 @@ class Journal {
   double instructions_ = 0;
 };
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

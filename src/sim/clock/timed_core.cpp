@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace steel::sim {
+namespace libsteel::sim {
 namespace {
 
 SteelWork operator-(const SteelWork& a, const SteelWork& b) {
@@ -81,4 +81,4 @@ void CoreActor::time_services() {
   services_.work = &counted_;
 }
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

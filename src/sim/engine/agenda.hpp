@@ -8,7 +8,7 @@
 #include <utility>
 
 /// Who may move next. Every change of the array's state is some actor's step, taken from the one agenda.
-namespace steel::sim {
+namespace libsteel::sim {
 
 class WaitList;
 
@@ -129,4 +129,4 @@ class Lock {
   std::atomic<int> value_ = 0;
 };
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

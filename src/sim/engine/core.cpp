@@ -8,7 +8,7 @@
 #include <bit>
 #include <cstring>
 
-namespace steel::sim {
+namespace libsteel::sim {
 namespace {
 
 constexpr std::uint32_t window_bytes = hw::resources(hw::TileKind::compute).memory_bytes;
@@ -307,4 +307,4 @@ std::string CoreActor::explain_crash() const {
   return breach.empty() ? "crashed on a bad memory access (SIGSEGV)" : breach;
 }
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

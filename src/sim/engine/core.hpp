@@ -17,7 +17,7 @@
 #include <memory>
 #include <string>
 
-namespace steel::sim {
+namespace libsteel::sim {
 
 /// A core, running its stand-in on a fiber. A time slice of its code changes only memory, lock values and its own
 /// queues, so many may run at once; `finish_time_slice` then tells the rest of the array.
@@ -102,4 +102,4 @@ class CoreActor final : public Actor, public Job {
   double busy_until_ = 0;
 };
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

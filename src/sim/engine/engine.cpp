@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace steel::sim {
+namespace libsteel::sim {
 namespace {
 
 using namespace std::chrono_literals;
@@ -265,4 +265,4 @@ void Engine::settle() {
   } while (restless_ && Wall::now() < deadline);
 }
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

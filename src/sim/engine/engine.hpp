@@ -11,7 +11,7 @@
 #include <optional>
 #include <vector>
 
-namespace steel::sim {
+namespace libsteel::sim {
 
 /// Decides the order of the array's steps. A turn moves all the data that can move, and then runs cores. With several
 /// threads it runs every core that can run, so that they synchronise once for many kernel calls. With one it is
@@ -76,4 +76,4 @@ class Engine {
   base::ProcessLocal<ThreadPool> pool_;
 };
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

@@ -4,7 +4,7 @@
 
 #include <cstdlib>
 
-namespace steel::sim {
+namespace libsteel::sim {
 namespace {
 
 namespace context = boost::context::detail;
@@ -72,4 +72,4 @@ void Fiber::leave() {
   std::abort();
 }
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <span>
 
-namespace steel::sim {
+namespace libsteel::sim {
 
 /// A stack with a guard below it, and a place in it. It is never unwound, since its code may have crashed: that rules
 /// out `boost::context::fiber`, and so this stands on the layer below.
@@ -50,4 +50,4 @@ class Fiber {
   [[maybe_unused]] Sanitizers sanitizers_;
 };
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

@@ -12,7 +12,7 @@
 #include <cerrno>
 #include <system_error>
 
-namespace steel::sim {
+namespace libsteel::sim {
 namespace {
 
 /// A debugger reads the file by its name, so it stays open, but only while the process has few files open.
@@ -83,4 +83,4 @@ void SharedObject::File::close() {
 
 void SharedObject::Unload::operator()(void* handle) const { dlclose(handle); }
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

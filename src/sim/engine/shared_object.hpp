@@ -8,7 +8,7 @@
 
 struct SteelCoreServices;
 
-namespace steel::sim {
+namespace libsteel::sim {
 
 /// A private copy of a core's shared object, with globals of its own.
 class SharedObject {
@@ -48,4 +48,4 @@ class SharedObject {
   std::atomic<bool> revoked_ = false;
 };
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

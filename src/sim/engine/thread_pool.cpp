@@ -5,7 +5,7 @@
 #include <chrono>
 #include <system_error>
 
-namespace steel::sim {
+namespace libsteel::sim {
 namespace {
 
 /// Rounds follow each other within microseconds, which is less than a sleeping thread takes to wake.
@@ -86,4 +86,4 @@ void ThreadPool::work(std::size_t self) {
   if (done != 0) unfinished_.fetch_sub(done, std::memory_order_release);
 }
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

@@ -9,7 +9,7 @@
 #include <thread>
 #include <vector>
 
-namespace steel::sim {
+namespace libsteel::sim {
 
 /// Work that touches nothing but its own state, data memory and locks, and so may run beside other jobs.
 class Job {
@@ -61,4 +61,4 @@ class ThreadPool {
   alignas(64) std::atomic<std::size_t> unfinished_ = 0;
 };
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

@@ -3,7 +3,7 @@
 #include "sim/engine/core.hpp"
 #include "sim/words.hpp"
 
-namespace steel::sim {
+namespace libsteel::sim {
 
 Tile::Tile(Array& array, Coord where)
     : at(where),
@@ -105,4 +105,4 @@ std::string Array::overflow(const Lock& lock, int value) const {
   return spell("brings ", name(lock), " to ", value, ", but a lock counts from 0 to ", hw::max_lock_value);
 }
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

@@ -14,7 +14,7 @@
 #include <string>
 #include <vector>
 
-namespace steel::sim {
+namespace libsteel::sim {
 
 class Clock;
 
@@ -112,4 +112,4 @@ class Array {
   std::vector<Source*> sources_;
 };
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-namespace steel::sim {
+namespace libsteel::sim {
 namespace {
 
 struct Dimension {
@@ -195,4 +195,4 @@ void Cursor::exchange(Flat* flat, std::uint32_t words) {
 void Cursor::read(Byte* to, std::uint32_t words) { exchange(to, words); }
 void Cursor::write(const Byte* from, std::uint32_t words) { exchange(from, words); }
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

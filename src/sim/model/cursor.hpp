@@ -8,7 +8,7 @@
 #include <cstring>
 
 /// A DMA's address generator, working in runs of adjacent words.
-namespace steel::sim {
+namespace libsteel::sim {
 
 using Byte = std::uint8_t;
 
@@ -93,4 +93,4 @@ class Cursor {
   std::array<std::uint32_t, Walk::max_dimensions> index_{};
 };
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstring>
 
-namespace steel::sim {
+namespace libsteel::sim {
 namespace {
 
 namespace control_bits = hw::channel_control;
@@ -199,4 +199,4 @@ std::uint64_t Channel::descriptors_in_use() const {
 
 bool Channel::endless() const { return phase_ != Phase::idle && follow(tile, plan_->id).cyclic; }
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-namespace steel::sim {
+namespace libsteel::sim {
 
 /// A DMA channel: its task queue, and its way through descriptors. Its stream's source moves the words.
 class Channel final : public Actor {
@@ -96,4 +96,4 @@ class Channel final : public Actor {
   Walk padded_walk_;
 };
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

@@ -8,7 +8,7 @@
 
 #include <algorithm>
 
-namespace steel::sim {
+namespace libsteel::sim {
 
 using hw::Direction;
 using hw::TileKind;
@@ -281,4 +281,4 @@ void Firmware::write_core(Tile& tile, std::uint32_t offset, Bits bits) {
   }
 }
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

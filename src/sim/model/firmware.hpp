@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <span>
 
-namespace steel::sim {
+namespace libsteel::sim {
 
 /// What drives the array from outside: it writes the configuration, and then executes instruction streams.
 class Firmware {
@@ -50,4 +50,4 @@ class Firmware {
   bool switches_changed_ = false;
 };
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

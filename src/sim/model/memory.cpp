@@ -7,7 +7,7 @@
 
 #include <algorithm>
 
-namespace steel::sim {
+namespace libsteel::sim {
 namespace {
 
 constexpr std::size_t memory_tile_bytes = hw::resources(hw::TileKind::memory).memory_bytes;
@@ -67,4 +67,4 @@ Byte* Memories::reach(Coord tile, std::size_t offset, std::size_t bytes) {
   return mapping_.data() + start;
 }
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

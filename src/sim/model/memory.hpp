@@ -9,7 +9,7 @@
 #include <span>
 #include <vector>
 
-namespace steel::sim {
+namespace libsteel::sim {
 
 std::size_t page_bytes();
 
@@ -55,4 +55,4 @@ class Memories {
   std::vector<bool> reached_;
 };
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

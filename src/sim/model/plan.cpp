@@ -6,7 +6,7 @@
 #include <bit>
 #include <string_view>
 
-namespace steel::sim {
+namespace libsteel::sim {
 namespace {
 
 using hw::TileKind;
@@ -202,4 +202,4 @@ Byte* next_base(Array& array, const Channel& channel, int id) {
   return base;
 }
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

@@ -10,7 +10,7 @@
 #include <cstdint>
 #include <optional>
 
-namespace steel::sim {
+namespace libsteel::sim {
 
 class Array;
 class Channel;
@@ -83,4 +83,4 @@ Byte* next_base(Array& array, const Channel& channel, int id);
 /// A packet's first word, with odd parity.
 std::uint32_t header_word(Coord tile, std::uint32_t type, std::uint32_t id, std::uint32_t other_bits = 0);
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

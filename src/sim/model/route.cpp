@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace steel::sim {
+namespace libsteel::sim {
 namespace {
 
 using hw::Bundle;
@@ -169,4 +169,4 @@ Route find_route(Array& array, const Source& source, std::optional<std::uint32_t
   return Tracer(array, source, id).trace();
 }
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

@@ -8,7 +8,7 @@
 #include <algorithm>
 #include <cstring>
 
-namespace steel::sim {
+namespace libsteel::sim {
 namespace {
 
 /// What is gathered at a time when neither side is contiguous. It stays in the nearest cache.
@@ -270,4 +270,4 @@ void Source::forget_routes() {
   if (has_words()) array_.agenda.wake(*this);
 }
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

@@ -13,7 +13,7 @@
 
 /// Streams, with the switches resolved away: a source copies straight into its sinks. The words that the switches
 /// would hold are used only when the array cannot go on without them, which is one of the orders that silicon allows.
-namespace steel::sim {
+namespace libsteel::sim {
 
 class Array;
 class Channel;
@@ -146,4 +146,4 @@ class Source final : public Actor, public Job {
   std::vector<std::unique_ptr<Route>> by_id_;
 };
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

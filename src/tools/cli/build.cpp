@@ -14,7 +14,7 @@
 #include <filesystem>
 #include <set>
 
-namespace steel::cli {
+namespace libsteel::cli {
 namespace {
 
 constexpr const char* output_option = "-o,--output";
@@ -130,4 +130,4 @@ Command build_command() {
       build};
 }
 
-}  // namespace steel::cli
+}  // namespace libsteel::cli

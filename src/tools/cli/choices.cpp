@@ -2,7 +2,7 @@
 
 #include "tools/cli/listing.hpp"
 
-namespace steel::cli {
+namespace libsteel::cli {
 
 const ir::Design& choose_design(const std::vector<ir::Design>& designs, const std::vector<std::string>& wanted) {
   const ir::Design* chosen = nullptr;
@@ -44,4 +44,4 @@ ir::Shapes fill_shapes(const ir::Sequence& sequence, const std::vector<std::stri
   return shapes;
 }
 
-}  // namespace steel::cli
+}  // namespace libsteel::cli

@@ -5,7 +5,7 @@
 #include <steel/ir/design.hpp>
 
 /// The options that pick one design, and one call, out of an image.
-namespace steel::cli {
+namespace libsteel::cli {
 
 inline constexpr Parameter target_option{"--target", "One of the image's targets, such as npu1; by default the newest",
                                          Arity::optional};
@@ -23,4 +23,4 @@ int choose_sequence(const ir::Design& design, const std::vector<std::string>& wa
 /// The sequence's shapes, with `extents` in place of the dynamic ones.
 ir::Shapes fill_shapes(const ir::Sequence& sequence, const std::vector<std::string>& extents);
 
-}  // namespace steel::cli
+}  // namespace libsteel::cli

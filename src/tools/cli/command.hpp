@@ -12,7 +12,7 @@
 #include <vector>
 
 /// The `steel` tool. A subcommand is one file that describes itself as a `Command`; only main.cpp sees the parser.
-namespace steel::cli {
+namespace libsteel::cli {
 
 /// Ends the tool with status 2, where any other `Error` ends it with 1.
 class UsageError : public Error {
@@ -92,4 +92,4 @@ auto read_as(const std::string& path, const Read& read) {
   }
 }
 
-}  // namespace steel::cli
+}  // namespace libsteel::cli

@@ -7,7 +7,7 @@
 
 #include <steel/host/device.hpp>
 
-namespace steel::cli {
+namespace libsteel::cli {
 namespace {
 
 /// One core that does nothing, for a compiler to prove itself on.
@@ -91,4 +91,4 @@ void doctor(const Arguments& /*arguments*/) {
 
 Command doctor_command() { return {"doctor", "Say what was found, what is missing, and how to get it", {}, doctor}; }
 
-}  // namespace steel::cli
+}  // namespace libsteel::cli

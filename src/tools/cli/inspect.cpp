@@ -3,7 +3,7 @@
 
 #include <steel/image/image.hpp>
 
-namespace steel::cli {
+namespace libsteel::cli {
 namespace {
 
 Listing listing_of(Bytes bytes) {
@@ -35,4 +35,4 @@ Command inspect_command() {
           inspect};
 }
 
-}  // namespace steel::cli
+}  // namespace libsteel::cli

@@ -4,7 +4,7 @@
 
 #include <fmt/core.h>
 
-namespace steel::cli {
+namespace libsteel::cli {
 namespace {
 
 void intrinsics(const Arguments& arguments) {
@@ -28,4 +28,4 @@ Command intrinsics_command() {
           intrinsics};
 }
 
-}  // namespace steel::cli
+}  // namespace libsteel::cli

@@ -2,7 +2,7 @@
 
 #include <steel/ir/print.hpp>
 
-namespace steel::cli {
+namespace libsteel::cli {
 namespace {
 
 using ir::Design;
@@ -130,4 +130,4 @@ void list(Listing& out, const Design& design) {
   list_routes(out, design);
 }
 
-}  // namespace steel::cli
+}  // namespace libsteel::cli

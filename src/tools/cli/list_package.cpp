@@ -1,7 +1,7 @@
 #include "backend/binaries.hpp"
 #include "tools/cli/listing.hpp"
 
-namespace steel::cli {
+namespace libsteel::cli {
 
 void list(Listing& out, const backend::Contents& contents) {
   if (!contents.parts.empty()) out.line(0, "package: {} parts", contents.parts.size());
@@ -19,4 +19,4 @@ void list(Listing& out, const backend::Contents& contents) {
   for (const ir::Design& design : contents.designs) list(out, design);
 }
 
-}  // namespace steel::cli
+}  // namespace libsteel::cli

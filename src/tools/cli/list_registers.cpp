@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace steel::cli {
+namespace libsteel::cli {
 namespace {
 
 using Word = std::uint32_t;
@@ -186,4 +186,4 @@ void list(Listing& out, const formats::InstructionStream& stream) {
     std::visit([&](const auto& operation) { list_one(out, operation); }, instruction);
 }
 
-}  // namespace steel::cli
+}  // namespace libsteel::cli

@@ -12,7 +12,7 @@
 #include <string>
 
 /// What `steel inspect` prints.
-namespace steel::cli {
+namespace libsteel::cli {
 
 /// Indented lines. Names come from files, so control characters, which a terminal would obey, become '?'.
 class Listing {
@@ -36,4 +36,4 @@ void list(Listing& out, const formats::InstructionStream& stream);
 void list(Listing& out, const ir::Design& design);
 void list(Listing& out, const backend::Contents& contents);
 
-}  // namespace steel::cli
+}  // namespace libsteel::cli

@@ -5,7 +5,7 @@
 
 namespace {
 
-using namespace steel::cli;
+using namespace libsteel::cli;
 
 constexpr int failed = 1, wrong_usage = 2;
 

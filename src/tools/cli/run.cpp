@@ -16,7 +16,7 @@
 #include <map>
 #include <set>
 
-namespace steel::cli {
+namespace libsteel::cli {
 namespace {
 
 Buffer parse_buffer(std::string_view argument) {
@@ -209,4 +209,4 @@ Command run_command() {
           run_either};
 }
 
-}  // namespace steel::cli
+}  // namespace libsteel::cli

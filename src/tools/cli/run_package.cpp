@@ -10,7 +10,7 @@
 
 #include <algorithm>
 
-namespace steel::cli {
+namespace libsteel::cli {
 namespace {
 
 /// Without a shape, the buffer's size decides its one dynamic extent.
@@ -81,4 +81,4 @@ std::optional<Timeline> run_package(const std::string& path, const Arguments& op
   return options.at("--trace").empty() ? std::nullopt : std::optional(loaded.timeline());
 }
 
-}  // namespace steel::cli
+}  // namespace libsteel::cli

@@ -6,7 +6,7 @@
 
 #include <span>
 
-namespace steel::cli {
+namespace libsteel::cli {
 
 /// A buffer of `steel run`.
 struct Buffer {
@@ -23,4 +23,4 @@ void check_role(std::size_t index, const Buffer& buffer, bool needs_content, boo
 /// that `--trace` asks for.
 std::optional<Timeline> run_package(const std::string& path, const Arguments& options, std::span<Buffer> buffers);
 
-}  // namespace steel::cli
+}  // namespace libsteel::cli

@@ -5,7 +5,7 @@
 #include <steel/target/machine.hpp>
 
 /// The options `--trace`, `--clock` and `--dram` of `steel run`.
-namespace steel::cli {
+namespace libsteel::cli {
 
 /// Nothing without `--trace`.
 inline std::optional<Machine> machine_to_time(const Arguments& options, Generation generation) {
@@ -22,4 +22,4 @@ inline std::optional<Machine> machine_to_time(const Arguments& options, Generati
   return wanted ? std::optional(machine) : std::nullopt;
 }
 
-}  // namespace steel::cli
+}  // namespace libsteel::cli

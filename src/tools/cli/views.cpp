@@ -7,7 +7,7 @@
 
 #include <fmt/core.h>
 
-namespace steel::cli {
+namespace libsteel::cli {
 namespace {
 
 constexpr Parameter picture_option{"-o,--output", "The SVG file to write"};
@@ -86,4 +86,4 @@ Command pattern_command() {
           pattern};
 }
 
-}  // namespace steel::cli
+}  // namespace libsteel::cli

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-namespace steel::views {
+namespace libsteel::views {
 namespace {
 
 /// One topic for each name, and a last for what has none. Names that differ only in digits share a colour.
@@ -99,4 +99,4 @@ ArrayMap map_of(const ir::Design& design) {
   return map;
 }
 
-}  // namespace steel::views
+}  // namespace libsteel::views

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace steel::views {
+namespace libsteel::views {
 
 /// What a picture of the array shows. A `topic` indexes `topics`.
 struct ArrayMap {
@@ -66,4 +66,4 @@ ArrayMap map_of(const formats::Xclbin& xclbin);
 /// The SVG.
 std::string draw(const ArrayMap& map);
 
-}  // namespace steel::views
+}  // namespace libsteel::views

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace steel::views {
+namespace libsteel::views {
 namespace {
 
 constexpr int margin = 12, banner = 52, lane = 4, line = 14, head = 22, foot = 20, box_width = 164, inset = 6;
@@ -236,4 +236,4 @@ class Painter {
 
 std::string draw(const ArrayMap& map) { return Painter(map).paint(); }
 
-}  // namespace steel::views
+}  // namespace libsteel::views

@@ -9,7 +9,7 @@
 #include <map>
 #include <vector>
 
-namespace steel::views {
+namespace libsteel::views {
 namespace {
 
 constexpr std::int64_t max_visits = 1 << 24, max_elements = std::int64_t{1} << 40;
@@ -163,4 +163,4 @@ void draw_pattern(const ir::Pattern& pattern, std::span<const std::int64_t> shap
   replace_file(std::string(path), svg, Durability::power);
 }
 
-}  // namespace steel::views
+}  // namespace libsteel::views

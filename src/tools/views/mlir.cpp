@@ -12,7 +12,7 @@
 #include <map>
 #include <set>
 
-namespace steel::views {
+namespace libsteel::views {
 namespace mlir {
 namespace {
 
@@ -287,4 +287,4 @@ std::string write_mlir(const ir::Design& design, int sequence, const ir::Shapes&
   return mlir::Writer(backend::with_rounding_decided(design)).module(design.sequences[sequence], shapes, steps);
 }
 
-}  // namespace steel::views
+}  // namespace libsteel::views

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <set>
 
-namespace steel::views::mlir {
+namespace libsteel::views::mlir {
 namespace {
 
 using ir::Opcode;
@@ -245,4 +245,4 @@ void write_core(Lines& out, const ir::Design& design, const Symbols& symbols, in
                         quote(design.names.entries[placed.name_id].name.view())));
 }
 
-}  // namespace steel::views::mlir
+}  // namespace libsteel::views::mlir

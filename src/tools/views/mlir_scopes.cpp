@@ -2,7 +2,7 @@
 
 #include <set>
 
-namespace steel::views::mlir {
+namespace libsteel::views::mlir {
 namespace {
 
 using ir::Opcode;
@@ -132,4 +132,4 @@ void Scopes::close_blocks(const Scope& scope) {
   body_.label(block("after", scope.opener, scope.after));
 }
 
-}  // namespace steel::views::mlir
+}  // namespace libsteel::views::mlir

@@ -5,7 +5,7 @@
 #include <map>
 #include <vector>
 
-namespace steel::views::mlir {
+namespace libsteel::views::mlir {
 
 /// Something that changes as a core runs: a variable, how many objects of a slot it holds, or which is the oldest.
 struct State {
@@ -56,4 +56,4 @@ class Scopes {
   std::vector<Scope> open_;
 };
 
-}  // namespace steel::views::mlir
+}  // namespace libsteel::views::mlir

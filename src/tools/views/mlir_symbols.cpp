@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <map>
 
-namespace steel::views::mlir {
+namespace libsteel::views::mlir {
 namespace {
 
 using ir::Scalar;
@@ -119,4 +119,4 @@ void refuse(const ir::Design& design, ir::NameId name_id, std::string_view what)
        design.names.at(name_id).view());
 }
 
-}  // namespace steel::views::mlir
+}  // namespace libsteel::views::mlir

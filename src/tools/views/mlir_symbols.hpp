@@ -8,7 +8,7 @@
 #include <vector>
 
 /// What the parts of the MLIR writer share: the text, and the name and type of each thing in the design.
-namespace steel::views::mlir {
+namespace libsteel::views::mlir {
 
 class Lines {
  public:
@@ -74,4 +74,4 @@ std::string tile_value(Coord tile);
 void write_kernels(Lines& out, const ir::Design& design);
 void write_core(Lines& out, const ir::Design& design, const Symbols& symbols, int core);
 
-}  // namespace steel::views::mlir
+}  // namespace libsteel::views::mlir

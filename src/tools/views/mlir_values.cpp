@@ -4,7 +4,7 @@
 
 #include <bit>
 
-namespace steel::views::mlir {
+namespace libsteel::views::mlir {
 namespace {
 
 using ir::Opcode;
@@ -156,4 +156,4 @@ Value Values::to_word(const Value& from) {
   return apply("shli", bits, constant(Scalar::u32, 16));
 }
 
-}  // namespace steel::views::mlir
+}  // namespace libsteel::views::mlir

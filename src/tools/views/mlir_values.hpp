@@ -4,7 +4,7 @@
 
 #include <map>
 
-namespace steel::views::mlir {
+namespace libsteel::views::mlir {
 
 /// A value's name, with its '%', and its type.
 struct Value {
@@ -49,4 +49,4 @@ class Values {
   int count_ = 0;
 };
 
-}  // namespace steel::views::mlir
+}  // namespace libsteel::views::mlir

@@ -8,7 +8,7 @@
 #include <map>
 #include <set>
 
-namespace steel::views {
+namespace libsteel::views {
 namespace {
 
 using Word = std::uint32_t;
@@ -164,4 +164,4 @@ class Reader {
 
 ArrayMap map_of(const formats::Xclbin& xclbin) { return Reader(xclbin).read(); }
 
-}  // namespace steel::views
+}  // namespace libsteel::views

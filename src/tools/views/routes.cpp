@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace steel::views {
+namespace libsteel::views {
 namespace {
 
 Route trace(std::span<const ir::Connection> connections, const ir::Connection& first, Endpoint source) {
@@ -46,4 +46,4 @@ std::vector<Route> trace_routes(std::span<const ir::Connection> connections) {
   return routes;
 }
 
-}  // namespace steel::views
+}  // namespace libsteel::views

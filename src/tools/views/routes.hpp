@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-namespace steel::views {
+namespace libsteel::views {
 
 /// Where a stream starts or ends: a DMA channel, a shim's too, or a core's, control or trace port.
 struct Endpoint {
@@ -31,4 +31,4 @@ struct Route {
 /// The routes that have a sink. So those of task-complete tokens are left out.
 std::vector<Route> trace_routes(std::span<const ir::Connection> connections);
 
-}  // namespace steel::views
+}  // namespace libsteel::views

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace steel::views {
+namespace libsteel::views {
 
 std::string escape(std::string_view text, std::size_t limit) {
   namespace utf = boost::locale::utf;
@@ -34,4 +34,4 @@ void Svg::text(int x, int y, std::string_view content, int room, std::string_vie
       shown == whole ? "" : fmt::format("<title>{}</title>", whole));
 }
 
-}  // namespace steel::views
+}  // namespace libsteel::views

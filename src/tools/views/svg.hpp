@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace steel::views {
+namespace libsteel::views {
 
 /// Any bytes as XML text, cut to `limit` characters with an ellipsis. What XML cannot hold becomes U+FFFD.
 std::string escape(std::string_view text, std::size_t limit = std::string_view::npos);
@@ -31,4 +31,4 @@ class Svg {
   std::string markup_;
 };
 
-}  // namespace steel::views
+}  // namespace libsteel::views

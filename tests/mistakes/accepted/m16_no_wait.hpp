@@ -3,7 +3,7 @@
 
 #include "mistakes/mistake.hpp"
 
-namespace steel::test {
+namespace libsteel::test {
 
 struct M16 : Mistake {
   template <bool>
@@ -12,4 +12,4 @@ struct M16 : Mistake {
   }
 };
 
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -3,7 +3,7 @@
 
 #include "mistakes/mistake.hpp"
 
-namespace steel::test {
+namespace libsteel::test {
 
 struct M29 : Mistake {
   template <bool>
@@ -21,4 +21,4 @@ struct M29 : Mistake {
   }
 };
 
-}  // namespace steel::test
+}  // namespace libsteel::test

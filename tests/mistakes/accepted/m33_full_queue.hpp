@@ -3,7 +3,7 @@
 
 #include "mistakes/mistake.hpp"
 
-namespace steel::test {
+namespace libsteel::test {
 
 struct M33 : Mistake {
   template <bool>
@@ -20,4 +20,4 @@ struct M33 : Mistake {
   }
 };
 
-}  // namespace steel::test
+}  // namespace libsteel::test

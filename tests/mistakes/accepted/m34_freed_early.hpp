@@ -3,7 +3,7 @@
 
 #include "mistakes/mistake.hpp"
 
-namespace steel::test {
+namespace libsteel::test {
 
 struct M34 : Mistake {
   template <bool>
@@ -24,4 +24,4 @@ struct M34 : Mistake {
   }
 };
 
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -2,7 +2,7 @@
 #include "../../examples/decoder/step_design.hpp"
 #include "ops/matrix/matrices.hpp"
 
-namespace steel::test {
+namespace libsteel::test {
 namespace {
 
 template <class T, int M, int K, int N>
@@ -77,4 +77,4 @@ TEST_CASE("the decoder's step fits one configuration of either target, with noth
   for (const Target target : {npu1, npu2}) CHECK(design_of(proved(target, decoder::step_design)).sequences.size() == 6);
 }
 
-}  // namespace steel::test
+}  // namespace libsteel::test

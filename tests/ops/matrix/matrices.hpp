@@ -10,7 +10,7 @@
 #include <limits>
 #include <random>
 
-namespace steel::test {
+namespace libsteel::test {
 
 /// References are computed in double, which holds every sum of integers here exactly.
 using Exact = Eigen::MatrixXd;
@@ -87,4 +87,4 @@ Op make(Target target, const SimulatorOptions& options = {}) {
   return Op{Device::simulator(target, options), proved(target, Op::design)};
 }
 
-}  // namespace steel::test
+}  // namespace libsteel::test

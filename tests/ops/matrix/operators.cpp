@@ -8,7 +8,7 @@
 #include <cstring>
 #include <vector>
 
-namespace steel::test {
+namespace libsteel::test {
 namespace {
 
 using Eigen::Index;
@@ -243,4 +243,4 @@ TEST_CASE("attention keeps a cache, and names what it refuses") {
   CHECK_ERROR(attention(wide, wide, wide, out), "built for heads of 1 to 128 elements, not 129");
 }
 
-}  // namespace steel::test
+}  // namespace libsteel::test

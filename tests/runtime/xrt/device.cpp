@@ -15,7 +15,7 @@
 #include <array>
 #include <thread>
 
-namespace steel {
+namespace libsteel {
 namespace {
 
 using test::counting;
@@ -298,4 +298,4 @@ TEST_CASE_FIXTURE(Npu, "a child leaves its parent's NPU alone") {
 }
 
 }  // namespace
-}  // namespace steel
+}  // namespace libsteel

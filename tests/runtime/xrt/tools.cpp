@@ -19,7 +19,7 @@
 #include <numeric>
 #include <sstream>
 
-namespace steel {
+namespace libsteel {
 namespace {
 
 namespace fs = std::filesystem;
@@ -225,4 +225,4 @@ TEST_SUITE("reference") {
 }
 
 }  // namespace
-}  // namespace steel
+}  // namespace libsteel

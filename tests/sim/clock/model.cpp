@@ -8,7 +8,7 @@
 
 #include <limits>
 
-namespace steel::test {
+namespace libsteel::test {
 namespace {
 
 using Chunk = Array<std::int32_t, 256>;
@@ -321,4 +321,4 @@ TEST_CASE("an expression gives up cores for double buffering unless it has much 
   CHECK(expr::choose_tiling(demand, npu2).depth == 2);
 }
 
-}  // namespace steel::test
+}  // namespace libsteel::test

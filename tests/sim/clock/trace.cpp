@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <bit>
 
-namespace steel::test {
+namespace libsteel::test {
 namespace {
 
 using Octets = std::vector<std::uint8_t>;
@@ -140,4 +140,4 @@ TEST_SUITE("reference") {
   }
 }
 
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -1,6 +1,6 @@
 #include "tools/cli/tool.hpp"
 
-using namespace steel::test;
+using namespace libsteel::test;
 
 TEST_CASE_FIXTURE(Workplace, "inspect decodes an xclbin and an instruction stream") {
   write_copy_design();

@@ -7,7 +7,7 @@
 #include <filesystem>
 
 using namespace steel;
-using namespace steel::test;
+using namespace libsteel::test;
 
 namespace {
 

@@ -4,8 +4,8 @@
 
 #include <sstream>
 
-using namespace steel;
-using namespace steel::test;
+using namespace libsteel;
+using namespace libsteel::test;
 
 namespace {
 

@@ -5,7 +5,7 @@
 
 #include <filesystem>
 
-namespace steel::test {
+namespace libsteel::test {
 
 Outcome Workplace::steel(std::vector<std::string> arguments) const {
   arguments.insert(arguments.begin(), STEEL_TOOL);
@@ -51,4 +51,4 @@ void Workplace::write_copy_design() const {
                                   Write{0x1D204, {0x80000001}}, Sync{{0, 0}, hw::Direction::s2mm, 0}}}));
 }
 
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -3,7 +3,7 @@
 #include "support/process.hpp"
 #include "support/support.hpp"
 
-namespace steel::test {
+namespace libsteel::test {
 
 /// A folder in which the `steel` tool runs.
 struct Workplace : TemporaryFolder {
@@ -20,4 +20,4 @@ struct Workplace : TemporaryFolder {
   static constexpr std::size_t copy_bytes = 64;
 };
 
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -3,7 +3,7 @@
 #include "support/designs.hpp"
 
 /// Between them, these use each form that the MLIR writer has.
-namespace steel::test {
+namespace libsteel::test {
 
 inline constexpr char hostile_name[] = "9 <a href=\"x\">&\\ '\n\xFF \xC3\xA9";
 
@@ -87,4 +87,4 @@ inline void streams(Program& p) {
   fill_and_drain<16, 4>(p, in, out);
 }
 
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -13,7 +13,7 @@
 #include <set>
 #include <sstream>
 
-namespace steel::test {
+namespace libsteel::test {
 namespace {
 
 ir::Design placed(const auto& design) { return formats::read_image(compile(npu2, design).bytes())[0]; }
@@ -188,4 +188,4 @@ TEST_SUITE("reference") {
 }
 
 }  // namespace
-}  // namespace steel::test
+}  // namespace libsteel::test

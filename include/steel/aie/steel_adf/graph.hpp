@@ -12,11 +12,12 @@
 #include "records.hpp"
 #include "unsupported.hpp"
 
-namespace steel {
+namespace libsteel::api {
 class Device;
 struct Machine;
 struct Timeline;
-}  // namespace steel
+}  // namespace libsteel::api
+namespace steel = libsteel::api;
 
 namespace adf {
 class graph;

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// How a value depends on a loop's index. A `convex` one is a condition that holds for all indices between any two
 /// for which it holds.
@@ -46,4 +46,4 @@ constexpr bool only_shifts(const ir::Code& code, ir::OpId loop) {
   return true;
 }
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

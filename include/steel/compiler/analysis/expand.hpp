@@ -8,7 +8,7 @@
 #include <cstdint>
 
 /// Runs a sequence for one call's shapes, and lists what it asks of the array.
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// The most transfers, and the most descriptors, that one call may have.
 inline constexpr int max_transfers = 1 << 17;
@@ -311,4 +311,4 @@ class Expansion {
   Form form_ = joined;
 };
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

@@ -2,7 +2,7 @@
 
 #include <steel/ir/evaluate.hpp>
 
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// Appends `code` to `into`, and returns the value that it gives. With `arguments` it is a function's body, whose own
 /// `argument` and `result` are left out. No function may reach itself.
@@ -37,4 +37,4 @@ constexpr ir::Code inlined(const ir::Code& code, const base::Vec<ir::Code>& func
   return result;
 }
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

@@ -7,7 +7,7 @@
 #include <cstdint>
 
 /// From a pattern over elements to the descriptors that visit the same words in the same order.
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// Of a tensor or a pattern.
 inline constexpr std::int64_t max_elements = std::int64_t{1} << 40;
@@ -159,4 +159,4 @@ constexpr base::Text check_pattern(ir::Pattern& pattern, std::int64_t size, int 
                     "-byte elements, its offset, strides and innermost run must be multiples of 4 bytes");
 }
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

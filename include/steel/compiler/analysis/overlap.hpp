@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace steel::passes {
+namespace libsteel::passes {
 
 enum class Answer : std::uint8_t { no, yes, unknown };
 
@@ -79,4 +79,4 @@ constexpr Answer overlap(const ir::Pattern& a, const ir::Pattern& b, std::int64_
   return a.last() < b.offset || b.last() < a.offset ? Answer::no : Overlap{a, b, budget}.run();
 }
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

@@ -6,7 +6,7 @@
 #include <cstdint>
 
 /// Interval analysis of traced integers.
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// Bounds on an integer. If `reached`, both bounds really occur, for some values of the loop counters in `counters`.
 struct Range {
@@ -89,4 +89,4 @@ constexpr Range range_of(const ir::Code& code, const ir::Op& op, const base::Vec
   return modulo ? Range{0, b.high - 1} : Range{};
 }
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

@@ -7,7 +7,7 @@
 #include <cstdint>
 
 /// Constant folding, and removal of dead code and common subexpressions. All go by the operations' traits.
-namespace steel::passes {
+namespace libsteel::passes {
 
 using base::Failure;
 using base::Text;
@@ -148,4 +148,4 @@ constexpr ir::Code simplified(ir::Code code) {
   return rearranged(code, canonical_order(code));
 }
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

@@ -6,7 +6,7 @@
 #include <cstdint>
 
 /// What a worker's code says of its waits, before it runs.
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// The `forever` of a worker's code.
 constexpr int main_loop(const ir::Code& code) {
@@ -118,4 +118,4 @@ constexpr Effort effort_of(const ir::Code& code, auto&& value_of) {
   return waits > 1 ? Effort::waits : Effort::idles;  // the first takes the parameters
 }
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

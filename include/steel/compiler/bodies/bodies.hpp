@@ -4,7 +4,7 @@
 #include <steel/compiler/bodies/check_indices.hpp>
 
 /// Simplifies and checks every traced body, once for each distinct worker.
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// Whether the passes over a body would find the same for both workers.
 constexpr bool alike(const ir::Graph& graph, const ir::Worker& a, const ir::Worker& b) {
@@ -65,4 +65,4 @@ constexpr bool compile_bodies(ir::Graph& graph, Failure& failure) {
   return true;
 }
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

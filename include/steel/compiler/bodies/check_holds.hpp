@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// Follows what a worker holds through its body: each release has its acquire, and no object is used after release.
 /// It walks a loop until the holdings repeat, and then once more for the last pass, whatever the trip count.
@@ -193,4 +193,4 @@ class HoldCheck {
   Vec<Suspect> suspects_;
 };
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

@@ -6,7 +6,7 @@
 
 #include <cstdint>
 
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// Proves that each load and store of a worker stays inside its object, or marks it for the core to check.
 class IndexCheck {
@@ -123,4 +123,4 @@ class IndexCheck {
   Vec<int> proved_axes_;  ///< `axis_index` operations that need no check
 };
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

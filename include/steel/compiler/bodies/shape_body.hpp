@@ -5,7 +5,7 @@
 
 /// Brings a worker's simplified code into its final form: a prologue, then one `forever` whose passes are as short as
 /// they can be, with its parameters read where they cannot race with the host.
-namespace steel::passes {
+namespace libsteel::passes {
 
 constexpr bool is_used(const ir::Code& code, int value) {
   bool used = false;
@@ -111,4 +111,4 @@ constexpr bool shape_body(const ir::Graph& graph, ir::Worker& worker, Failure& f
   return order_parameters(graph, worker, failure);
 }
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// The stack that a core is sure to have when nothing declares more.
 inline constexpr int default_stack_bytes = 1024;
@@ -277,4 +277,4 @@ class CoreAllocation {
   Vec<std::int64_t> sizes_;  ///< of those
 };
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

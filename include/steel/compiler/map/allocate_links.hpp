@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// One link's pool of objects, and the channels that fill and empty it. Each piece has its own pair of locks, so that
 /// a fast piece cannot stand in for a slow one.
@@ -144,4 +144,4 @@ constexpr bool allocate_links(Allocation& all) {
   return true;
 }
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

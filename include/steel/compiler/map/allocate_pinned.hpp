@@ -4,7 +4,7 @@
 #include <steel/compiler/map/ledger.hpp>
 
 /// What the user put on tiles by hand, and the shim channels.
-namespace steel::passes {
+namespace libsteel::passes {
 
 constexpr bool check_pinned(Allocation& all, ir::NameId name_id, Coord tile, const Need& need) {
   return all.ledger.fits(tile, need) ||
@@ -77,4 +77,4 @@ constexpr bool allocate_host_ports(Allocation& all) {
   return true;
 }
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 /// Gives each channel its number, each descriptor its id, and each region its address.
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// The indices of `things`, by the index of their tile.
 template <class T>
@@ -122,4 +122,4 @@ constexpr bool assign_numbers(Allocation& all) {
   return true;
 }
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

@@ -8,7 +8,7 @@
 #include <cstdint>
 
 /// The descriptors with which a DMA channel goes round a ring of objects.
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// The descriptors for one visit of `words`, which together are one packet. The caller adds region and locks.
 /// Nothing if the pattern pads too much, or takes more descriptors than a channel can have.
@@ -57,4 +57,4 @@ constexpr void append_visit(Vec<ir::Bd>& chain, const Vec<ir::Bd>& visit, int re
   chain.back().release = release;
 }
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

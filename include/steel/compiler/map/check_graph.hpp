@@ -7,7 +7,7 @@
 
 #include <cstdint>
 
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// Checks that the recorded pieces fit together: fifos have their ends, links tile their whole, pins name real tiles.
 class GraphCheck {
@@ -253,4 +253,4 @@ class GraphCheck {
   Failure& failure_;
 };
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

@@ -3,7 +3,7 @@
 #include <steel/compiler/map/route.hpp>
 #include <steel/ir/design.hpp>
 
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// Routes a design's streams, and turns the routes into connections between numbered ports.
 ///
@@ -237,4 +237,4 @@ class Connector {
   hw::Port slaves_[tile_indices];
 };
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

@@ -6,7 +6,7 @@
 
 #include <cstdint>
 
-namespace steel::passes {
+namespace libsteel::passes {
 
 constexpr std::int64_t aligned(std::int64_t bytes) { return base::round_up(bytes, hw::buffer_alignment); }
 
@@ -156,4 +156,4 @@ constexpr hw::Direction direction_of(const ir::End& end) {
   return end.produces ? hw::Direction::mm2s : hw::Direction::s2mm;
 }
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

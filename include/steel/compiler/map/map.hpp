@@ -9,7 +9,7 @@
 #include <steel/compiler/map/stage.hpp>
 
 /// Places, allocates and routes. What the allocator or the router cannot do is fed back to the placer.
-namespace steel::passes {
+namespace libsteel::passes {
 
 constexpr bool connect_cascades(Allocation& all) {
   const ir::Graph& graph = all.graph;
@@ -57,4 +57,4 @@ constexpr ir::Design map_to_array(const ir::Graph& graph, Failure& failure) {
   }
 }
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

@@ -7,7 +7,7 @@
 #include <cstdint>
 
 /// A design as the placer sees it: things that need a tile, and the nets between them.
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// What a tile is asked to hold.
 struct Demand {
@@ -167,4 +167,4 @@ struct Netlist {
   }
 };
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// Gives each node a tile. It lays the workers out in a few regular orders, adds the links and the host's ends where
 /// they cost least, and improves the best of these by moves and swaps. It is deterministic, and needs no seed.
@@ -290,4 +290,4 @@ class Placer {
   int worker_at_[tile_indices] = {};  ///< a node, or -1
 };
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

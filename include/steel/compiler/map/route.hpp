@@ -11,7 +11,7 @@
 /// tiles, which `connect.hpp` deals with), so only the number of streams on each link matters here.
 /// Routing by PathFinder (McMurchie and Ebeling): streams negotiate for congested links, whose costs rise until each
 /// link has no more streams than wires.
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// A link out of a tile: the tile's index times four, plus the side.
 using Edge = int;
@@ -253,4 +253,4 @@ class Router {
   int cost_[tile_indices] = {}, away_[tile_indices] = {}, came_from_[tile_indices] = {};
 };
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

@@ -6,7 +6,7 @@
 #include <cstdint>
 
 /// Adds stages in memory tiles where one DMA cannot do what the design asks.
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// A fifo of raw bytes between two stages, which messages call after the fifo of end `like`. Its producer is the
 /// returned end, and its consumer the next.
@@ -189,4 +189,4 @@ constexpr bool stage(ir::Graph& graph, Failure& failure) {
   return ChannelSharing{graph, ends, true, failure}.run() && ChannelSharing{graph, ends, false, failure}.run();
 }
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 /// Estimates of wiring, on sets of tiles that are held as bits: a byte for each column, a bit for each row.
-namespace steel::passes {
+namespace libsteel::passes {
 
 using TileSet = std::uint64_t;
 
@@ -43,4 +43,4 @@ constexpr int columns_crossed(TileSet tiles) {
   return (63 - __builtin_clzll(tiles)) / column_stride - __builtin_ctzll(tiles) / column_stride;
 }
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

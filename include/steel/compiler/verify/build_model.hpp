@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace steel::passes {
+namespace libsteel::passes {
 
 class ModelBuilder {
  public:
@@ -229,4 +229,4 @@ class ModelBuilder {
   Vec<int> open_;  ///< the first action of each open scope
 };
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

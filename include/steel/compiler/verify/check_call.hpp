@@ -6,7 +6,7 @@
 
 #include <cstdint>
 
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// Checks that a call moves whole objects, with descriptors that a shim can have.
 class TransferCheck : CallPass {
@@ -96,4 +96,4 @@ struct CallCheck : CheckedCall {
   Failure& failure_;
 };
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

@@ -2,7 +2,7 @@
 
 #include <steel/compiler/verify/model_run.hpp>
 
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// Checks the parameters of workers whose progress the model cannot follow. Nothing tells when such a worker is done
 /// with a value, so a call must set all its parameters once, at one time, and before anything can reach it.
@@ -55,4 +55,4 @@ class OpaqueSettingCheck : CallPass {
   }
 };
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// Makes sure that no two transfers of a call race on host memory. Where a drain is not proved to stay behind a fill,
 /// the fill reads a snapshot of its tensor instead, or the host waits for it; if neither can be done the call is
@@ -159,4 +159,4 @@ class RaceCheck : CallPass {
   int proofs_ = 0;
 };
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

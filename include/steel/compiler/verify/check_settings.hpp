@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <utility>
 
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// Marks every actor whose data can reach a marked one.
 constexpr void spread_upstream(const Model& model, Vec<bool>& marked) {
@@ -159,4 +159,4 @@ class SettingCheck : CallPass {
   Vec<bool> feeds_awaited_drain_;  ///< by actor
 };
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// Runs a call on the model, and proves or refutes that it ends, and ends clean.
 class WaitCheck : CallPass {
@@ -136,4 +136,4 @@ class WaitCheck : CallPass {
   ModelRun model_run_{checked_};
 };
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// The turns that the model gets before a verdict is "unproved". Compiling has fewer: it may be constant evaluation.
 inline constexpr std::int64_t turns_at_compile = 400'000, turns_at_call = 50'000'000;
@@ -28,4 +28,4 @@ class Checker {
   bool at_call;  ///< else what it cannot afford is left to the call, which is always checked again
 };
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

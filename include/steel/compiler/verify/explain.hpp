@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// Puts into one sentence why a run went wrong. Fixes are found by trying them on the model.
 class Explanation : CallPass {
@@ -262,4 +262,4 @@ class Explanation : CallPass {
   const ModelRun& failed_;
 };
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

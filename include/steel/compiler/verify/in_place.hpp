@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// Whether a drain can get ahead of a fill, at any word.
 ///
@@ -97,4 +97,4 @@ class Overtaking : CallPass {
   std::int64_t stop_, words_;
 };
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

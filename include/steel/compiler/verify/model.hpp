@@ -10,7 +10,7 @@
 /// Streams hold nothing here, so a word moves only when every end is ready for it. Real streams have some slack,
 /// which can only help. Apart from packet merges this is a Kahn network: where it stops does not depend on the order in
 /// which its actors run.
-namespace steel::passes {
+namespace libsteel::passes {
 
 using ActorId = int;     ///< indexes `Model::actors`
 using PortId = ActorId;  ///< indexes `Design::host_ports` too, as those are the first actors
@@ -124,4 +124,4 @@ constexpr Vec<int> connected_parts(const Model& model, const Stream* cut = nullp
   return parent;
 }
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// Where each transfer of a call lies in the stream of its port, in words.
 struct Layout {
@@ -160,4 +160,4 @@ class ModelRun {
   int oldest_ = 0, next_ = 0;  ///< the transfers that are queued and may still be due
 };
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace steel::passes {
+namespace libsteel::passes {
 
 enum class Outcome : std::uint8_t {
   rests,    ///< nothing can move
@@ -324,4 +324,4 @@ class ModelState {
   int watched_ = -1;
 };
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

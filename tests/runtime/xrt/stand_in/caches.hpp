@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-namespace steel::stand_in {
+namespace libsteel::stand_in {
 
 /// The worst cache that an NPU can meet: it keeps every line until that is flushed. The process's own memory plays the
 /// cache, and this holds what the NPU sees.
@@ -75,4 +75,4 @@ class Caches {
   std::map<std::uint8_t*, Line> lines_;
 };
 
-}  // namespace steel::stand_in
+}  // namespace libsteel::stand_in

@@ -13,7 +13,7 @@
 #include <list>
 #include <mutex>
 
-namespace steel {
+namespace libsteel {
 namespace {
 
 std::mutex images_mutex;
@@ -30,7 +30,7 @@ LoadedDesign Device::load_bytes(Bytes image) const {
     images.push_front(std::move(copy));
   }
   stand_in::keep(image, ".steel");
-  const char* name = "_ZNK5steel6Device10load_bytesESt4spanIKhLm18446744073709551615EE";
+  const char* name = "_ZNK8libsteel3api6Device10load_bytesESt4spanIKhLm18446744073709551615EE";
   return reinterpret_cast<LoadedDesign (*)(const Device*, Bytes)>(dlsym(RTLD_NEXT, name))(this, image);
 }
 
@@ -64,4 +64,4 @@ sim::Setup stand_in::setup_of(std::span<const std::uint8_t> pdi, Target target) 
   return bare;
 }
 
-}  // namespace steel
+}  // namespace libsteel

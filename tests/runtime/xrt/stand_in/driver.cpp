@@ -11,7 +11,7 @@
 #include <mutex>
 #include <utility>
 
-namespace steel::stand_in {
+namespace libsteel::stand_in {
 namespace {
 
 /// The words of a command after its mask of compute units.
@@ -274,4 +274,4 @@ void note_mapping(std::uint64_t offset, void* address) {
   driver().objects.map(offset, address);
 }
 
-}  // namespace steel::stand_in
+}  // namespace libsteel::stand_in

@@ -7,7 +7,7 @@
 #include <span>
 
 /// What the parts of the stand-in offer each other.
-namespace steel::stand_in {
+namespace libsteel::stand_in {
 
 const Machine& machine();
 
@@ -22,4 +22,4 @@ sim::Setup setup_of(std::span<const std::uint8_t> pdi, Target target);
 /// Writes a file into STEEL_TEST_KEEP, if that is set.
 void keep(std::span<const std::uint8_t> content, const char* extension);
 
-}  // namespace steel::stand_in
+}  // namespace libsteel::stand_in

@@ -8,7 +8,7 @@
 #include <cerrno>
 #include <string>
 
-namespace steel::stand_in {
+namespace libsteel::stand_in {
 
 /// Ends an ioctl with an errno.
 struct Refusal {
@@ -107,4 +107,4 @@ class Objects {
   std::uint32_t next_ = 1, heap_ = 0;
 };
 
-}  // namespace steel::stand_in
+}  // namespace libsteel::stand_in

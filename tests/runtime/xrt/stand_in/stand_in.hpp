@@ -8,7 +8,7 @@
 ///
 /// It reads two settings. STEEL_TEST_NPU is the device's name. STEEL_TEST_KEEP is a folder, which gets every image,
 /// xclbin and instruction stream that is loaded.
-namespace steel::stand_in {
+namespace libsteel::stand_in {
 
 /// What sysfs shows. Change it only while no device is open.
 struct Machine {
@@ -40,4 +40,4 @@ struct Controls {
 
 Controls& controls();
 
-}  // namespace steel::stand_in
+}  // namespace libsteel::stand_in

@@ -22,7 +22,7 @@
 /// The C library's own function of that name.
 #define NEXT(name) reinterpret_cast<decltype(&::name)>(dlsym(RTLD_NEXT, #name))
 
-namespace steel::stand_in {
+namespace libsteel::stand_in {
 namespace {
 
 namespace fs = std::filesystem;
@@ -109,9 +109,9 @@ void install(const Machine& machine) {
   tree().plant();
 }
 
-}  // namespace steel::stand_in
+}  // namespace libsteel::stand_in
 
-using namespace steel::stand_in;
+using namespace libsteel::stand_in;
 
 // NOLINTBEGIN(readability-identifier-naming,readability-inconsistent-declaration-parameter-name): the C library's names
 extern "C" {
