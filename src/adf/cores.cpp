@@ -43,7 +43,7 @@ class Grouping {
       fail(
           "the graph's {} kernels need {} cores, and {} has {}; kernels share one only if their ratios sum to at "
           "most 1, and if they have no streams or asynchronous buffers",
-          count_, groups(), libsteel::base::text(target).view(), target.cores());
+          count_, groups(), target, target.cores());
   }
 
   static bool is_pinned(const KernelRecord& kernel) { return kernel.column != -1 || kernel.row != -1; }

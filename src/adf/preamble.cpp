@@ -108,7 +108,7 @@ class PreambleBuilder {
   }
 
   /// Any of these files could be the kernel's, so their macros must agree. Adopts their options, or refuses.
-  void adopt_common_options(const std::vector<CompiledFile>& files, const std::string& name_id) {
+  void adopt_common_options(const std::vector<CompiledFile>& files, const std::string& subject) {
     bool first = true;
     for (const auto& [name, found, options] : files) {
       if (!options && env_options_) continue;
@@ -118,7 +118,7 @@ class PreambleBuilder {
       if (std::exchange(first, false)) options_.directives = options->directives;
       if (options_.directives != options->directives) {
         if (!env_options_)
-          cannot_know(name_id + " compiled with several sets of them; put the right one in STEEL_ADF_FLAGS");
+          cannot_know(subject + " compiled with several sets of them; put the right one in STEEL_ADF_FLAGS");
         options_.directives.clear();
       }
       options_.append({"", options->folders});

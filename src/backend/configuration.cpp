@@ -43,8 +43,7 @@ Words core_table(const ir::Design& design, const ir::CoreConfig& core) {
 void fill_memory(const ir::Design& design, Configuration& out) {
   const auto fill = [&](const ir::Region& region, Words words) {
     if (std::ssize(words) > (region.bytes + hw::word_bytes - 1) / hw::word_bytes)
-      fail("the image leaves {} bytes for {} words of {}", region.bytes, words.size(),
-           design.names(region.name_id).view());
+      fail("the image leaves {} bytes for {} words of {}", region.bytes, words.size(), design.names(region.name_id));
     if (!words.empty()) out.push_back({hw::address::of(region.tile, region.address), std::move(words)});
   };
   for (const ir::Region& region : design.regions) {

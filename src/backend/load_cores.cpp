@@ -21,8 +21,8 @@ std::uint32_t offset_of(const formats::Elf::Segment& segment, Coord tile) {
     if (inside(0, hw::program_bytes)) return hw::program_memory + segment.address;
     if (inside(own, hw::resources(tile).memory_bytes)) return segment.address - own;
   }
-  fail("the program of tile ({},{}) has {} bytes at {:#x}, which are not whole words of the tile's memory", tile.col,
-       tile.row, segment.bytes, segment.address);
+  fail("the program of tile {} has {} bytes at {:#x}, which are not whole words of the tile's memory", tile,
+       segment.bytes, segment.address);
 }
 
 void hold_dmas(Coord tile, bool in_reset, Configuration& out) {
@@ -43,7 +43,7 @@ Configuration load_core(Coord tile, std::span<const std::uint8_t> executable) {
     const std::uint32_t offset = offset_of(segment, tile);
     total += segment.bytes;
     if (std::cmp_greater(total, hw::program_bytes + hw::resources(tile).memory_bytes))
-      fail("the program of tile ({},{}) has segments that overlap", tile.col, tile.row);
+      fail("the program of tile {} has segments that overlap", tile);
     // Nothing on the core clears `.bss`, so its zeros are written too.
     std::vector<std::uint32_t> words((segment.bytes + hw::word_bytes - 1) / hw::word_bytes);
     if (!segment.content.empty()) std::memcpy(words.data(), segment.content.data(), segment.content.size());

@@ -84,8 +84,8 @@ void configure_switch(Coord tile, const std::vector<const ir::Connection*>& conn
   for (const auto& [slave, rules] : packet_slaves) {
     const std::vector<std::uint32_t> slots = slots_for(rules);
     if (slots.size() > hw::slots_per_slave)
-      fail("the packet ids on one port of the switch at ({},{}) need {} slots, and a port has {}", tile.col, tile.row,
-           slots.size(), hw::slots_per_slave);
+      fail("the packet ids on one port of the switch at {} need {} slots, and a port has {}", tile, slots.size(),
+           hw::slots_per_slave);
     int next = slave * hw::slots_per_slave;
     for (const std::uint32_t value : slots) {
       out.push_back(write_word(tile, map.slaves[slave], packet_mode));

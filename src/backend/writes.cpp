@@ -1,8 +1,6 @@
 #include "backend/writes.hpp"
 
-#include <steel/base/error.hpp>
-
-#include <fmt/core.h>
+#include "base/messages.hpp"
 
 namespace libsteel::backend {
 namespace {
@@ -12,16 +10,15 @@ bool is_linear(const ir::Pattern& words) {
   return !words.dims[0].padded() && (words.dims[0].stride == 1 || words.dims[0].size == 1);
 }
 
-Error misfit(Coord tile) {
-  return Error{fmt::format("the image has a transfer that no descriptor of the {} at ({},{}) can hold",
-                           hw::resources(tile).name, tile.col, tile.row)};
+[[noreturn]] void misfit(Coord tile) {
+  fail("the image has a transfer that no descriptor of the {} at {} can hold", hw::resources(tile).name, tile);
 }
 
 /// With the kind known, the table of fields folds into a few shifts.
 template <hw::TileKind Kind>
 [[gnu::flatten]] hw::DescriptorWords encode_exactly(Coord tile, const hw::Descriptor& descriptor) {
   const hw::DescriptorWords words = hw::encode(Kind, descriptor);
-  if (hw::decode(Kind, words) != descriptor) throw misfit(tile);
+  if (hw::decode(Kind, words) != descriptor) misfit(tile);
   return words;
 }
 
@@ -45,7 +42,7 @@ formats::Write write_descriptor(Coord tile, int id, const hw::Descriptor& descri
 
 formats::Write write_start(Coord tile, hw::Direction direction, int channel, int first, int repeats, bool token) {
   namespace queue = hw::start_queue;
-  if (repeats < 1 || repeats > hw::max_repeats) throw misfit(tile);
+  if (repeats < 1 || repeats > hw::max_repeats) misfit(tile);
   const hw::TileKind kind = hw::kind_of(tile);
   return write_word(tile, queue::at(kind, direction, channel),
                     queue::first_descriptor(kind).put(first) | queue::repeats_less_one.put(repeats - 1) |
@@ -65,7 +62,7 @@ hw::Descriptor describe(Coord tile, const ir::Pattern& words, int packet) {
   const hw::Resources& has = hw::resources(tile);
   const int top = has.dimensions - 1;
   const int rank = words.dims.size();
-  if (rank > has.dimensions) throw misfit(tile);
+  if (rank > has.dimensions) misfit(tile);
   for (int d = 0; d < rank; ++d) {
     const ir::Dim& dim = words.dims[rank - 1 - d];
     int place = d;
@@ -78,7 +75,7 @@ hw::Descriptor describe(Coord tile, const ir::Pattern& words, int packet) {
       bd.pad_before[place] = dim.pad_before;
       bd.pad_after[place] = dim.pad_after;
     } else if (dim.padded()) {
-      throw misfit(tile);
+      misfit(tile);
     }
   }
   return bd;

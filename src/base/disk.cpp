@@ -1,6 +1,6 @@
 #include "base/disk.hpp"
 
-#include <steel/base/error.hpp>
+#include "base/messages.hpp"
 
 #include <fmt/core.h>
 #include <sys/stat.h>
@@ -22,8 +22,8 @@ struct Close {
 };
 using File = std::unique_ptr<std::FILE, Close>;
 
-Error failure(std::string_view verb, const std::string& path, int code) {
-  return Error{fmt::format("cannot {} '{}': {}", verb, path, std::generic_category().message(code))};
+[[noreturn]] void cannot(std::string_view verb, const std::string& path, int code) {
+  fail("cannot {} '{}': {}", verb, path, std::generic_category().message(code));
 }
 
 /// Returns the `errno` of a failure, or 0.
@@ -60,7 +60,7 @@ int write_out(const std::string& path, std::string_view content, Durability dura
 
 std::string read_file(const std::string& path) {
   std::string content;
-  if (const int code = read_into(path, content)) throw failure("read", path, code);
+  if (const int code = read_into(path, content)) cannot("read", path, code);
   return content;
 }
 
@@ -79,7 +79,7 @@ void replace_file(const std::string& path, std::string_view content, Durability 
   std::error_code ignored;
   // A device or a pipe is written to, and a link is followed: a rename would put a plain file in their place.
   if (std::filesystem::is_other(path, ignored)) {
-    if (const int code = write_out(path, content, Durability::process)) throw failure("write", path, code);
+    if (const int code = write_out(path, content, Durability::process)) cannot("write", path, code);
     return;
   }
   std::string real = std::filesystem::weakly_canonical(path, ignored);
@@ -92,7 +92,7 @@ void replace_file(const std::string& path, std::string_view content, Durability 
   if (code == 0 && std::rename(draft.c_str(), real.c_str()) != 0) code = errno;
   if (code == 0) return;
   unlink(draft.c_str());
-  throw failure("write", path, code);
+  cannot("write", path, code);
 }
 
 }  // namespace libsteel

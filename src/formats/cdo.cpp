@@ -71,7 +71,7 @@ void check_write(const Write& write, int columns, const char* file) {
   check_shape(write, file);
   const Coord tile = hw::address::tile(write.address);
   if (!Target{.columns = columns}.contains(tile))
-    fail("{} writes to tile ({},{}), outside its {} by {} tiles", file, tile.col, tile.row, columns, Target::rows);
+    fail("{} writes to tile {}, outside its {} by {} tiles", file, tile, columns, Target::rows);
   if (hw::address::offset.get(write.address) + 4 * write.words.size() - 1 > hw::address::offset.mask())
     fail("{} has a write of {} words at {:#010x}, which runs past its tile", file, write.words.size(), write.address);
 }

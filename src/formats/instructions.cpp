@@ -33,8 +33,8 @@ void check(const Write& write, Target target) { check_write(write, target.column
 void check(const Sync& wait, Target target) {
   const Coord last{wait.tile.col + wait.columns - 1, wait.tile.row + wait.rows - 1};
   if (wait.columns < 1 || wait.rows < 1 || !target.contains(wait.tile) || !target.contains(last))
-    fail("{} waits for {} by {} tiles from ({},{}), which is not a block of its {} by {}", file, wait.columns,
-         wait.rows, wait.tile.col, wait.tile.row, target.columns, Target::rows);
+    fail("{} waits for {} by {} tiles from {}, which is not a block of its {} by {}", file, wait.columns, wait.rows,
+         wait.tile, target.columns, Target::rows);
   if (wait.direction > hw::Direction::mm2s)
     fail("{} waits in the unknown direction {}", file, static_cast<int>(wait.direction));
   for (int row = wait.tile.row; row <= last.row; ++row)

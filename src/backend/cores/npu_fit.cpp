@@ -76,7 +76,7 @@ void check_fits_npu(const ir::Design& design, int program, const KernelCode& cod
     fail(
         "{} needs at least {} bytes, {} of stack and {} of static data, but its core has {} left; "
         "use less, or declare them with Kernel::needs(stack, static) on kernel '{}'",
-        design.names(core.name_id).view(), stack + uses.static_bytes, stack, uses.static_bytes, room, largest);
+        design.names(core.name_id), stack + uses.static_bytes, stack, uses.static_bytes, room, largest);
   }
 }
 

@@ -94,9 +94,9 @@ void refuse_cores(const formats::Configuration& configuration) {
     if (hw::kind_of(tile) == hw::TileKind::compute && hw::address::offset.get(write.address) == hw::core_control::at &&
         hw::core_control::enable.get(write.words[0] & write.mask) != 0)
       fail(
-          "the xclbin starts the core of tile ({},{}), whose machine code the simulator cannot run; "
+          "the xclbin starts the core of tile {}, whose machine code the simulator cannot run; "
           "load the design's image with steel::Device instead",
-          tile.col, tile.row);
+          tile);
   }
 }
 

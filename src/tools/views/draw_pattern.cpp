@@ -24,18 +24,18 @@ void check(const ir::Pattern& pattern, std::span<const std::int64_t> shape) {
       fail("the array to draw must have extents of 1 or more, and at most 2^40 elements");
     elements *= extent;
   }
-  const auto outside = [&] { return Error{fmt::format("the pattern leaves its array of {} elements", elements)}; };
-  if (pattern.offset < 0 || pattern.offset >= elements) throw outside();
+  const auto outside = [&] { fail("the pattern leaves its array of {} elements", elements); };
+  if (pattern.offset < 0 || pattern.offset >= elements) outside();
   std::int64_t least = pattern.offset, most = pattern.offset;
   for (const ir::Dim& dim : pattern.dims) {
     if (dim.size < 1 || dim.size > max_visits / visits)
       fail("the pattern to draw must have sizes of 1 or more, and at most {} visits", max_visits);
     visits *= dim.size;
     if (dim.size == 1) continue;
-    if (dim.stride > elements / (dim.size - 1) || dim.stride < -elements / (dim.size - 1)) throw outside();
+    if (dim.stride > elements / (dim.size - 1) || dim.stride < -elements / (dim.size - 1)) outside();
     (dim.stride < 0 ? least : most) += (dim.size - 1) * dim.stride;
   }
-  if (least < 0 || most >= elements) throw outside();
+  if (least < 0 || most >= elements) outside();
 }
 
 /// From light yellow through green to blue: dark text can be read on all of it.

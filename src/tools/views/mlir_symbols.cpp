@@ -115,8 +115,7 @@ std::string tile_value(Coord tile) {
 }
 
 void refuse(const ir::Design& design, ir::NameId name_id, std::string_view what) {
-  fail("{} has {}, which mlir-aie cannot express{}", design.names(name_id).view(), what,
-       design.names.at(name_id).view());
+  fail("{} has {}, which mlir-aie cannot express{}", design.names(name_id), what, design.names.at(name_id));
 }
 
 }  // namespace libsteel::views::mlir
