@@ -4,20 +4,14 @@
 #include "adf/registry.hpp"
 #include "backend/cores/toolchain.hpp"
 
-#include <cxxabi.h>
 #include <dlfcn.h>
+#include <boost/core/demangle.hpp>
 
 #include <algorithm>
 #include <map>
-#include <memory>
 
 namespace steel_adf {
 namespace {
-
-std::string demangled(const char* symbol) {
-  const std::unique_ptr<char, void (*)(void*)> text(abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr), std::free);
-  return text ? text.get() : symbol;
-}
 
 bool is_name(std::string_view text) {
   const auto allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == ':'; };
@@ -49,7 +43,7 @@ std::string function_name(const KernelRecord& kernel) {
         "linked with -rdynamic",
         at(kernel.where));
   if (!std::string_view(found.dli_sname).starts_with("_Z")) return found.dli_sname;
-  std::string name = demangled(found.dli_sname);
+  std::string name = boost::core::demangle(found.dli_sname);
   for (int depth = 0; !name.empty();) {
     depth += name.back() == ')' ? 1 : name.back() == '(' ? -1 : 0;
     name.pop_back();
@@ -78,7 +72,8 @@ Sources sources_of(const Network& network) {
     const std::string body = fmt::format(
         "{}steel_adf_install(task, [](steel_adf::Queue* queues) {{ steel_adf::call(static_cast<{}>(&::{}), queues); "
         "}});",
-        kernel.initialization.empty() ? "" : kernel.initialization + "(); ", demangled(kernel.type), node.function);
+        kernel.initialization.empty() ? "" : kernel.initialization + "(); ", boost::core::demangle(kernel.type),
+        node.function);
     std::string& installer = installers[unit->first + body];
     if (installer.empty()) {
       std::string stem = node.function;

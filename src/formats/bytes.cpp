@@ -30,6 +30,11 @@ std::vector<std::uint32_t> View::words(std::uint64_t at, std::uint64_t count) co
   return result;
 }
 
+void View::verify_size(std::uint64_t stated) const {
+  if (stated != size())
+    fail("{} is truncated or corrupt: it has {} bytes, but its header says {}", name_, size(), stated);
+}
+
 void View::verify_checksum() const {
   const std::uint32_t stored = word(size() - 4), computed = header_checksum(bytes_.first(size() - 4));
   if (stored != computed) fail("{} is corrupt: its checksum is {:#010x}, not {:#010x}", name_, stored, computed);

@@ -36,6 +36,8 @@ class View {
     return value;
   }
 
+  /// Throws unless it has the size that its header states.
+  void verify_size(std::uint64_t stated) const;
   /// Throws unless the last word is the `header_checksum` of those before it.
   void verify_checksum() const;
 

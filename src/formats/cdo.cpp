@@ -103,8 +103,7 @@ Configuration read_cdo(std::span<const std::uint8_t> bytes) {
   if (header.word(0) != 4 || header.word(4) != magic) fail("the CDO does not start with its magic number");
   header.verify_checksum();
   if (header.word(8) != version) fail("the CDO has version {:#x}, and steel reads {:#x}", header.word(8), version);
-  if (const std::uint64_t stated = header_bytes + std::uint64_t{4} * header.word(12); stated != cdo.size())
-    fail("the CDO is truncated or corrupt: it has {} bytes, but its header says {}", cdo.size(), stated);
+  cdo.verify_size(header_bytes + std::uint64_t{4} * header.word(12));
 
   Configuration configuration;
   for (std::size_t at = header_bytes; at < cdo.size();) {

@@ -58,8 +58,7 @@ View section_table(const View& file) {
   if (file.size() >= sizeof magic && !looks_like_xclbin(file.bytes()))
     fail("the xclbin does not start with its magic number, '{}'", magic);
   const View head = file.part(0, header::bytes, "its header");
-  if (const auto stated = head.get<std::uint64_t>(header::length); stated != file.size())
-    fail("the xclbin is truncated or corrupt: it has {} bytes, but its header says {}", file.size(), stated);
+  file.verify_size(head.get<std::uint64_t>(header::length));
   verify_seal(file);
   return file.part(header::bytes, std::uint64_t{entry::bytes} * head.word(header::sections), "its table of sections");
 }

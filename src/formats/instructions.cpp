@@ -199,8 +199,7 @@ InstructionStream read_instructions(std::span<const std::uint8_t> bytes) {
   const View in(bytes, file);
   const View header = in.part(0, header_bytes, "its header");
   InstructionStream stream{read_target(header), {}};
-  if (header.word(12) != in.size())
-    fail("{} is truncated or corrupt: it has {} bytes, but its header says {}", file, in.size(), header.word(12));
+  in.verify_size(header.word(12));
   for (std::size_t at = header_bytes; at < in.size();) {
     const View operation = operation_at(in, at);
     stream.instructions.push_back(decode(operation));

@@ -59,8 +59,7 @@ std::vector<Part> read_package(std::span<const std::uint8_t> bytes) {
   const View in(bytes, file);
   if (in.word(header::version) != version)
     fail("{} has version {}, and this steel reads {}", file, in.word(header::version), version);
-  if (in.word(header::size) != in.size())
-    fail("{} is truncated or corrupt: it has {} bytes, but its header says {}", file, in.size(), in.word(header::size));
+  in.verify_size(in.word(header::size));
   if (const auto stored = in.get<std::uint64_t>(header::checksum); stored != checksum(bytes))
     fail("{} is corrupt: its checksum is wrong", file);
 

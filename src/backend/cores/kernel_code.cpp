@@ -7,7 +7,7 @@
 
 #include <algorithm>
 #include <cstdlib>
-
+#include <ranges>
 #include <sstream>
 
 namespace libsteel::backend {
@@ -54,11 +54,9 @@ std::uint64_t frame_of(std::string_view symbol, std::string_view frames) {
   return largest;
 }
 
-auto values_at(const std::multimap<std::size_t, std::size_t>& map, std::size_t key) {
+auto entries_at(const std::multimap<std::size_t, std::size_t>& map, std::size_t key) {
   const auto [first, end] = map.equal_range(key);
-  std::vector<std::size_t> values;
-  for (auto at = first; at != end; ++at) values.push_back(at->second);
-  return values;
+  return std::ranges::subrange(first, end);
 }
 
 }  // namespace
@@ -94,7 +92,7 @@ std::uint64_t KernelCode::visit(Section section, std::map<Section, std::uint64_t
 
   bool of_host = false;
   std::uint64_t frame = 0, below = 0;
-  for (const std::size_t defined : values_at(object->definitions, index)) {
+  for (const auto& [from, defined] : entries_at(object->definitions, index)) {
     const Elf::Symbol& symbol = elf.symbols[defined];
     if (symbol.name == integer_rounding_marker) uses.rounds_integers = true;
     if (is_hosts_own(symbol.name)) {
@@ -106,7 +104,7 @@ std::uint64_t KernelCode::visit(Section section, std::map<Section, std::uint64_t
       uses.keeps_state = uses.keeps_state || writable;
     }
   }
-  for (const std::size_t referenced : values_at(object->references, index)) {
+  for (const auto& [from, referenced] : entries_at(object->references, index)) {
     const Elf::Symbol& symbol = elf.symbols[referenced];
     const Section next = symbol.defined ? Section{object, symbol.section} : defining(symbol.name);
     if (next.first != nullptr) {
