@@ -65,11 +65,11 @@ Words words_of(std::string_view line) {
 
 /// The command lines that Clang has recorded. GCC's records, which lack the macros, start with its name.
 std::vector<Words> command_lines(const std::string& binary) {
-  const std::optional<std::string> bytes = steel::try_read_file(binary);
+  const std::optional<std::string> bytes = libsteel::try_read_file(binary);
   if (!bytes) return {};
-  const steel::formats::Elf elf = steel::formats::read_elf(steel::as_bytes(*bytes));
-  const steel::formats::Elf::Section* const section = elf.section(".GCC.command.line");
-  std::istringstream records(section != nullptr ? std::string(steel::as_text(section->content)) : "");
+  const libsteel::formats::Elf elf = libsteel::formats::read_elf(libsteel::as_bytes(*bytes));
+  const libsteel::formats::Elf::Section* const section = elf.section(".GCC.command.line");
+  std::istringstream records(section != nullptr ? std::string(libsteel::as_text(section->content)) : "");
   std::vector<Words> lines;
   for (std::string line; std::getline(records, line, '\0');)
     if (!line.starts_with("GNU ")) lines.push_back(words_of(line));
@@ -82,14 +82,19 @@ fs::path real(const fs::path& path) {
 }
 
 /// Compilers drop all after a line break. The blank line is for a final backslash, which would join the next directive.
-std::string define_directive(const std::string& whole) {
+std::string redefinition(const std::string& whole) {
   const std::string option = whole.substr(0, whole.find_first_of("\r\n"));
-  const std::size_t equals = option.find('=');
-  const std::string name = option.substr(0, equals);
-  const std::string line = fmt::format("#undef {}\n#define {} {}\n\n", name.substr(0, name.find('(')), name,
-                                       name == option ? "1" : option.substr(equals + 1));
+  const std::string name = option.substr(0, option.find_first_of("=("));
+  const std::string line = fmt::format("#undef {}\n{}\n", name, libsteel::backend::define_directive(option));
   // The cores are compiled for their device.
   return name == "__AIE_ARCH__" ? fmt::format("#ifndef {}\n{}#endif\n", name, line) : line;
+}
+
+/// Where the compiler ran that gave a file this name; empty if the name does not tell.
+fs::path build_dir_of(const fs::path& name) {
+  if (name.is_absolute()) return {};
+  const std::vector<std::string> homes = libsteel::backend::candidate_build_dirs(name.native());
+  return homes.empty() ? "" : homes[0];
 }
 
 /// `home` is where the compiler ran, if that is known.
@@ -109,7 +114,7 @@ Options read_options(const Words& words, const fs::path& home) {
   Options options;
   const auto find = [&](const fs::path& name) { return home.empty() ? resolve_build_path(name) : real(home / name); };
   for (const auto& [name, value] : given) {
-    if (name == "-D") options.directives += define_directive(value);
+    if (name == "-D") options.directives += redefinition(value);
     if (name == "-U" && value != "__AIE_ARCH__") options.directives += fmt::format("#undef {}\n", value);
   }
   for (const std::string_view kind : {"-imacros", "-include"})
@@ -138,16 +143,15 @@ void Options::append(const Options& more) {
 }
 
 fs::path resolve_build_path(const fs::path& name) {
-  if (name.is_absolute()) return real(name);
-  const std::vector<std::string> homes = steel::backend::candidate_build_dirs(name.native());
-  return homes.empty() ? "" : real(homes[0] / name);
+  const fs::path path = build_dir_of(name) / name;
+  return path.is_absolute() ? real(path) : "";
 }
 
 std::string include_directive(const std::string& path) {
   // A header's name has no escapes, but an absolute one may stand in either kind of brackets.
   const bool angled = path.starts_with('/') && path.find('"') != std::string::npos;
   if (path.find_first_of(std::string_view(angled ? ">\r\n\0" : "\"\r\n\0", 4)) != std::string::npos)
-    refuse("a kernel needs a file that has a quote or a line break in its path, '{}'", path);
+    fail("a kernel needs a file that has a quote or a line break in its path, '{}'", path);
   return angled ? fmt::format("#include <{}>\n", path) : fmt::format("#include \"{}\"\n", path);
 }
 
@@ -156,9 +160,7 @@ std::vector<CompiledFile> compiled_files() {
   std::map<std::string, std::vector<Words>> lines_in;
   std::vector<CompiledFile> files;
   for (const Note& note : notes().all) {
-    const fs::path name = note.file, found = resolve_build_path(name);
-    const fs::path home =
-        name.is_absolute() || found.empty() ? "" : steel::backend::candidate_build_dirs(note.file).at(0);
+    const fs::path name = note.file, found = resolve_build_path(name), home = build_dir_of(name);
     const std::size_t before = files.size();
     if (note.options) {
       files.push_back({name, found, read_options(*note.options, home)});
@@ -179,7 +181,7 @@ std::optional<Options> given_options() {
   std::istringstream text(setting);
   for (std::string flag; text >> std::quoted(flag); flags.push_back(flag))
     if (flag.size() <= 2 || flag.ends_with('\\') || (!flag.starts_with("-D") && !flag.starts_with("-I")))
-      refuse("STEEL_ADF_FLAGS has '{}'; it takes -DNAME, -DNAME=VALUE and -IFOLDER", flag);
+      fail("STEEL_ADF_FLAGS has '{}'; it takes -DNAME, -DNAME=VALUE and -IFOLDER", flag);
   return read_options(flags, fs::current_path());
 }
 

@@ -4,21 +4,14 @@
 #include "adf/registry.hpp"
 #include "backend/cores/toolchain.hpp"
 
-#include <cxxabi.h>
 #include <dlfcn.h>
+#include <boost/core/demangle.hpp>
 
 #include <algorithm>
-#include <cstdlib>
 #include <map>
-#include <memory>
 
 namespace steel_adf {
 namespace {
-
-std::string demangled(const char* symbol) {
-  const std::unique_ptr<char, void (*)(void*)> text(abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr), std::free);
-  return text ? text.get() : symbol;
-}
 
 bool is_name(std::string_view text) {
   const auto allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == ':'; };
@@ -45,12 +38,12 @@ std::string function_name(const KernelRecord& kernel) {
   Dl_info found{};
   const auto* address = reinterpret_cast<const void*>(kernel.function);
   if (dladdr(address, &found) == 0 || found.dli_sname == nullptr || found.dli_saddr != address)
-    refuse(
+    fail(
         "cannot find the name of a kernel's function{}: it must not be static or hidden, and the program must be "
         "linked with -rdynamic",
         at(kernel.where));
   if (!std::string_view(found.dli_sname).starts_with("_Z")) return found.dli_sname;
-  std::string name = demangled(found.dli_sname);
+  std::string name = boost::core::demangle(found.dli_sname);
   for (int depth = 0; !name.empty();) {
     depth += name.back() == ')' ? 1 : name.back() == '(' ? -1 : 0;
     name.pop_back();
@@ -67,19 +60,20 @@ Sources sources_of(const Network& network) {
   for (const Node& node : network.nodes) {
     const KernelRecord& kernel = *node.record;
     if (!is_name(kernel.initialization))
-      refuse("the initialization_function of kernel '{}' is not a function's name{}", node.name, at(kernel.where));
+      fail("the initialization_function of kernel '{}' is not a function's name{}", node.name, at(kernel.where));
 
     const auto [unit, is_new] =
         units.emplace(fmt::format("{}\n{}", kernel.where.file_name(), kernel.source), units.size());
     if (is_new) {
       auto [text, folders] = kernel_preamble(node, files);
-      folders.push_back(steel::backend::include_root() + "/steel/aie");
+      folders.push_back(libsteel::backend::include_root() + "/steel/aie");
       sources.units.push_back({std::move(text), kernel.where, std::move(folders)});
     }
     const std::string body = fmt::format(
         "{}steel_adf_install(task, [](steel_adf::Queue* queues) {{ steel_adf::call(static_cast<{}>(&::{}), queues); "
         "}});",
-        kernel.initialization.empty() ? "" : kernel.initialization + "(); ", demangled(kernel.type), node.function);
+        kernel.initialization.empty() ? "" : kernel.initialization + "(); ", boost::core::demangle(kernel.type),
+        node.function);
     std::string& installer = installers[unit->first + body];
     if (installer.empty()) {
       std::string stem = node.function;

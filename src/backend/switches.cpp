@@ -1,17 +1,14 @@
 #include "backend/switches.hpp"
 
 #include "backend/writes.hpp"
-
-#include <steel/base/error.hpp>
-
-#include <fmt/core.h>
+#include "base/messages.hpp"
 
 #include <bit>
 #include <map>
 #include <utility>
 #include <vector>
 
-namespace steel::backend {
+namespace libsteel::backend {
 namespace {
 
 namespace port = hw::switch_port;
@@ -87,8 +84,8 @@ void configure_switch(Coord tile, const std::vector<const ir::Connection*>& conn
   for (const auto& [slave, rules] : packet_slaves) {
     const std::vector<std::uint32_t> slots = slots_for(rules);
     if (slots.size() > hw::slots_per_slave)
-      throw Error{fmt::format("the packet ids on one port of the switch at ({},{}) need {} slots, and a port has {}",
-                              tile.col, tile.row, slots.size(), hw::slots_per_slave)};
+      fail("the packet ids on one port of the switch at {} need {} slots, and a port has {}", tile, slots.size(),
+           hw::slots_per_slave);
     int next = slave * hw::slots_per_slave;
     for (const std::uint32_t value : slots) {
       out.push_back(write_word(tile, map.slaves[slave], packet_mode));
@@ -106,4 +103,4 @@ void configure_switches(const ir::Design& design, formats::Configuration& out) {
   for (const auto& [at, connections] : switches) configure_switch({at.first, at.second}, connections, out);
 }
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

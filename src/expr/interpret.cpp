@@ -1,9 +1,9 @@
 // Eigen's allocator depends on the compiler's flags, so the library must share none of Eigen's code with a program.
 #define Eigen steel_eigen  // NOLINT(readability-identifier-naming)
 
+#include "base/messages.hpp"
 #include "expr/formulas.hpp"
 
-#include <steel/base/throw.hpp>
 #include <steel/compiler/analysis/inline.hpp>
 #include <steel/expr/evaluate.hpp>
 #include <steel/expr/registry.hpp>
@@ -12,7 +12,7 @@
 #include <cmath>
 #include <vector>
 
-namespace steel::expr::detail {
+namespace libsteel::api::expr::detail {
 namespace {
 
 using ir::Opcode;
@@ -76,7 +76,7 @@ Values on_reals(const ir::Op& op, const Reals& a, const Reals& b) {
       return {(a.matrix() * b.matrix()).array()};
     case Opcode::formula: {
       Values result{a};
-      apply_formula(formula_names[op.imm], result.reals.data(), a.size());
+      apply_formula(formula_names[op.formula()], result.reals.data(), a.size());
       return result;
     }
     default:  // a cast
@@ -117,8 +117,8 @@ void store(const ir::Op& op, const Values& values, void* data) {
 
 Values perform(const ir::Code& code, const ir::Op& op, Shape shape, const std::vector<Values>& values) {
   if (op.code == Opcode::constant) {
-    if (!is_real(op)) return {{}, Integers::Constant(1, 1, static_cast<int>(op.imm))};
-    return {Reals::Constant(1, 1, std::bit_cast<float>(static_cast<std::uint32_t>(op.imm)))};
+    if (!is_real(op)) return {{}, Integers::Constant(1, 1, static_cast<int>(op.bits()))};
+    return {Reals::Constant(1, 1, std::bit_cast<float>(static_cast<std::uint32_t>(op.bits())))};
   }
   const auto operand = [&](int id) -> Values {
     if (id < 0) return {};
@@ -141,7 +141,7 @@ struct Checked {
     base::Failure failure = module.failure;
     if (!failure) code = passes::inlined(module.main, module.functions);
     shapes = infer_shapes(code, arguments, failure);
-    if (failure) base::throw_error(failure.message);
+    if (failure) fail("{}", failure.message);
   }
 };
 
@@ -160,4 +160,4 @@ void interpret(const Module& module, const Vec<Shape>& shapes, const Vec<const v
   }
 }
 
-}  // namespace steel::expr::detail
+}  // namespace libsteel::api::expr::detail

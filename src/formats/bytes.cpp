@@ -1,6 +1,6 @@
 #include "formats/bytes.hpp"
 
-namespace steel::formats {
+namespace libsteel::formats {
 
 void check_size(std::size_t bytes, const char* name) {
   if (bytes > max_file_bytes) fail("{} has {} bytes, over the limit of {} MiB", name, bytes, max_file_bytes >> 20);
@@ -30,6 +30,11 @@ std::vector<std::uint32_t> View::words(std::uint64_t at, std::uint64_t count) co
   return result;
 }
 
+void View::verify_size(std::uint64_t stated) const {
+  if (stated != size())
+    fail("{} is truncated or corrupt: it has {} bytes, but its header says {}", name_, size(), stated);
+}
+
 void View::verify_checksum() const {
   const std::uint32_t stored = word(size() - 4), computed = header_checksum(bytes_.first(size() - 4));
   if (stored != computed) fail("{} is corrupt: its checksum is {:#010x}, not {:#010x}", name_, stored, computed);
@@ -57,4 +62,4 @@ std::size_t Record::append_aligned(const Record& item) {
 
 Record& Record::sign() { return word(bytes.size() - 4, header_checksum(std::span(bytes).first(bytes.size() - 4))); }
 
-}  // namespace steel::formats
+}  // namespace libsteel::formats

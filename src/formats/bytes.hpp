@@ -1,8 +1,6 @@
 #pragma once
 
-#include <steel/base/error.hpp>
-
-#include <fmt/core.h>
+#include "base/messages.hpp"
 
 #include <bit>
 #include <concepts>
@@ -13,17 +11,12 @@
 #include <vector>
 
 /// Bounds-checked reading and plain writing of the formats' little-endian records.
-namespace steel::formats {
+namespace libsteel::formats {
 
 static_assert(std::endian::native == std::endian::little);
 
 /// The largest file that is read or written: the size of the driver's heap for PDIs and instruction streams.
 inline constexpr std::size_t max_file_bytes = std::size_t{64} << 20;
-
-template <class... Args>
-[[noreturn]] void fail(fmt::format_string<Args...> format, Args&&... args) {
-  throw Error(fmt::vformat(format, fmt::make_format_args(args...)));
-}
 
 /// Untrusted bytes. `name` is a phrase for messages, such as "the PDI".
 class View {
@@ -43,6 +36,8 @@ class View {
     return value;
   }
 
+  /// Throws unless it has the size that its header states.
+  void verify_size(std::uint64_t stated) const;
   /// Throws unless the last word is the `header_checksum` of those before it.
   void verify_checksum() const;
 
@@ -82,4 +77,4 @@ struct Record {
 /// Throws if `bytes` is over `max_file_bytes`.
 void check_size(std::size_t bytes, const char* name);
 
-}  // namespace steel::formats
+}  // namespace libsteel::formats

@@ -4,7 +4,7 @@
 
 #include <steel/target/registers.hpp>
 
-namespace steel::formats {
+namespace libsteel::formats {
 namespace {
 
 constexpr std::size_t header_bytes = 20;
@@ -71,7 +71,7 @@ void check_write(const Write& write, int columns, const char* file) {
   check_shape(write, file);
   const Coord tile = hw::address::tile(write.address);
   if (!Target{.columns = columns}.contains(tile))
-    fail("{} writes to tile ({},{}), outside its {} by {} tiles", file, tile.col, tile.row, columns, Target::rows);
+    fail("{} writes to tile {}, outside its {} by {} tiles", file, tile, columns, Target::rows);
   if (hw::address::offset.get(write.address) + 4 * write.words.size() - 1 > hw::address::offset.mask())
     fail("{} has a write of {} words at {:#010x}, which runs past its tile", file, write.words.size(), write.address);
 }
@@ -103,8 +103,7 @@ Configuration read_cdo(std::span<const std::uint8_t> bytes) {
   if (header.word(0) != 4 || header.word(4) != magic) fail("the CDO does not start with its magic number");
   header.verify_checksum();
   if (header.word(8) != version) fail("the CDO has version {:#x}, and steel reads {:#x}", header.word(8), version);
-  if (const std::uint64_t stated = header_bytes + std::uint64_t{4} * header.word(12); stated != cdo.size())
-    fail("the CDO is truncated or corrupt: it has {} bytes, but its header says {}", cdo.size(), stated);
+  cdo.verify_size(header_bytes + std::uint64_t{4} * header.word(12));
 
   Configuration configuration;
   for (std::size_t at = header_bytes; at < cdo.size();) {
@@ -119,4 +118,4 @@ Configuration read_cdo(std::span<const std::uint8_t> bytes) {
   return configuration;
 }
 
-}  // namespace steel::formats
+}  // namespace libsteel::formats

@@ -4,7 +4,7 @@
 
 #include <steel/target/registers.hpp>
 
-namespace steel::formats {
+namespace libsteel::formats {
 namespace {
 
 constexpr const char* file = "the instruction stream";
@@ -33,8 +33,8 @@ void check(const Write& write, Target target) { check_write(write, target.column
 void check(const Sync& wait, Target target) {
   const Coord last{wait.tile.col + wait.columns - 1, wait.tile.row + wait.rows - 1};
   if (wait.columns < 1 || wait.rows < 1 || !target.contains(wait.tile) || !target.contains(last))
-    fail("{} waits for {} by {} tiles from ({},{}), which is not a block of its {} by {}", file, wait.columns,
-         wait.rows, wait.tile.col, wait.tile.row, target.columns, Target::rows);
+    fail("{} waits for {} by {} tiles from {}, which is not a block of its {} by {}", file, wait.columns, wait.rows,
+         wait.tile, target.columns, Target::rows);
   if (wait.direction > hw::Direction::mm2s)
     fail("{} waits in the unknown direction {}", file, static_cast<int>(wait.direction));
   for (int row = wait.tile.row; row <= last.row; ++row)
@@ -199,8 +199,7 @@ InstructionStream read_instructions(std::span<const std::uint8_t> bytes) {
   const View in(bytes, file);
   const View header = in.part(0, header_bytes, "its header");
   InstructionStream stream{read_target(header), {}};
-  if (header.word(12) != in.size())
-    fail("{} is truncated or corrupt: it has {} bytes, but its header says {}", file, in.size(), header.word(12));
+  in.verify_size(header.word(12));
   for (std::size_t at = header_bytes; at < in.size();) {
     const View operation = operation_at(in, at);
     stream.instructions.push_back(decode(operation));
@@ -213,4 +212,4 @@ InstructionStream read_instructions(std::span<const std::uint8_t> bytes) {
   return stream;
 }
 
-}  // namespace steel::formats
+}  // namespace libsteel::formats

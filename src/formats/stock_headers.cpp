@@ -8,7 +8,7 @@
 
 #pragma GCC diagnostic ignored "-Woverlength-strings"
 
-namespace steel {
+namespace libsteel {
 namespace {
 
 struct StockHeader {
@@ -52,4 +52,4 @@ Image detail::with_stock_headers(Bytes image) {
   return Image{writer.finish()};
 }
 
-}  // namespace steel
+}  // namespace libsteel

@@ -2,9 +2,9 @@
 
 #include <steel/ir/design.hpp>
 
-namespace steel::formats {
+namespace libsteel::formats {
 
 /// Gives a design of format version 1 the stock kernels of that release, and marks its sequences as old.
 void migrate_from_version_1(ir::Design& design);
 
-}  // namespace steel::formats
+}  // namespace libsteel::formats

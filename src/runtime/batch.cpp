@@ -1,11 +1,10 @@
 #include "runtime/design_state.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <exception>
 
-#include <steel/base/throw.hpp>
-
-namespace steel {
+namespace libsteel::api {
 namespace {
 
 /// A call, with all that it needs.
@@ -23,12 +22,17 @@ struct BoundCall {
     if (compound) return arguments[index].writable && arguments[index].shape.rank > 0;
     return host::is_output(design().design().sequences[sequence].arguments[static_cast<int>(index)].access);
   }
+  /// `argument` is one of `arguments`.
+  [[nodiscard]] bool reads_expression(const host::Argument& argument) const {
+    return argument.depends_on != nullptr && (compound || !may_write(&argument - arguments.data()));
+  }
 };
 
 using BoundCalls = std::vector<std::shared_ptr<const BoundCall>>;
 
 struct BatchState final : host::Shared {
   BoundCalls calls;
+  BoundCalls with_expressions;  ///< those of `calls` that have an expression among their arguments
   std::shared_ptr<BoundCall> draft;
 };
 
@@ -36,15 +40,15 @@ struct BatchState final : host::Shared {
 void check_expressions(const BoundCall& reader, const BoundCall& writer) {
   for (std::size_t index = 0; index < reader.arguments.size(); ++index) {
     const host::Argument& expression = reader.arguments[index];
-    if (expression.depends_on == nullptr || (!reader.compound && reader.may_write(index))) continue;
+    if (!reader.reads_expression(expression)) continue;
     for (std::size_t output = 0; output < writer.arguments.size(); ++output) {
       const host::Argument& written = writer.arguments[output];
       if (writer.may_write(output) &&
           (written.write_back != nullptr || expression.depends_on(expression.adapter, written)))
-        base::throw_error(
-            "argument ", index + 1, " is an Eigen expression, which takes its value when it is added, of a matrix ",
-            "that another call of the batch may write; pass the matrix itself, a block or a transpose, or use "
-            "two batches");
+        fail(
+            "argument {} is an Eigen expression, which takes its value when it is added, of a matrix that another call "
+            "of the batch may write; pass the matrix itself, a block or a transpose, or use two batches",
+            index + 1);
     }
   }
 }
@@ -114,7 +118,7 @@ void CallBatch::begin_call(const LoadedDesign& design, bool reads_now, bool is_c
   auto& batch = state_.as<BatchState>();
   if (!batch.calls.empty() &&
       &batch.calls.front()->design().engine() != &design.state_.as<host::DesignState>().engine())
-    base::throw_error("the designs of a batch must be loaded on one device");
+    fail("the designs of a batch must be loaded on one device");
   batch.draft = std::make_shared<BoundCall>(BoundCall{design.state_, is_compound ? -1 : design.sequence()});
   if (reads_now) design.wait_for_device();
 }
@@ -130,9 +134,10 @@ void CallBatch::end_call(host::CompoundCall* compound) {
   const std::shared_ptr<BoundCall> call = std::move(batch.draft);
   call->compound.reset(compound);
   if (compound == nullptr) call->design().check({call->sequence, call->arguments});
-  for (const std::shared_ptr<const BoundCall>& other : batch.calls) {
-    check_expressions(*call, *other);
-    check_expressions(*other, *call);
+  for (const auto& reader : batch.with_expressions) check_expressions(*reader, *call);
+  if (std::ranges::any_of(call->arguments, [&](const host::Argument& each) { return call->reads_expression(each); })) {
+    for (const auto& writer : batch.calls) check_expressions(*call, *writer);
+    batch.with_expressions.push_back(call);
   }
   batch.calls.push_back(call);
 }
@@ -147,4 +152,4 @@ host::Pending CallBatch::start() const {
   return host::Pending{host::Handle{new Started(state_.as<BatchState>().calls)}};
 }
 
-}  // namespace steel
+}  // namespace libsteel::api

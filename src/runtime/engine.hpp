@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/binaries.hpp"
+#include "base/messages.hpp"
 #include "formats/instructions.hpp"
 #include "runtime/queue.hpp"
 #include "runtime/shared.hpp"
@@ -16,7 +17,7 @@
 #include <string_view>
 
 /// What a kind of device supplies. Checking, staging and planning a call are the same for all, and stay outside.
-namespace steel::host {
+namespace libsteel::api::host {
 
 using Memory = std::span<std::uint8_t>;
 
@@ -72,7 +73,7 @@ struct Context {
 
   /// Of the last run.
   [[nodiscard]] virtual const Timeline& timeline() const {
-    throw Error{"only a design on a timed or a traced device has a timeline"};
+    fail("only a design on a timed or a traced device has a timeline");
   }
 };
 
@@ -105,4 +106,4 @@ Handle make_simulator(std::span<const Target> targets, const SimulatorOptions& o
 /// An `Engine` that runs each call on `npu` and on the simulator, and says on stderr how their outputs compare.
 Handle make_comparison(const Handle& npu);
 
-}  // namespace steel::host
+}  // namespace libsteel::api::host

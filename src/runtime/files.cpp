@@ -1,14 +1,12 @@
 #include "backend/binaries.hpp"
 #include "base/disk.hpp"
+#include "base/messages.hpp"
 #include "formats/package.hpp"
 #include "formats/read_image.hpp"
 
-#include <steel/base/error.hpp>
 #include <steel/host/files.hpp>
 
-#include <fmt/core.h>
-
-namespace steel {
+namespace libsteel::api {
 namespace {
 
 base::Vec<std::uint8_t> read_checked(host::Path path, const auto& check) {
@@ -17,7 +15,7 @@ base::Vec<std::uint8_t> read_checked(host::Path path, const auto& check) {
   try {
     check(bytes);
   } catch (const Error& error) {
-    throw Error{fmt::format("cannot load '{}': {}", path.text, error.what())};
+    fail("cannot load '{}': {}", path.text, error.what());
   }
   base::Vec<std::uint8_t> storage;
   storage.append(bytes.data(), static_cast<int>(bytes.size()));
@@ -43,4 +41,4 @@ Package load_package(host::Path path) {
   return Package{read_checked(path, [](Bytes bytes) { formats::read_image(formats::read_package(bytes)[0].content); })};
 }
 
-}  // namespace steel
+}  // namespace libsteel::api

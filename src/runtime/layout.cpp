@@ -1,15 +1,16 @@
 #include "runtime/layout.hpp"
 
+#include "base/messages.hpp"
 #include "runtime/plane.hpp"
 #include "runtime/signature.hpp"
 
-#include <steel/base/throw.hpp>
+#include <steel/compiler/analysis/overlap.hpp>
 #include <steel/host/view.hpp>
 
 #include <algorithm>
 #include <vector>
 
-namespace steel::host {
+namespace libsteel::api::host {
 namespace {
 
 using Index = std::int64_t;
@@ -112,20 +113,18 @@ bool overlap(const Argument& a, const Argument& b) {
 }
 
 void copy(const Argument& from, const Argument& to) {
-  if (from.shape.rank == 0) base::throw_error("a tensor of ", to.element, " is needed, not a number");
-  if (from.element != to.element)
-    base::throw_error("a tensor of ", to.element, " is needed, not one of ", from.element);
-  if (from.shape != to.shape) base::throw_error("a tensor of shape ", to.shape, " is needed, not one of ", from.shape);
+  if (from.shape.rank == 0) fail("a tensor of {} is needed, not a number", to.element);
+  if (from.element != to.element) fail("a tensor of {} is needed, not one of {}", to.element, from.element);
+  if (from.shape != to.shape) fail("a tensor of shape {} is needed, not one of {}", to.shape, from.shape);
   Index number = 0;
   for_each_plane(from, [&](const Plane& plane) { copy_plane(plane, plane_of(to, number++), from.element.bytes); });
 }
 
 Argument part_of(const Argument& whole, Index offset, const Shape& shape, const Shape& strides) {
-  if (!is_packed(whole)) base::throw_error("a view cannot be taken from a view with gaps");
-  if (shape.rank == 0) base::throw_error("a view needs at least one extent");
+  if (!is_packed(whole)) fail("a view cannot be taken from a view with gaps");
+  if (shape.rank == 0) fail("a view needs at least one extent");
   if (strides.rank != 0 && strides.rank != shape.rank)
-    base::throw_error("a view of shape ", shape, " needs ", base::counted(shape.rank, "stride"), ", not ",
-                      strides.rank);
+    fail("a view of shape {} needs {}, not {}", shape, base::counted(shape.rank, "stride"), strides.rank);
   const bool empty = checked_count(shape, whole.element.bytes) == 0;
   const Index size = whole.shape.count();
 
@@ -139,24 +138,16 @@ Argument part_of(const Argument& whole, Index offset, const Shape& shape, const 
     if (inside) (part.strides[d] < 0 ? least : most) += steps * part.strides[d];
   }
   if (!inside || least < 0 || (most >= size && !empty))
-    base::throw_error("a view of shape ", shape, " at offset ", offset, " leaves its ", base::counted(size, "element"));
+    fail("a view of shape {} at offset {} leaves its {}", shape, offset, base::counted(size, "element"));
   part.data = first_element(whole) + offset * whole.element.bytes;
   return part;
 }
 
 bool repeats_elements(const Argument& tensor) {
   if (is_packed(tensor) || tensor.shape.count() == 0) return false;
-  // Most layouts are settled by this: each stride steps over all that the shorter ones reach.
-  const auto steps_clear = [&](int d) {
-    Index reach = 0;
-    for (int other = 0; other < tensor.shape.rank; ++other)
-      if (other != d && std::abs(tensor.strides[other]) <= std::abs(tensor.strides[d]))
-        reach += (tensor.shape.extents[other] - 1) * std::abs(tensor.strides[other]);
-    return tensor.shape.extents[d] == 1 || std::abs(tensor.strides[d]) > reach;
-  };
-  bool nested = true;
-  for (int d = 0; d < tensor.shape.rank; ++d) nested = nested && steps_clear(d);
-  if (nested) return false;
+  ir::Pattern pattern;
+  for (int d = 0; d < tensor.shape.rank; ++d) pattern.dims.push({tensor.shape.extents[d], std::abs(tensor.strides[d])});
+  if (passes::visits_once(pattern)) return false;  // this settles most layouts
   const std::vector<bool> used = footprint(tensor, range_of(tensor));
   return std::count(used.begin(), used.end(), true) < tensor.shape.count() * tensor.element.bytes;
 }
@@ -172,4 +163,4 @@ void unpack(const std::uint8_t* packed, const Argument& tensor) {
   for_each_plane(tensor, [&](const Plane& plane) { copy_plane(next_packed(next, plane, bytes), plane, bytes); });
 }
 
-}  // namespace steel::host
+}  // namespace libsteel::api::host

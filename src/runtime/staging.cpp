@@ -3,11 +3,9 @@
 #include "runtime/layout.hpp"
 #include "runtime/schedule/planner.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
-namespace steel::host {
+namespace libsteel::api::host {
 namespace {
 
 bool is_output(const ir::Argument& declared) { return host::is_output(declared.access); }
@@ -29,10 +27,10 @@ void check_outputs_apart(const ir::Sequence& sequence, std::span<const Argument>
   for (int second = 0; second < sequence.arguments.size(); ++second) {
     if (!is_output(sequence.arguments[second])) continue;
     if (repeats_elements(arguments[second]))
-      throw Error{fmt::format("argument {} is an output, but its strides name an element twice", second + 1)};
+      fail("argument {} is an output, but its strides name an element twice", second + 1);
     for (int first = 0; first < second; ++first)
       if (is_output(sequence.arguments[first]) && overlap(arguments[first], arguments[second]))
-        throw Error{fmt::format("arguments {} and {} are both outputs, but share memory", first + 1, second + 1)};
+        fail("arguments {} and {} are both outputs, but share memory", first + 1, second + 1);
   }
 }
 
@@ -99,4 +97,4 @@ void Staging::scatter() const {
   }
 }
 
-}  // namespace steel::host
+}  // namespace libsteel::api::host

@@ -1,18 +1,14 @@
 #pragma once
 
-#include <steel/base/error.hpp>
-#include <steel/base/text.hpp>
+#include "base/messages.hpp"
+
 #include <steel/target/tile.hpp>
 
 #include <cstdint>
 #include <string>
 
 /// The wording of the simulator's messages.
-namespace steel::sim {
-
-[[gnu::cold, gnu::noinline]] std::string phrase(const auto&... parts) {
-  return std::string(base::text(parts...).view());
-}
+namespace libsteel::sim {
 
 inline std::string hex(std::uint64_t number) {
   std::string digits;
@@ -20,6 +16,6 @@ inline std::string hex(std::uint64_t number) {
   return "0x" + digits;
 }
 
-inline std::string tile_name(Coord tile) { return phrase(hw::resources(tile).name, " ", tile); }
+inline std::string tile_name(Coord tile) { return spell(hw::resources(tile).name, " ", tile); }
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

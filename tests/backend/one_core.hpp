@@ -10,7 +10,7 @@
 #include <memory>
 #include <string>
 
-namespace steel::test {
+namespace libsteel::test {
 
 /// A hand-written program that ends, run on plain memory. Slot s has locks 2s and 2s + 1, and a ring of three objects.
 class OneCore {
@@ -43,7 +43,7 @@ class OneCore {
     const int opener = emit({ir::Opcode::loop, ir::Scalar::i32, constant(count)});
     body(opener);
     const int end = emit({ir::Opcode::end, {}, opener});
-    design.programs[0].ops[opener].imm = end;
+    design.programs[0].ops[opener].set_scope_end(end);
   }
   void call(const ir::Kernel& kernel, const ir::Vec<int>& arguments) {
     ir::Vec<int>& lists = design.programs[0].lists;
@@ -83,4 +83,4 @@ class OneCore {
   std::unique_ptr<Memory> memory_ = std::make_unique<Memory>();
 };
 
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -8,7 +8,7 @@
 #include <steel/ops/algorithms.hpp>
 #include <steel/ops/kernels.hpp>
 
-namespace steel::test {
+namespace libsteel::test {
 namespace {
 
 using File = std::vector<std::uint8_t>;
@@ -129,4 +129,4 @@ TEST_CASE("damage under a right checksum is refused, or harmless") {
 }
 
 }  // namespace
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace steel::test {
+namespace libsteel::test {
 namespace {
 
 /// A worker that adds `addend(core, x)` to the first element of each object.
@@ -310,7 +310,7 @@ std::string acquired(const CompiledImage auto& image) {
   std::string names;
   for (const ir::Op& op : design.programs[0].ops)
     if (op.code == ir::Opcode::acquire)
-      names.append(design.names.subjects[design.cores[0].slots[op.slot].subject].name.view()).append(" ");
+      names.append(design.names.entries[design.cores[0].slots[op.slot].name_id].name.view()).append(" ");
   return names;
 }
 
@@ -359,4 +359,4 @@ TEST_CASE("two words of a stream in one statement are refused") {
 }
 
 }  // namespace
-}  // namespace steel::test
+}  // namespace libsteel::test

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <steel/base/namespace.hpp>
+
 #include <initializer_list>
 #include <utility>
 
-namespace steel::base {
+namespace libsteel::base {
 
 /// A growable array for constant evaluation, where `std::vector` is several times slower to evaluate and is
 /// partly rejected by Clang with libstdc++ 12. `T` must be default-constructible.
@@ -16,7 +18,7 @@ class Vec {
   using value_type = T;
 
   constexpr Vec() = default;
-  constexpr explicit Vec(int count) { resize(count); }
+  constexpr explicit Vec(int count, const T& fill = T{}) { resize(count, fill); }
   constexpr Vec(std::initializer_list<T> items) { append(items.begin(), static_cast<int>(items.size())); }
   constexpr Vec(const Vec& other) { append(other.items_, other.size_); }
   constexpr Vec(Vec&& other) noexcept : items_(other.items_), size_(other.size_), capacity_(other.capacity_) {
@@ -122,4 +124,4 @@ class Vec {
   int capacity_ = 0;
 };
 
-}  // namespace steel::base
+}  // namespace libsteel::base

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace steel {
+namespace libsteel::api {
 
 /// An array in tile memory. A Worker's body receives it as an `Object`. Its contents last from call to call.
 template <StaticArray A>
@@ -39,7 +39,7 @@ class Buffer : public detail::Handle<ir::Buffer> {
 /// - Otherwise (it says how much to acquire, say) each `set` starts one pass of the body.
 template <class T>
   requires(ScalarType<T> && sizeof(T) == 4)
-class Parameter : public detail::Handle<ir::Subject> {
+class Parameter : public detail::Handle<ir::NameEntry> {
  public:
   constexpr Parameter() = default;
   constexpr Parameter(Program& program, const Name& name)
@@ -60,4 +60,4 @@ class Parameter : public detail::Handle<ir::Subject> {
   }
 };
 
-}  // namespace steel
+}  // namespace libsteel::api

@@ -9,7 +9,7 @@
 #include <string>
 #include <utility>
 
-namespace steel {
+namespace libsteel::api {
 
 using Bytes = std::span<const std::uint8_t>;
 
@@ -44,10 +44,11 @@ class Image {
   base::Vec<std::uint8_t> storage_;
 };
 
-namespace detail {
+}  // namespace libsteel::api
+
+namespace libsteel::detail {
 
 /// The image, with the headers of the stock kernels that its sources include.
 Image with_stock_headers(Bytes image);
 
-}  // namespace detail
-}  // namespace steel
+}  // namespace libsteel::detail

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace steel::ir {
+namespace libsteel::api::ir {
 
 enum class SourceKind : std::uint8_t { text, file, prebuilt };
 
@@ -70,4 +70,4 @@ struct Kernel {
   friend constexpr bool operator==(const Kernel&, const Kernel&) = default;
 };
 
-}  // namespace steel::ir
+}  // namespace libsteel::api::ir

@@ -9,7 +9,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace steel::ir {
+namespace libsteel::api::ir {
 
 /// An index into an object, with the line that it was written on.
 struct Subscript {
@@ -46,7 +46,6 @@ class BasicTracer {
   }
   /// After a type error, which compilers go on from: whatever else then seems wrong is not worth a second error.
   constexpr void abandon() { failure_ = {base::text("a type error"), true}; }
-  [[nodiscard]] constexpr bool failed() const { return static_cast<bool>(failure_); }
 
   // Values.
 
@@ -113,7 +112,8 @@ class BasicTracer {
     Scope& loop = open_.back();
     const int depth = open_.size();
     const bool enclosed = replayed_depth_ > 0 && replayed_depth_ < depth;
-    if (cursor_ != (enclosed ? code_.ops[loop.opener].imm : code_.ops.size())) return changed(code_.ops[cursor_].where);
+    if (cursor_ != (enclosed ? code_.ops[loop.opener].scope_end() : code_.ops.size()))
+      return changed(code_.ops[cursor_].where);
     if (loop.in_full && serial_ > probe_.full_loop_budget) {
       loop.in_full = false;
       loop.count = base::smaller<std::int64_t>(loop.count, enclosed ? 1 : probe_.passes);
@@ -132,7 +132,7 @@ class BasicTracer {
     open_.pop();
     forget(opener);
     const int end = emit({.code = Opcode::end, .a = opener}).id;
-    if (end >= 0) code_.ops[opener].imm = end;
+    if (end >= 0) code_.ops[opener].set_scope_end(end);
   }
 
   // What the search for frozen C++ state needs to know of a run.
@@ -173,25 +173,25 @@ class BasicTracer {
   [[gnu::cold, gnu::noinline]] constexpr bool fail(Where at, const auto&... parts) {
     if (!failure_) failed_in_replay_ = replays();
     Text who = base::text(active_ ? "the runtime" : "the design");
-    if (subject_ >= 0) who = names_(subject_);
+    if (name_id_ >= 0) who = names_(name_id_);
     return failure_(who, " ", parts..., names_.at(at.line > 0 ? at : latest_));
   }
 
   constexpr bool in_sequence(Where at) {
-    return (active_ && subject_ < 0) || fail(at, "fills, drains or sets something, which only a Runtime's body can do");
+    return (active_ && name_id_ < 0) || fail(at, "fills, drains or sets something, which only a Runtime's body can do");
   }
 
-  /// `subject` is the worker's, or -1 for a sequence.
-  constexpr void start_body(int subject, Where at) {
+  /// `name_id` is the worker's, or -1 for a sequence.
+  constexpr void start_body(NameId name_id, Where at) {
     if (active_) fail(at, "declares a Worker or a Runtime inside its body; declare it in the design");
-    subject_ = subject;
+    name_id_ = name_id;
     latest_ = at;
     active_ = true;
   }
 
   constexpr Code finish_body() {
     active_ = false;
-    subject_ = -1;
+    name_id_ = -1;
     cursor_ = replayed_depth_ = 0;
     stamps_.clear();
     open_.clear();
@@ -265,7 +265,7 @@ class BasicTracer {
   /// Decides how often the scope runs. Only loops that are played in full multiply their passes.
   constexpr void plan(const Op& op, Scope& scope) {
     const bool constant = op.code == Opcode::loop && code_.ops[op.a].code == Opcode::constant;
-    const std::int64_t own = constant ? code_.ops[op.a].imm : INT64_MAX;
+    const std::int64_t own = constant ? code_.ops[op.a].bits() : INT64_MAX;
     scope.in_full = own <= Probe::longest_full_loop && !scope.is_late && serial_ < probe_.full_loop_budget;
     const std::int64_t most = scope.in_full ? own : replays() || op.code == Opcode::when ? 1 : probe_.passes;
     scope.count = base::larger<std::int64_t>(base::smaller(own, most), 1);
@@ -360,7 +360,7 @@ class BasicTracer {
   Vec<Scope> open_;
   Vec<int> optional_scopes_;
   Where latest_;
-  int subject_ = -1;
+  NameId name_id_ = -1;
   int replayed_depth_ = 0;  ///< of the outermost loop that is past its first pass; 0 if there is none
   bool failed_in_replay_ = false;
   bool needs_probes_ = false;
@@ -370,4 +370,4 @@ class BasicTracer {
 /// A user's file then pays for constant evaluation alone. That is also why their larger members are `noinline`.
 extern template class BasicTracer<>;
 
-}  // namespace steel::ir
+}  // namespace libsteel::api::ir

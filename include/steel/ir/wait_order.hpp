@@ -8,7 +8,7 @@
 
 /// C++ leaves the order of a call's arguments open, and GCC takes another at run time than in constant evaluation. So
 /// that `kernel(a.acquire(), b.acquire())` means one thing, the waits of a statement are put in order afterwards.
-namespace steel::ir {
+namespace libsteel::api::ir {
 
 /// An `acquire` or a `get` whose C++ statement has ended.
 struct Wait {
@@ -66,12 +66,12 @@ class WaitOrder {
     }
     if (!only_operands(first, last)) return;
     if (end - begin > acquires.size() + 1) {
-      failure_(graph_.names(worker_.subject),
+      failure_(graph_.names(worker_.name_id),
                " has two get() in one statement, in an order that C++ leaves open; give each its own",
                graph_.names.at(ops_[last].where));
     }
     for (const Vec<int> sorted = base::descending(keys); const int i : sorted) {
-      const auto objects = base::larger<std::int64_t>(ops_[acquires[i]].imm, 0);  // they follow it
+      const auto objects = base::larger<std::int64_t>(ops_[acquires[i]].count(), 0);  // they follow it
       for (int id = acquires[i]; id <= acquires[i] + objects; ++id) {
         order_.erase(order_.find(id));
         order_.insert(first++, id);
@@ -108,4 +108,4 @@ class WaitOrder {
   Vec<int> order_;
 };
 
-}  // namespace steel::ir
+}  // namespace libsteel::api::ir

@@ -13,7 +13,7 @@
 #include <cstring>
 #include <string_view>
 
-namespace steel::ops {
+namespace libsteel::api::ops {
 
 /// Whether one core keeps up with a column's streams.
 enum class Load : std::uint8_t {
@@ -97,7 +97,7 @@ class Flat<Self, K, Work, basic_tuple<Inputs...>, basic_tuple<Numbers...>> : pub
     for (const host::Shape& other : {given.shape...})
       if (other.rank > 2 && other.rank == result.shape.rank &&
           !std::equal(other.extents, other.extents + other.rank, result.shape.extents))
-        refuse_call(Self::name, "has an input of shape ", other, ", but an output of shape ", result.shape);
+        base::throw_error(Self::name, " has an input of shape ", other, ", but an output of shape ", result.shape);
     const Matrix y = output<Result>(Self::name, "its output", result, shape);
     const bool turn = Self::by_columns(y);
     const auto turned = [&](const Matrix& m) { return turn ? m.transposed() : m; };
@@ -158,4 +158,4 @@ using Tanh = Elementwise<"tanh", kernels::tanh<bfloat16, detail::flat_tile>>;
 using Exp = Elementwise<"exp", kernels::exp<bfloat16, detail::flat_tile>>;
 using SwiGlu = Elementwise<"swiglu", kernels::swiglu<bfloat16, detail::flat_tile>>;
 
-}  // namespace steel::ops
+}  // namespace libsteel::api::ops

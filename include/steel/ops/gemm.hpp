@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <string_view>
 
-namespace steel::ops {
+namespace libsteel::api::ops {
 
 /// `gemm(a, b, c)` sets c to a times b, for any shapes and layouts, on one configuration.
 template <kernels::Factor T, std::same_as<kernels::SumOf<T>> Sum = kernels::SumOf<T>, Precision P = Precision::full>
@@ -86,7 +86,7 @@ class Gemm : public Operator<Gemm<T, Sum, P>> {
     const detail::Matrix a = detail::input<T>(name, "a", given);
     if (a.columns() == b.extents[0]) return a;
     if (given.shape.rank == 1 && a.rows() == b.extents[0]) return a.transposed();
-    detail::refuse_call(name, "cannot multiply ", given.shape, " by ", b);
+    base::throw_error(name, " cannot multiply ", given.shape, " by ", b);
   }
 
   void call(const host::Argument& given_a, const host::Argument& given_b, const host::Argument& given_c) const {
@@ -130,4 +130,4 @@ class Gemm : public Operator<Gemm<T, Sum, P>> {
   GemmTiling tiling_ = tiling_of(this->loaded());
 };
 
-}  // namespace steel::ops
+}  // namespace libsteel::api::ops

@@ -14,12 +14,12 @@
 
 #include <algorithm>
 
-namespace steel::backend {
+namespace libsteel::backend {
 namespace {
 
 std::string worker_of(const ir::Design& design, int program) {
   for (const ir::CoreConfig& core : design.cores)
-    if (core.program == program) return std::string(design.names(core.subject).view());
+    if (core.program == program) return std::string(design.names(core.name_id).view());
   return "a worker";
 }
 
@@ -198,4 +198,4 @@ CoreBinaries build_stand_ins(const ir::Design& undecided, std::string_view cpu, 
   return built;
 }
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

@@ -13,7 +13,7 @@
 #include <filesystem>
 #include <map>
 
-namespace steel::backend {
+namespace libsteel::backend {
 namespace {
 
 namespace fs = std::filesystem;
@@ -83,16 +83,20 @@ std::string line_directive(int line, std::string_view file) {
 
 /// As `-D` would have it, but a directive spares what comes before the user's source.
 std::string define_directive(const ir::Design& design, int source, std::string_view define) {
-  const std::size_t equals = define.find('=');
   if (!is_identifier(define.substr(0, define.find_first_of("=("))) || define.ends_with('\\') ||
       define.find_first_of("\r\n") != std::string_view::npos)
     throw Error{
         fmt::format("the define '{}' of {} is not NAME or NAME=VALUE on one line", define, kernels_in(design, source))};
-  return fmt::format("#define {} {}\n", define.substr(0, equals),
-                     equals == std::string_view::npos ? "1" : define.substr(equals + 1));
+  return backend::define_directive(define);
 }
 
 }  // namespace
+
+std::string define_directive(std::string_view define) {
+  const std::size_t equals = define.find('=');
+  return fmt::format("#define {} {}\n", define.substr(0, equals),
+                     equals == std::string_view::npos ? "1" : define.substr(equals + 1));
+}
 
 bool is_identifier(std::string_view name) {
   constexpr std::string_view allowed = "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
@@ -102,7 +106,7 @@ bool is_identifier(std::string_view name) {
 std::set<int> kernels_called(const ir::Code& program) {
   std::set<int> kernels;
   for (const ir::Op& op : program.ops)
-    if (op.code == ir::Opcode::call) kernels.insert(static_cast<int>(op.imm));
+    if (op.code == ir::Opcode::call) kernels.insert(op.kernel());
   return kernels;
 }
 
@@ -175,4 +179,4 @@ Unit make_unit(const ir::Design& design, int source) {
   return unit;
 }
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

@@ -9,7 +9,7 @@
 #include <vector>
 
 /// From a kernel's declaration to the files that hold its code.
-namespace steel::backend {
+namespace libsteel::backend {
 
 bool is_identifier(std::string_view name);
 
@@ -41,4 +41,7 @@ struct Unit {
 /// records the prototypes for `check_prototype`.
 Unit make_unit(const ir::Design& design, int source);
 
-}  // namespace steel::backend
+/// The directive that has the effect of `-D` with `NAME` or `NAME=VALUE`.
+std::string define_directive(std::string_view define);
+
+}  // namespace libsteel::backend

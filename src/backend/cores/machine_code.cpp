@@ -10,11 +10,10 @@
 
 #include <elf.h>
 
-namespace steel::backend {
+namespace libsteel::backend {
 namespace {
 
 using formats::Elf;
-using formats::fail;
 
 constexpr const char* stack_symbol = "_sp_start_value_DM_stack";  ///< as Peano's start-up code knows it
 
@@ -73,7 +72,7 @@ std::uint64_t static_bytes(const Elf& elf, std::uint32_t data, std::string_view 
 }
 
 void check_fit(const ir::Design& design, const ir::CoreConfig& core, const Elf& elf) {
-  const std::string worker(design.names(core.subject).view());
+  const std::string worker(design.names(core.name_id).view());
   const std::uint32_t data = address_of(design, core, core.data);
   check_program(elf, data, worker);
 
@@ -120,4 +119,4 @@ CoreBinaries build_machine_code(const ir::Design& undecided) {
   return built;
 }
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

@@ -10,11 +10,10 @@
 #include <filesystem>
 #include <sstream>
 
-namespace steel::backend {
+namespace libsteel::backend {
 namespace {
 
 namespace fs = std::filesystem;
-using formats::fail;
 
 /// Where pip puts wheels: in the active environment, for the user, or for all. The newest Python comes first.
 std::vector<fs::path> wheel_folders() {
@@ -117,4 +116,4 @@ CoreToolchain core_toolchain(Generation generation) {
   return toolchain;
 }
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

@@ -1,31 +1,31 @@
 #pragma once
 
-#include <steel/compiler/bodies/idle.hpp>
+#include <steel/compiler/analysis/waits.hpp>
 #include <steel/ir/step.hpp>
 #include "runtime/schedule/progress_oracle.hpp"
 
 #include <cstdint>
 
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// The transfers of a call as its ports see them: ends that share a port are cut into objects, which take turns.
 /// Here `Transfer::end` is the port's first end.
 constexpr Vec<Transfer> interleave(const ir::Design& design, const Vec<Transfer>& transfers) {
-  const auto port_of = [&](int transfer) { return design.host_ends[transfers[transfer].end].port; };
+  const auto port_of = [&](TransferId transfer) { return design.host_ends[transfers[transfer].end].port; };
   struct Cursor {
     int end = 0;
     int transfer = 0;
     std::int64_t done = 0;
   };
   Vec<Transfer> result;
-  Vec<int> dealt(design.host_ports.size());  // the phase up to which, plus one
+  Vec<int> dealt(design.host_ports.size(), -1);  // by port: the last phase that has been dealt
   for (int first = 0; first < transfers.size(); ++first) {
     const int port = port_of(first), phase = transfers[first].issued;
     Vec<Cursor> lanes;
     for (int end = 0; end < design.host_ends.size(); ++end)
       if (design.host_ends[end].port == port) lanes.push({end, first});
     if (lanes.size() == 1) result.push(transfers[first]);
-    if (lanes.size() == 1 || std::exchange(dealt[port], phase + 1) == phase + 1) continue;
+    if (lanes.size() == 1 || std::exchange(dealt[port], phase) == phase) continue;
 
     for (int turn = 0; true; ++turn) {
       Cursor& at = lanes[turn % lanes.size()];
@@ -129,7 +129,7 @@ class Scheduler {
       const int first_bd = (2 * static_cast<int>(at.direction) + at.number) * hw::queue_depth;  // four of its own
       const Lowering lowering{transfer.words, hw::TileKind::shim};
       if (tasks_.size() + lowering.count() > max_transfers)
-        return failure_("the call needs more than ", max_transfers, " descriptors, because ", design_.names(at.subject),
+        return failure_("the call needs more than ", max_transfers, " descriptors, because ", design_.names(at.name_id),
                         " shares its shim channel with a fifo of another tensor");
       Vec<int>& queue = queues_[port].tasks;
       lowering.for_each([&](Task&& task) {
@@ -153,7 +153,7 @@ class Scheduler {
       if (oracle_ != nullptr) oracle_->set(setting);
       for (int index = 0; index < design_.parameters.size(); ++index) {
         const ir::ParameterCopy& copy = design_.parameters[index];
-        if (copy.subject != setting.parameter) continue;
+        if (copy.name_id != setting.parameter) continue;
         const ir::Slot& slot = design_.cores[copy.core].slots[copy.slot];
         steps_.push({.kind = ir::Step::Kind::write_word,
                      .target = slot.objects[0],
@@ -203,10 +203,10 @@ class Scheduler {
     if (oracle_ != nullptr && !oracle_->advance()) oracle_ = nullptr;
   }
 
-  [[nodiscard]] constexpr bool guided(int port) const { return oracle_ != nullptr && oracle_->follows(port); }
+  [[nodiscard]] constexpr bool guided(PortId port) const { return oracle_ != nullptr && oracle_->follows(port); }
 
   /// Whether the first `count` tasks of a port, which are queued, have ended as far as the model has run.
-  [[nodiscard]] constexpr bool will_end(int port, int count) const {
+  [[nodiscard]] constexpr bool will_end(PortId port, int count) const {
     return !guided(port) || count == 0 || oracle_->moved(port) >= tasks_[queues_[port].tasks[count - 1]].stop;
   }
 
@@ -252,7 +252,7 @@ class Scheduler {
     await(best, queue.retired + (two ? 2 : 1));
   }
 
-  constexpr void await(int port, int count) {
+  constexpr void await(PortId port, int count) {
     Queue& queue = queues_[port];
     if (count <= queue.retired) return;
     steps_[tasks_[queue.tasks[count - 1]].emitted].token = true;
@@ -272,4 +272,4 @@ class Scheduler {
   int opened_ = 0;
 };
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

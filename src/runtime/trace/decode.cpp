@@ -7,7 +7,7 @@
 #include <cstring>
 #include <map>
 
-namespace steel::backend {
+namespace libsteel::backend {
 namespace {
 
 using hw::trace::CoreEvent;
@@ -134,7 +134,7 @@ bool sort_packets(std::span<const std::uint8_t> buffer, Payloads& payloads) {
 
 std::string core_name(const ir::Design& design, Coord tile) {
   const auto* const core = std::ranges::find(design.cores, tile, &ir::CoreConfig::tile);
-  return fmt::format("{} on tile ({},{})", core == design.cores.end() ? "the core" : design.names(core->subject).view(),
+  return fmt::format("{} on tile ({},{})", core == design.cores.end() ? "the core" : design.names(core->name_id).view(),
                      tile.col, tile.row);
 }
 
@@ -175,4 +175,4 @@ Timeline decode_trace(std::span<const std::uint8_t> buffer, const ir::Design& de
   return timeline;
 }
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

@@ -9,10 +9,9 @@
 #include <optional>
 #include <set>
 
-namespace steel::backend {
+namespace libsteel::backend {
 namespace {
 
-using formats::fail;
 using hw::Bundle;
 using hw::Port;
 namespace trace = hw::trace;
@@ -160,4 +159,4 @@ formats::InstructionStream Probe::around(const formats::InstructionStream& strea
   return {stream.target, std::move(out)};
 }
 
-}  // namespace steel::backend
+}  // namespace libsteel::backend

@@ -5,11 +5,11 @@
 #include <condition_variable>
 #include <list>
 
-namespace steel::npu {
+namespace libsteel::npu {
 
 /// A child shares the driver's objects with its parent, so it must leave them alone.
 inline void require_own_process(bool inherited) {
-  if (inherited) throw Error{"the NPU was opened before a fork; open it, and load the design, in the child"};
+  if (inherited) fail("the NPU was opened before a fork; open it, and load the design, in the child");
 }
 
 /// Shares the driver's few hardware contexts among any number of designs. A design that finds none free takes that of
@@ -37,4 +37,4 @@ class Contexts {
   int running_ = 0;
 };
 
-}  // namespace steel::npu
+}  // namespace libsteel::npu

@@ -3,22 +3,17 @@
 #include "sim/words.hpp"
 
 #include <steel/base/numbers.hpp>
-#include <steel/base/throw.hpp>
 
 #include <algorithm>
 #include <cstring>
 
-namespace steel::sim {
+namespace libsteel::sim {
 namespace {
 
 constexpr std::size_t tile_bytes = hw::resources(hw::TileKind::compute).memory_bytes;
 /// Closed, on each side of an object's pages: a whole memory, so that a stray index does not land in another object.
 constexpr std::size_t guard_bytes = tile_bytes;
 constexpr std::size_t margin_bytes = 128;
-
-std::size_t round_up(std::size_t bytes, std::size_t unit) {
-  return static_cast<std::size_t>(base::round_up(static_cast<std::int64_t>(bytes), static_cast<std::int64_t>(unit)));
-}
 
 }  // namespace
 
@@ -30,7 +25,7 @@ std::vector<GuardedObjects::Object> GuardedObjects::objects_of(const Setup& setu
       for (const auto [address, bytes] : slot.objects) {
         const auto window = static_cast<int>((address - hw::core_windows.first_address) / tile_bytes);
         const Object object{hw::tile_of_window(core.tile, window), address % tile_bytes,
-                            round_up(bytes, hw::word_bytes), core.tile, &slot};
+                            base::round_up(std::size_t{bytes}, hw::word_bytes), core.tile, &slot};
         const auto same = [&](const Object& other) {
           return other.tile == object.tile && other.offset == object.offset;
         };
@@ -44,13 +39,13 @@ std::vector<GuardedObjects::Object> GuardedObjects::objects_of(const Setup& setu
 GuardedObjects::GuardedObjects(const Setup& setup, std::uint32_t junk)
     : objects_(objects_of(setup)), margin_(margin_bytes / hw::word_bytes, junk) {
   if (objects_.empty()) return;
-  const std::size_t stride = guard_bytes + round_up(tile_bytes + 4 * margin_bytes, page_bytes());
+  const std::size_t stride = guard_bytes + base::round_up(tile_bytes + 4 * margin_bytes, page_bytes());
   Byte* end = mapping_.emplace(objects_.size() * stride + guard_bytes).data();
   for (Object& object : objects_) {
     end += stride;
     const std::size_t skew = object.offset % hw::buffer_alignment;
-    const std::size_t before_end = round_up(skew + object.bytes, hw::buffer_alignment) + margin_bytes;
-    const std::size_t open = round_up(before_end + margin_bytes, page_bytes());
+    const std::size_t before_end = base::round_up(skew + object.bytes, hw::buffer_alignment) + margin_bytes;
+    const std::size_t open = base::round_up(before_end + margin_bytes, page_bytes());
     open_with_junk({end - open, open}, junk);
     object.data = end - before_end + skew;
   }
@@ -60,8 +55,8 @@ Byte* GuardedObjects::find(Coord tile, std::size_t offset, std::size_t bytes) co
   for (const Object& object : objects_) {
     if (object.tile != tile || offset >= object.offset + object.bytes || offset + bytes <= object.offset) continue;
     if (offset < object.offset || offset + bytes > object.offset + object.bytes)
-      base::throw_error("an access to ", bytes, " bytes at ", hex(offset), " of ", tile_name(tile),
-                        " crosses the edge of an object of ", object.slot->text);
+      fail("an access to {} bytes at {} of {} crosses the edge of an object of {}", bytes, hex(offset), tile_name(tile),
+           object.slot->text);
     return object.data + (offset - object.offset);
   }
   return nullptr;
@@ -71,8 +66,8 @@ std::string GuardedObjects::explain(const void* address, const char* verb) const
   for (const Object& object : objects_) {
     const std::ptrdiff_t byte = static_cast<const Byte*>(address) - object.data;
     if (byte >= -std::ptrdiff_t{guard_bytes / 2} && std::cmp_less(byte, object.bytes + guard_bytes / 2))
-      return phrase(verb, " byte ", byte, " of an object of ", object.slot->text, ", which has ", object.bytes,
-                    " bytes");
+      return spell(verb, " byte ", byte, " of an object of ", object.slot->text, ", which has ", object.bytes,
+                   " bytes");
   }
   return {};
 }
@@ -88,4 +83,4 @@ std::optional<GuardedObjects::Overrun> GuardedObjects::find_overrun() const {
   return std::nullopt;
 }
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

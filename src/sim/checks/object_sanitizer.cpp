@@ -2,21 +2,22 @@
 
 #include "sim/words.hpp"
 
+#include <steel/base/numbers.hpp>
+
 #include <algorithm>
 #include <cstring>
 
-namespace steel::sim {
+namespace libsteel::sim {
 namespace {
 
 /// On each side of a copy: a whole memory, so that a stray index does not land in another copy.
 constexpr std::size_t guard_bytes = hw::resources(hw::TileKind::compute).memory_bytes;
 constexpr std::size_t alignment = hw::buffer_alignment;
 
-std::size_t round_up(std::size_t bytes, std::size_t unit) { return (bytes + unit - 1) / unit * unit; }
 std::size_t aligned_bytes(Slot::Object object) {
-  return round_up(object.address % alignment + object.bytes, alignment);
+  return base::round_up(object.address % alignment + object.bytes, alignment);
 }
-std::size_t open_bytes(Slot::Object object) { return round_up(aligned_bytes(object), page_bytes()); }
+std::size_t open_bytes(Slot::Object object) { return base::round_up(aligned_bytes(object), page_bytes()); }
 
 std::size_t total_bytes(std::span<const Slot> slots) {
   std::size_t bytes = guard_bytes;
@@ -112,11 +113,11 @@ std::string ObjectSanitizer::explain(const void* address, const char* verb) cons
       continue;
     const std::ptrdiff_t byte = static_cast<const Byte*>(address) - copy.data;
     if (byte >= 0 && byte < copy.object.bytes)
-      return phrase(verb, " an object of ", copy.slot->text, " that it does not hold");
-    return phrase(verb, " byte ", byte, " of an object of ", copy.slot->text, ", which has ", copy.object.bytes,
-                  " bytes");
+      return spell(verb, " an object of ", copy.slot->text, " that it does not hold");
+    return spell(verb, " byte ", byte, " of an object of ", copy.slot->text, ", which has ", copy.object.bytes,
+                 " bytes");
   }
   return {};
 }
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

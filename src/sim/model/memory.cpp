@@ -7,9 +7,7 @@
 
 #include <algorithm>
 
-#include <steel/base/throw.hpp>
-
-namespace steel::sim {
+namespace libsteel::sim {
 namespace {
 
 constexpr std::size_t memory_tile_bytes = hw::resources(hw::TileKind::memory).memory_bytes;
@@ -17,8 +15,7 @@ constexpr std::size_t compute_tile_bytes = hw::resources(hw::TileKind::compute).
 constexpr std::size_t gap_bytes = 15 * compute_tile_bytes;
 
 void protect(std::span<Byte> pages, int access) {
-  if (mprotect(pages.data(), pages.size(), access) != 0)
-    base::throw_error("the system has no memory left for the simulator");
+  if (mprotect(pages.data(), pages.size(), access) != 0) fail("the system has no memory left for the simulator");
 }
 
 }  // namespace
@@ -31,7 +28,7 @@ std::size_t page_bytes() {
 Mapping::Mapping(std::size_t bytes)
     : data_(static_cast<Byte*>(mmap(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0))),
       size_(bytes) {
-  if (data_ == MAP_FAILED) base::throw_error("the system has no address space left for the simulator");
+  if (data_ == MAP_FAILED) fail("the system has no address space left for the simulator");
 }
 
 Mapping::~Mapping() { munmap(data_, size_); }
@@ -70,4 +67,4 @@ Byte* Memories::reach(Coord tile, std::size_t offset, std::size_t bytes) {
   return mapping_.data() + start;
 }
 
-}  // namespace steel::sim
+}  // namespace libsteel::sim

@@ -7,7 +7,7 @@
 
 #include <steel/host/device.hpp>
 
-namespace steel::cli {
+namespace libsteel::cli {
 namespace {
 
 /// One core that does nothing, for a compiler to prove itself on.
@@ -16,7 +16,7 @@ ir::Design idle_design(Target target) {
   constexpr int room = 4096;
   ir::Design design;
   design.target = target;
-  design.names.subjects.push({});
+  design.names.entries.push({});
   design.programs.push({});
   ir::CoreConfig core;
   core.tile = tile;
@@ -91,4 +91,4 @@ void doctor(const Arguments& /*arguments*/) {
 
 Command doctor_command() { return {"doctor", "Say what was found, what is missing, and how to get it", {}, doctor}; }
 
-}  // namespace steel::cli
+}  // namespace libsteel::cli

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/binaries.hpp"
+#include "base/messages.hpp"
 #include "formats/instructions.hpp"
 #include "formats/xclbin.hpp"
 
@@ -11,7 +12,7 @@
 #include <string>
 
 /// What `steel inspect` prints.
-namespace steel::cli {
+namespace libsteel::cli {
 
 /// Indented lines. Names come from files, so control characters, which a terminal would obey, become '?'.
 class Listing {
@@ -28,9 +29,6 @@ class Listing {
   std::string text_;
 };
 
-/// The parts as steel's messages spell them.
-std::string spell(const auto&... parts) { return std::string(base::text(parts...).view()); }
-
 inline const char* name_of(hw::Direction direction) { return direction == hw::Direction::s2mm ? "s2mm" : "mm2s"; }
 
 void list(Listing& out, const formats::Xclbin& xclbin);
@@ -38,4 +36,4 @@ void list(Listing& out, const formats::InstructionStream& stream);
 void list(Listing& out, const ir::Design& design);
 void list(Listing& out, const backend::Contents& contents);
 
-}  // namespace steel::cli
+}  // namespace libsteel::cli

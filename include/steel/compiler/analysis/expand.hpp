@@ -8,13 +8,16 @@
 #include <cstdint>
 
 /// Runs a sequence for one call's shapes, and lists what it asks of the array.
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// The most transfers, and the most descriptors, that one call may have.
 inline constexpr int max_transfers = 1 << 17;
 /// The most operations that a sequence may run for one call.
 inline constexpr std::int64_t max_sequence_steps = 1 << 24;
 inline constexpr int never = INT32_MAX;
+
+/// Indexes `Call::transfers`.
+using TransferId = int;
 
 struct Transfer {
   int end = 0;
@@ -26,7 +29,7 @@ struct Transfer {
 };
 
 struct Setting {
-  int parameter = 0;       ///< its subject
+  ir::NameId parameter = 0;
   std::int64_t value = 0;  ///< of a float, its bits
   ir::Where where = {};
 };
@@ -52,12 +55,12 @@ constexpr void add_outer_axis(ir::Pattern& pattern, ir::Dim axis) {
 constexpr void merge_runs(Vec<Transfer>& transfers, int lanes, auto&& lane) {
   for (int before = never; transfers.size() < before && transfers.size() > 1;) {
     before = transfers.size();
-    Vec<int> last(lanes);  // plus one
+    Vec<int> last(lanes, -1);
     Vec<ir::Dim> runs(before);
     int kept = 0;
     for (int i = 0; i < before; ++i) {
       Transfer& next = transfers[i];
-      const int queue = lane(next), at = queue < 0 ? -1 : last[queue] - 1;
+      const int queue = lane(next), at = queue < 0 ? -1 : last[queue];
       if (at >= 0) {
         const Transfer& first = transfers[at];
         const std::int64_t step = next.words.offset - first.words.offset;
@@ -68,7 +71,7 @@ constexpr void merge_runs(Vec<Transfer>& transfers, int lanes, auto&& lane) {
           continue;
         }
       }
-      if (queue >= 0) last[queue] = kept + 1;
+      if (queue >= 0) last[queue] = kept;
       if (kept != i) transfers[kept] = static_cast<Transfer&&>(next);
       ++kept;
     }
@@ -100,27 +103,24 @@ class Expansion {
         failure_(failure),
         values_(sequence.code.ops.size()) {}
 
-  /// The transfers one by one, in the order in which the Runtime queues them.
-  constexpr Vec<Transfer> unrolled() {
-    lifts_loops_ = false;
-    call_.phases.push({});
-    if (check_shapes()) interpret(0, values_.size());
-    return static_cast<Vec<Transfer>&&>(call_.transfers);
-  }
+  /// `unrolled` keeps the transfers one by one, in the order in which the Runtime queues them.
+  enum Form : std::uint8_t { joined, unrolled };
 
-  constexpr Call run() {
+  constexpr Call run(Form form = joined) {
+    form_ = form;
     call_.phases.push({});
     if (check_shapes()) interpret(0, values_.size());
     for (Transfer& transfer : call_.transfers)
       if (!ends_[transfer.end].fills && transfer.due == never) transfer.due = phase();
-    merge_runs(call_.transfers, ends_.size(),
-               [&](const Transfer& transfer) { return sends_packets(transfer.end) ? -1 : transfer.end; });
+    if (form == joined)
+      merge_runs(call_.transfers, ends_.size(),
+                 [&](const Transfer& transfer) { return sends_packets(transfer.end) ? -1 : transfer.end; });
     return static_cast<Call&&>(call_);
   }
 
  private:
   struct Pending {
-    int transfer = 0;
+    TransferId transfer = 0;
     std::int64_t group = 0;
   };
 
@@ -156,10 +156,10 @@ class Expansion {
       const ir::Op& op = ops[id];
       switch (op.code) {
         case ir::Opcode::constant:
-          value[id] = op.imm;
+          value[id] = op.bits();
           break;
         case ir::Opcode::extent:
-          value[id] = shapes_[op.slot][static_cast<int>(op.imm)];
+          value[id] = shapes_[op.slot][op.axis()];
           break;
         case ir::Opcode::variable:
         case ir::Opcode::read:
@@ -174,12 +174,11 @@ class Expansion {
         case ir::Opcode::loop:
         case ir::Opcode::when:
           if (!repeat(id, value[op.a])) return false;
-          id = static_cast<int>(op.imm);
+          id = op.scope_end();
           break;
         default:
           if (ir::is(op.code, ir::pure)) {
-            value[id] = ir::evaluate(op.code, op.type, ops[op.a].type, value[op.a], op.b < 0 ? 0 : value[op.b],
-                                     op.c < 0 ? 0 : value[op.c]);
+            value[id] = ir::evaluate(ops, op, value);
           } else if (!act(op)) {
             return false;
           }
@@ -188,16 +187,17 @@ class Expansion {
     return true;
   }
 
-  constexpr bool pass(int opener, std::int64_t index) {
+  constexpr bool pass(ir::OpId opener, std::int64_t index) {
     values_[opener] = index;
-    return interpret(opener + 1, static_cast<int>(sequence_.code.ops[opener].imm));
+    return interpret(opener + 1, sequence_.code.ops[opener].scope_end());
   }
 
-  constexpr bool repeat(int opener, std::int64_t count) {
+  constexpr bool repeat(ir::OpId opener, std::int64_t count) {
     const int first = call_.transfers.size();
     for (std::int64_t index = 0; index < count; ++index) {
       if (!pass(opener, index)) return false;
-      if (index == 0 && count > 1 && lifts_loops_ && only_shifts(sequence_.code, opener) && lift(opener, count, first))
+      if (index == 0 && count > 1 && form_ == joined && only_shifts(sequence_.code, opener) &&
+          lift(opener, count, first))
         break;
     }
     return !failure_;
@@ -205,7 +205,7 @@ class Expansion {
 
   /// Makes the loop one more axis of the transfers of its first pass, which start at `first`, so that its cost does not
   /// grow with its count. False if that would change the order on a port.
-  constexpr bool lift(int loop, std::int64_t count, int first) {
+  constexpr bool lift(ir::OpId loop, std::int64_t count, int first) {
     Vec<Transfer>& transfers = call_.transfers;
     const int each = transfers.size() - first, pending = pending_.size();
     Vec<int> ends;
@@ -236,11 +236,11 @@ class Expansion {
     if (op.code == ir::Opcode::set) return set(op);
     if (op.code == ir::Opcode::finish) return wait(values_[op.a], op.where);
     return values_[op.a] != 0 ||
-           failure_("the call is refused: ", sequence_.messages[static_cast<int>(op.imm)], names_.at(op.where));
+           failure_("the call is refused: ", sequence_.messages[op.message()], names_.at(op.where));
   }
 
   constexpr bool transfer(const ir::Op& op) {
-    const ir::HostEnd& end = ends_[static_cast<int>(op.imm)];
+    const ir::HostEnd& end = ends_[op.host_end()];
     const int* const list = &sequence_.code.lists[op.list.first];
     ir::Pattern pattern{values_[list[0]], {}};
     for (int i = 1; i < op.list.count; i += 2) {
@@ -249,12 +249,12 @@ class Expansion {
     }
     if (const Text fault = check_pattern(pattern, sizes_[op.slot], sequence_.arguments[op.slot].element.bytes);
         !fault.empty())
-      return failure_("the ", end.fills ? "fill" : "drain", " of ", names_(end.subject),
+      return failure_("the ", end.fills ? "fill" : "drain", " of ", names_(end.name_id),
                       " has a pattern over argument ", op.slot + 1, " that ", fault, names_.at(op.where));
     if (call_.transfers.size() == max_transfers)
       return failure_("the call has more than ", max_transfers, " fills and drains", names_.at(op.where));
-    const int index = call_.transfers.push(
-        {static_cast<int>(op.imm), op.slot, static_cast<ir::Pattern&&>(pattern), phase(), never, op.where});
+    const int index =
+        call_.transfers.push({op.host_end(), op.slot, static_cast<ir::Pattern&&>(pattern), phase(), never, op.where});
     if (!end.fills) pending_.push({index, op.a < 0 ? 0 : values_[op.a]});
     return true;
   }
@@ -277,7 +277,7 @@ class Expansion {
   }
 
   constexpr bool set(const ir::Op& op) {
-    const auto parameter = static_cast<int>(op.imm);
+    const ir::NameId parameter = op.parameter();
     const std::int64_t value = values_[op.a];
     if (ir::is_integer(op.type) && ir::wrap(op.type, value) != value)
       return failure_("the call sets ", names_(parameter), " to ", value, ", which does not fit ",
@@ -308,7 +308,7 @@ class Expansion {
   Vec<int> set_;
   Call call_;
   std::int64_t steps_ = 0, groups_ = 0;
-  bool lifts_loops_ = true;
+  Form form_ = joined;
 };
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

@@ -1,18 +1,11 @@
 #pragma once
 
-#include <steel/compiler/analysis/simplify.hpp>
+#include <steel/compiler/analysis/waits.hpp>
 #include <steel/ir/graph.hpp>
 
 /// Brings a worker's simplified code into its final form: a prologue, then one `forever` whose passes are as short as
 /// they can be, with its parameters read where they cannot race with the host.
-namespace steel::passes {
-
-/// The `forever` of a worker's code.
-constexpr int main_loop(const ir::Code& code) {
-  int id = 0;
-  while (code.ops[id].code != ir::Opcode::forever) ++id;
-  return id;
-}
+namespace libsteel::passes {
 
 constexpr bool is_used(const ir::Code& code, int value) {
   bool used = false;
@@ -30,18 +23,18 @@ constexpr void flatten_main_loop(ir::Code& code) {
            code.ops[loop].code != ir::Opcode::read)
       ++loop;
     const ir::Op& op = code.ops[loop];
-    if (op.code != ir::Opcode::loop || op.imm != code.ops.size() - 2) return;
-    if (code.ops[op.a].code != ir::Opcode::constant || code.ops[op.a].imm < 1 || is_used(code, loop)) return;
+    if (op.code != ir::Opcode::loop || op.scope_end() != code.ops.size() - 2) return;
+    if (ir::fixed_passes(code, op) < 1 || is_used(code, loop)) return;
     Vec<int> kept;
     for (int id = 0; id < code.ops.size(); ++id)
-      if (id != loop && id != op.imm) kept.push(id);
+      if (id != loop && id != op.scope_end()) kept.push(id);
     code = simplified(rearranged(code, kept));
   }
 }
 
 /// The last operation before `need` at which each pass is sure to have acquired an input, or -1: that acquire, or the
 /// end of the loop around it. A fifo's initial objects do not count, as they are there before any call.
-constexpr int last_input(const ir::Graph& graph, const ir::Worker& worker, int need) {
+constexpr int last_input(const ir::Graph& graph, const ir::Worker& worker, ir::OpId need) {
   const Vec<ir::Op>& ops = worker.code.ops;
   int last = -1;
   for (int id = main_loop(worker.code) + 1; id < need; ++id) {
@@ -51,8 +44,8 @@ constexpr int last_input(const ir::Graph& graph, const ir::Worker& worker, int n
       if (!graph.ends[end].produces && graph.fifo_of(end).initial.empty()) last = id;
     } else if (op.code == ir::Opcode::end) {
       if (op.a < last) last = id;
-    } else if (ir::is(op.code, ir::opens_scope) && (ops[op.a].code != ir::Opcode::constant || ops[op.a].imm < 1)) {
-      id = static_cast<int>(op.imm);
+    } else if (ir::is(op.code, ir::opens_scope) && ir::fixed_passes(worker.code, op) < 1) {
+      id = op.scope_end();
     }
   }
   return last;
@@ -73,7 +66,7 @@ constexpr bool order_parameters(const ir::Graph& graph, ir::Worker& worker, Fail
   }
   if (first_need == count) return true;
   if (first_need < main) {
-    return failure(graph.names(worker.subject), " uses a parameter before its forever(), when no call has set it yet",
+    return failure(graph.names(worker.name_id), " uses a parameter before its forever(), when no call has set it yet",
                    graph.names.at(code.ops[first_need].where));
   }
 
@@ -101,8 +94,8 @@ constexpr bool order_parameters(const ir::Graph& graph, ir::Worker& worker, Fail
 constexpr bool shape_body(const ir::Graph& graph, ir::Worker& worker, Failure& failure) {
   ir::Code& code = worker.code;
   code = simplified(static_cast<ir::Code&&>(code));
-  if (const auto last = static_cast<int>(code.ops[main_loop(code)].imm); last != code.ops.size() - 1) {
-    return failure(graph.names(worker.subject), " has code after its forever(), which would never run",
+  if (code.ops[main_loop(code)].scope_end() != code.ops.size() - 1) {
+    return failure(graph.names(worker.name_id), " has code after its forever(), which would never run",
                    graph.names.at(code.ops.back().where));
   }
   if (worker.parameters.empty()) {
@@ -118,4 +111,4 @@ constexpr bool shape_body(const ir::Graph& graph, ir::Worker& worker, Failure& f
   return order_parameters(graph, worker, failure);
 }
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

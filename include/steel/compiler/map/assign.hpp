@@ -5,7 +5,7 @@
 #include <cstdint>
 
 /// Gives each channel its number, each descriptor its id, and each region its address.
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// The indices of `things`, by the index of their tile.
 template <class T>
@@ -56,11 +56,11 @@ constexpr bool number_channels(Allocation& all, const Vec<int>& channels) {
               node = all.ledger.node_of_channel(channels[pick]);
     const ir::Names& names = all.graph.names;
     if (channel.number < 0)
-      return all.fail(node, names(channel.subject), " needs the memory of a neighbour of ", tile,
-                      ", which only 4 channels each way reach", names.at(channel.subject));
+      return all.fail(node, names(channel.name_id), " needs the memory of a neighbour of ", tile,
+                      ", which only 4 channels each way reach", names.at(channel.name_id));
     if (used[half] + channel.chain.size() > size)
-      return all.fail(node, names(channel.subject), " needs ", channel.chain.size(), " descriptors for one channel of ",
-                      tile, ", which has ", size - used[half], " of ", size, " left", names.at(channel.subject));
+      return all.fail(node, names(channel.name_id), " needs ", channel.chain.size(), " descriptors for one channel of ",
+                      tile, ", which has ", size - used[half], " of ", size, " left", names.at(channel.name_id));
     numbers |= 1U << channel.number;
     for (ir::Bd& bd : channel.chain) bd.id = half * size + used[half]++;
   }
@@ -71,7 +71,7 @@ constexpr bool number_channels(Allocation& all, const Vec<int>& channels) {
 constexpr bool declares_its_memory(const ir::Graph& graph, const ir::CoreConfig& core) {
   bool declared = true;
   for (const ir::Op& op : graph.programs[core.program].ops)
-    declared = declared && (op.code != ir::Opcode::call || graph.kernels[static_cast<int>(op.imm)].stack_bytes > 0);
+    declared = declared && (op.code != ir::Opcode::call || graph.kernels[op.kernel()].stack_bytes > 0);
   return declared;
 }
 
@@ -104,6 +104,7 @@ constexpr void assign_addresses(Allocation& all, Vec<int> regions, const ir::Cor
     if (!spread) region.address = lowest - static_cast<int>(aligned(region.bytes));
     lowest = base::smaller(lowest, region.address);
   }
+  STEEL_ASSERT(lowest >= (core != nullptr ? design.regions[core->data].bytes : 0));  // the ledger has counted it all
   if (core != nullptr) design.regions[core->data].bytes = lowest;
 }
 
@@ -121,4 +122,4 @@ constexpr bool assign_numbers(Allocation& all) {
   return true;
 }
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

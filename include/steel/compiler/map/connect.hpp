@@ -3,7 +3,7 @@
 #include <steel/compiler/map/route.hpp>
 #include <steel/ir/design.hpp>
 
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// Routes a design's streams, and turns the routes into connections between numbered ports.
 ///
@@ -49,37 +49,37 @@ class Connector {
   };
   struct Stream {
     int number = 0;
-    int subject = 0;
+    ir::NameId name_id = 0;
     Vec<Terminal> sources = {}, sinks = {};
     Vec<int> wires = {};  ///< by edge of its route
   };
 
   constexpr bool fail(const Stream& stream, const auto&... parts) {
-    return failure_(names_(stream.subject), " ", parts..., names_.at(stream.subject));
+    return failure_(names_(stream.name_id), " ", parts..., names_.at(stream.name_id));
   }
 
   constexpr void gather() {
-    Vec<int> index_of;  // plus one
-    const auto add = [&](int number, int subject, hw::Direction direction, const Terminal& terminal) {
-      if (number >= index_of.size()) index_of.resize(number + 1);
-      if (index_of[number] == 0) index_of[number] = streams_.push({number, subject}) + 1;
-      Stream& stream = streams_[index_of[number] - 1];
+    Vec<int> index_of;  // by stream number
+    const auto add = [&](int number, ir::NameId name_id, hw::Direction direction, const Terminal& terminal) {
+      if (number >= index_of.size()) index_of.resize(number + 1, -1);
+      if (index_of[number] < 0) index_of[number] = streams_.push({number, name_id});
+      Stream& stream = streams_[index_of[number]];
       (direction == hw::Direction::mm2s ? stream.sources : stream.sinks).push(terminal);
     };
     streams_.reserve(design_.channels.size() + design_.host_ports.size());
     int index = 0;
     for (const ir::HostPort& port : design_.host_ports)
-      add(port.stream, port.subject, port.direction,
+      add(port.stream, port.name_id, port.direction,
           {port.tile, hw::dma_port(hw::TileKind::shim, port.direction, port.number), -1, index++});
     index = 0;
     for (const ir::Channel& channel : design_.channels)
-      add(channel.stream, channel.subject, channel.direction,
+      add(channel.stream, channel.name_id, channel.direction,
           {channel.tile, {hw::Bundle::dma, channel.number}, index++});
     for (const ir::CoreConfig& core : design_.cores) {
       if (core.stream_out >= 0)
-        add(core.stream_out, core.subject, hw::Direction::mm2s, {core.tile, {hw::Bundle::core, 0}});
+        add(core.stream_out, core.name_id, hw::Direction::mm2s, {core.tile, {hw::Bundle::core, 0}});
       if (core.stream_in >= 0)
-        add(core.stream_in, core.subject, hw::Direction::s2mm, {core.tile, {hw::Bundle::core, 0}});
+        add(core.stream_in, core.name_id, hw::Direction::s2mm, {core.tile, {hw::Bundle::core, 0}});
     }
   }
 
@@ -115,6 +115,7 @@ class Connector {
       const Edge* edge = routes_[stream].edges.data();
       for (int& wire : streams_[stream].wires) {
         if (wire < 0) wire = take_wire(*edge, *edge);
+        STEEL_ASSERT(wire >= 0);  // the router has kept to the capacity of each edge
         ++edge;
       }
     }
@@ -236,4 +237,4 @@ class Connector {
   hw::Port slaves_[tile_indices];
 };
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

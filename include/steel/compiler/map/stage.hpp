@@ -6,13 +6,13 @@
 #include <cstdint>
 
 /// Adds stages in memory tiles where one DMA cannot do what the design asks.
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// A fifo of raw bytes between two stages, which messages call after the fifo of end `like`. Its producer is the
 /// returned end, and its consumer the next.
 constexpr int add_stage_fifo(ir::Graph& graph, int like, std::int64_t bytes) {
   const ir::Where where = graph.ends[like].where;
-  const int fifo = graph.fifos.push({graph.fifo_of(like).subject, {ir::Scalar::u8, 1}, bytes, graph.depth_of(like)});
+  const int fifo = graph.fifos.push({graph.fifo_of(like).name_id, {ir::Scalar::u8, 1}, bytes, graph.depth_of(like)});
   const int producer = graph.add_end(fifo, true, where);
   graph.add_end(fifo, false, where);
   return producer;
@@ -110,7 +110,7 @@ class ChannelSharing {
             transfer.words.count() * hw::word_bytes / ends_[transfer.end].object_bytes;
       for (const ir::Op& op : sequence.code.ops) {
         if (op.code != ir::Opcode::transfer) continue;
-        const auto end = static_cast<int>(op.imm);
+        const int end = op.host_end();
         lanes_[end].tensor = op.slot;
         if (!known) lanes_[end].rhythm[first] += ends_[end].object_bytes;  // a guess, which each call checks
       }
@@ -166,10 +166,10 @@ constexpr Vec<ir::HostEnd> host_ends(const ir::Graph& graph) {
   for (const ir::HostUse use : graph.host_uses) {
     if (use.end >= 0) {
       const ir::Fifo& fifo = graph.fifo_of(use.end);
-      ends.push({fifo.subject, 0, fifo.element, graph.stored_bytes(use.end), graph.ends[use.end].produces});
+      ends.push({fifo.name_id, 0, fifo.element, graph.stored_bytes(use.end), graph.ends[use.end].produces});
     } else {
       const ir::UserChannel& channel = graph.channels[use.channel];
-      ends.push({channel.subject, 0, {ir::Scalar::u32, 4}, hw::word_bytes, channel.direction == hw::Direction::mm2s});
+      ends.push({channel.name_id, 0, {ir::Scalar::u32, 4}, hw::word_bytes, channel.direction == hw::Direction::mm2s});
     }
   }
   return ends;
@@ -189,4 +189,4 @@ constexpr bool stage(ir::Graph& graph, Failure& failure) {
   return ChannelSharing{graph, ends, true, failure}.run() && ChannelSharing{graph, ends, false, failure}.run();
 }
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

@@ -1,54 +1,11 @@
 #pragma once
 
+#include <steel/compiler/analysis/waits.hpp>
 #include <steel/compiler/verify/model.hpp>
 
 #include <cstdint>
 
-namespace steel::passes {
-
-/// Which operations of a program bear on its waiting.
-struct Skeleton {
-  Vec<bool> needed;
-  Vec<bool> observed;  ///< its value is an operand of a needed operation
-  bool depends_on_data = false;
-
-  constexpr Skeleton() = default;
-  constexpr Skeleton(const ir::Design& design, const ir::Code& code)
-      : needed(code.ops.size()), observed(code.ops.size()) {
-    for (bool again = true; again;) {
-      again = false;
-      Vec<int> open;
-      for (int id = code.ops.size() - 1; id >= 0; --id) {
-        const ir::Op& op = code.ops[id];
-        if (op.code == ir::Opcode::end) {
-          open.push(op.a);
-          continue;
-        }
-        if (ir::is(op.code, ir::opens_scope)) open.pop();
-        const ir::Kernel* const kernel =
-            op.code == ir::Opcode::call ? &design.kernels[static_cast<int>(op.imm)] : nullptr;
-        const bool waits = ir::is(op.code, ir::synchronizes) ||
-                           (kernel != nullptr && kernel->cascade_reads + kernel->cascade_writes > 0);
-        needed[id] = needed[id] || waits || op.code == ir::Opcode::parameter || op.code == ir::Opcode::forever ||
-                     (op.code == ir::Opcode::write && needed[op.a]);
-        if (!needed[id]) continue;
-        if (!open.empty()) needed[open.back()] = true;
-        if (!waits) ir::for_each_operand(code, op, [&](int operand) { again = observe(code, operand) || again; });
-      }
-    }
-  }
-
- private:
-  /// True if that brings a variable in, whose later writes the backward walk has passed already.
-  constexpr bool observe(const ir::Code& code, int id) {
-    const ir::Op& op = code.ops[id];
-    depends_on_data =
-        depends_on_data || op.code == ir::Opcode::load || op.code == ir::Opcode::receive || !ir::is_integer(op.type);
-    const bool fresh = !observed[id];
-    needed[id] = observed[id] = true;
-    return fresh && op.code == ir::Opcode::variable;
-  }
-};
+namespace libsteel::passes {
 
 class ModelBuilder {
  public:
@@ -68,27 +25,28 @@ class ModelBuilder {
 
     for (const ir::HostPort& port : design_.host_ports) {
       ++model_.host_ports;
-      begin(ActorKind::host, port.subject);
+      begin(ActorKind::host, port.name_id);
       emit({Act::move, join(port.stream, port.direction == hw::Direction::mm2s)});
     }
     for (const ir::Channel& channel : design_.channels) add_channel(channel);
     Vec<Skeleton> skeletons;
-    for (const ir::Code& program : design_.programs) skeletons.push({design_, program});
+    for (const ir::Code& program : design_.programs) skeletons.push({design_.kernels, program});
     for (int core = 0; core < design_.cores.size(); ++core) add_core(core, skeletons[design_.cores[core].program]);
     for (int actor = 0; actor < model_.actors.size(); ++actor)
       model_.actors[actor].end =
           actor + 1 < model_.actors.size() ? model_.actors[actor + 1].first : model_.actions.size();
+    STEEL_ASSERT(model_.actors.size() == model_.first_parameter - model_.first_place);
     if (!model_.opaque.empty()) halt_opaque_parts();
     for (Stream& stream : model_.streams)
-      if (stream.senders > 1 && !model_.is_opaque(stream.ends[0])) stream.holder = model_.start.push(0);
+      if (stream.senders > 1 && !model_.is_opaque(stream.ends[0])) stream.holder = model_.start.push(-1);
     return static_cast<Model&&>(model_);
   }
 
  private:
   constexpr int emit(const Action& action) { return model_.actions.push(action); }
 
-  constexpr void begin(ActorKind kind, int subject, const ir::Code* program = nullptr) {
-    const int actor = model_.actors.push({kind, subject, model_.actions.size(), 0, program});
+  constexpr void begin(ActorKind kind, ir::NameId name_id, const ir::Code* program = nullptr) {
+    const int actor = model_.actors.push({kind, name_id, model_.actions.size(), 0, program});
     model_.start[model_.place_of(actor)] = model_.actions.size();
   }
 
@@ -119,7 +77,7 @@ class ModelBuilder {
   }
 
   constexpr void add_channel(const ir::Channel& channel) {
-    begin(ActorKind::channel, channel.subject);
+    begin(ActorKind::channel, channel.name_id);
     const int stream = join(channel.stream, channel.direction == hw::Direction::mm2s), first = model_.actions.size();
     if (channel.chain.empty()) return (void)emit({Act::halt});
     const ir::Bd* bd = channel.chain.data();
@@ -153,7 +111,7 @@ class ModelBuilder {
   constexpr void add_core(int index, const Skeleton& skeleton) {
     const ir::CoreConfig& core = design_.cores[index];
     const ir::Code& code = design_.programs[core.program];
-    begin(ActorKind::core, core.subject, &code);
+    begin(ActorKind::core, core.name_id, &code);
     core_ = {index, core.stream_in < 0 ? -1 : join(core.stream_in, false),
              core.stream_out < 0 ? -1 : join(core.stream_out, true)};
     for (int cascade = 0; cascade < design_.cascades.size(); ++cascade) {
@@ -162,25 +120,26 @@ class ModelBuilder {
     }
     core_.first_held = model_.start.size();
     model_.start.resize(core_.first_held + core.slots.size());
-    Vec<int> cells(code.ops.size());
+    Vec<CellId> cells(code.ops.size());
     for (int id = 0; id < code.ops.size() && !skeleton.depends_on_data; ++id) {
       const ir::Op& op = code.ops[id];
       if (!skeleton.needed[op.code == ir::Opcode::end ? op.a : id]) continue;
       if (ir::is(op.code, ir::synchronizes)) {
         add_wait(core, op);
       } else if (op.code == ir::Opcode::call) {
-        add_cascade(design_.kernels[static_cast<int>(op.imm)]);
+        add_cascade(design_.kernels[op.kernel()]);
       } else {
         add_control(code, id, skeleton.observed[id], cells);
       }
     }
 
+    STEEL_ASSERT(open_.empty());
     if (skeleton.depends_on_data || (core_.stream_in >= 0 && !uses(core_.stream_in)) ||
         (core_.stream_out >= 0 && !uses(core_.stream_out))) {
-      make_opaque("what ", design_.names(core.subject), " waits for depends on its data, or on its kernels");
+      make_opaque("what ", design_.names(core.name_id), " waits for depends on its data, or on its kernels");
     } else if ((core_.cascade_in >= 0 && !uses(core_.cascade_in)) ||
                (core_.cascade_out >= 0 && !uses(core_.cascade_out))) {
-      make_opaque("no kernel of ", design_.names(core.subject), " declares its cascades()");
+      make_opaque("no kernel of ", design_.names(core.name_id), " declares its cascades()");
     }
   }
 
@@ -195,16 +154,16 @@ class ModelBuilder {
     const int held = core_.first_held + op.slot;
     switch (op.code) {
       case ir::Opcode::acquire:
-        emit({Act::acquire, slot.acquire, held, op.imm, op.where});
+        emit({Act::acquire, slot.acquire, held, op.count(), op.where});
         break;
       case ir::Opcode::release:
-        emit({Act::release, slot.release, held, op.imm, op.where});
+        emit({Act::release, slot.release, held, op.count(), op.where});
         break;
       case ir::Opcode::take:
-        emit({Act::take, slot.acquire, 0, op.imm, op.where});
+        emit({Act::take, slot.acquire, 0, op.count(), op.where});
         break;
       case ir::Opcode::give:
-        emit({Act::give, slot.release, 0, op.imm, op.where});
+        emit({Act::give, slot.release, 0, op.count(), op.where});
         break;
       default:
         emit({Act::move, op.code == ir::Opcode::send ? core_.stream_out : core_.stream_in, 0, 1, op.where});
@@ -223,7 +182,7 @@ class ModelBuilder {
   }
 
   /// `cells` has the cell of each value so far.
-  constexpr void add_control(const ir::Code& code, int id, bool observed, Vec<int>& cells) {
+  constexpr void add_control(const ir::Code& code, ir::OpId id, bool observed, Vec<CellId>& cells) {
     const ir::Op& op = code.ops[id];
     if (op.code == ir::Opcode::end) {
       const int opener = open_.back();
@@ -240,8 +199,8 @@ class ModelBuilder {
       cells[id] = observed ? model_.start.push(0) : -1;
       open_.push(emit({.act = Act::enter, .cell = cells[op.a], .other = model_.counters++, .index = cells[id]}));
     } else {
-      cells[id] =
-          op.code == ir::Opcode::write ? cells[op.a] : model_.start.push(op.code == ir::Opcode::constant ? op.imm : 0);
+      cells[id] = op.code == ir::Opcode::write ? cells[op.a]
+                                               : model_.start.push(op.code == ir::Opcode::constant ? op.bits() : 0);
       if (op.code == ir::Opcode::variable && open_.empty()) model_.lasting.push(cells[id]);
       if (op.code == ir::Opcode::parameter) return (void)emit({Act::parameter, cells[id], copy_of(op)});
       if (op.code == ir::Opcode::constant) return;
@@ -253,7 +212,7 @@ class ModelBuilder {
 
   [[nodiscard]] constexpr int copy_of(const ir::Op& read) const {
     int copy = 0;
-    while (design_.parameters[copy].core != core_.index || design_.parameters[copy].word != read.imm) ++copy;
+    while (design_.parameters[copy].core != core_.index || design_.parameters[copy].word != read.word()) ++copy;
     return copy;
   }
 
@@ -270,4 +229,4 @@ class ModelBuilder {
   Vec<int> open_;  ///< the first action of each open scope
 };
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

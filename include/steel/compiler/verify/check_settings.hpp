@@ -1,12 +1,12 @@
 #pragma once
 
-#include <steel/compiler/bodies/idle.hpp>
+#include <steel/compiler/analysis/waits.hpp>
 #include <steel/compiler/verify/model_run.hpp>
 
 #include <cstdint>
 #include <utility>
 
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// Marks every actor whose data can reach a marked one.
 constexpr void spread_upstream(const Model& model, Vec<bool>& marked) {
@@ -45,33 +45,24 @@ constexpr Vec<bool> unfinished(const Model& model, const ModelRun& model_run) {
 }
 
 /// Proves that workers have done with a parameter's value when the host sets it again, in this call or in the next.
-class SettingCheck {
+class SettingCheck : CallPass {
  public:
   /// `model_run` is at the end of a phase.
-  constexpr SettingCheck(const Checker& checker, const Call& call, const Layout& layout, const ModelRun& model_run,
-                         Failure& failure)
-      : checker_(checker),
-        model_(checker.model),
-        design_(*model_.design),
-        names_(design_.names),
-        call_(call),
-        layout_(layout),
-        model_run_(model_run),
-        failure_(failure) {}
+  constexpr SettingCheck(const CallPass& pass, const ModelRun& model_run) : CallPass(pass), model_run_(model_run) {}
 
   constexpr bool before_next_phase() {
     Vec<bool> behind;
     for (const Setting& setting : call_.phases[model_run_.phase + 1].settings) {
       for (int copy = 0; copy < design_.parameters.size(); ++copy) {
         const ir::ParameterCopy& kept = design_.parameters[copy];
-        if (kept.subject != setting.parameter || state_of(copy) == not_set) continue;
+        if (kept.name_id != setting.parameter || state_of(copy) == not_set) continue;
         if (behind.empty()) behind = unfinished(model_, model_run_);
         const int actor = model_.actor_of(kept.core), place = model_.place_of(actor), lock = lock_of(kept);
         const bool waits = lock >= 0 ? model_run_.state.cells[lock] == 0
                                      : model_run_.state.cells[place] == checker_.at_rest.cells[place];
         if (waits && !behind[actor] && !may_read_late(copy)) continue;
         return failure_("the runtime sets ", names_(setting.parameter), " again while ",
-                        names_(design_.cores[kept.core].subject),
+                        names_(design_.cores[kept.core].name_id),
                         " may still need its old value; drain what that worker makes first", names_.at(setting.where));
       }
     }
@@ -82,9 +73,9 @@ class SettingCheck {
     for (int copy = 0; copy < design_.parameters.size(); ++copy) {
       if (!may_read_late(copy)) continue;
       const ir::ParameterCopy& kept = design_.parameters[copy];
-      return failure_("the call can return before ", names_(design_.cores[kept.core].subject), " has read ",
-                      names_(kept.subject), ", which the next call sets again; drain something that the worker makes",
-                      names_.at(kept.subject));
+      return failure_("the call can return before ", names_(design_.cores[kept.core].name_id), " has read ",
+                      names_(kept.name_id), ", which the next call sets again; drain something that the worker makes",
+                      names_.at(kept.name_id));
     }
     return true;
   }
@@ -98,7 +89,7 @@ class SettingCheck {
   }
 
   /// Whether the actor has a part in a drain that the host has waited for.
-  constexpr bool feeds_awaited_drain(int actor) {
+  constexpr bool feeds_awaited_drain(ActorId actor) {
     if (feeds_awaited_drain_.empty()) {
       feeds_awaited_drain_.resize(model_.actors.size());
       for (int transfer = 0; transfer < call_.transfers.size(); ++transfer) {
@@ -133,7 +124,7 @@ class SettingCheck {
         const bool works = op.code == ir::Opcode::call || op.code == ir::Opcode::store;
         if (works) last_work = id;
         if (op.code == ir::Opcode::send || op.code == ir::Opcode::give ||
-            (op.code == ir::Opcode::call && design_.kernels[static_cast<int>(op.imm)].cascade_writes > 0) ||
+            (op.code == ir::Opcode::call && design_.kernels[op.kernel()].cascade_writes > 0) ||
             (op.code == ir::Opcode::release && design_.locks[core.slots[op.slot].release].role == ir::LockRole::data))
           last_output = id;
       }
@@ -153,7 +144,7 @@ class SettingCheck {
     }
 
     constexpr std::int64_t plenty = std::int64_t{1} << 62;
-    ModelRun counted{checker_, call_, layout_}, stopped = counted;
+    ModelRun counted{checked_}, stopped = counted;
     counted.state.stop_before(copy, plenty);
     counted.finish(model_run_.phase);
     stopped.state.stop_before(copy, plenty - counted.state.counters.back());
@@ -164,15 +155,8 @@ class SettingCheck {
     return true;
   }
 
-  const Checker& checker_;
-  const Model& model_;
-  const ir::Design& design_;
-  const ir::Names& names_;
-  const Call& call_;
-  const Layout& layout_;
   const ModelRun& model_run_;
-  Failure& failure_;
   Vec<bool> feeds_awaited_drain_;  ///< by actor
 };
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

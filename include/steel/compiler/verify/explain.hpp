@@ -4,44 +4,36 @@
 
 #include <cstdint>
 
-namespace steel::passes {
+namespace libsteel::passes {
 
 /// Puts into one sentence why a run went wrong. Fixes are found by trying them on the model.
-class Explanation {
+class Explanation : CallPass {
  public:
-  constexpr Explanation(const Model& model, const Call& call, const Layout& layout, const ModelState& at_rest,
-                        const ModelRun& failed)
-      : model_(model),
-        design_(*model.design),
-        names_(design_.names),
-        call_(call),
-        layout_(layout),
-        at_rest_(at_rest),
-        failed_(failed) {}
+  constexpr Explanation(const CallPass& pass, const ModelRun& failed) : CallPass(pass), failed_(failed) {}
 
   [[nodiscard]] constexpr Text fault() const {
     const ModelState& state = failed_.state;
     if (failed_.outcome == Outcome::endless)
       return base::text("the array never comes to rest: some workers or DMA channels run without any fill or drain");
     const Action& action = state.action_of(state.culprit);
-    const Text who = names_(model_.actors[state.culprit].subject);
+    const Text who = names_(model_.actors[state.culprit].name_id);
     if (action.act == Act::parameter) {
-      const int parameter = design_.parameters[action.other].subject;
+      const ir::NameId parameter = design_.parameters[action.other].name_id;
       return base::text(who, " reads ", names_(parameter), " before the call has set it", names_.at(parameter));
     }
-    const Text what = names_(design_.locks[action.cell].subject);
+    const Text what = names_(design_.locks[action.cell].name_id);
     if (action.act == Act::release)
       return base::text(who, " releases more objects of ", what, " than it holds", names_.at(action.where));
     return base::text(who, " raises ", what, " above 63, the most that a lock holds", names_.at(action.where));
   }
 
   /// Why `transfer` does not finish.
-  [[nodiscard]] constexpr Text hang(int index) const {
+  [[nodiscard]] constexpr Text hang(TransferId index) const {
     const Transfer& transfer = call_.transfers[index];
     const int port = failed_.port_of(index);
     const bool fills = design_.host_ends[transfer.end].fills;
-    const Text name = names_(design_.host_ends[transfer.end].subject);
-    Vec<int> chain;
+    const Text name = names_(design_.host_ends[transfer.end].name_id);
+    Vec<ActorId> chain;
     const int last = follow(port, chain);
     if (last >= 0) return deadlock(chain, last);
     if (const Text rates = unbalanced(); !rates.empty()) return rates;
@@ -70,7 +62,7 @@ class Explanation {
       if (is_fill(port) || made == drained) continue;
       return base::text(port_name(port), " makes ", amount(port, made), " and the call drains ", amount(port, drained),
                         ", which leaves ", amount(port, made - drained), " over", effect,
-                        names_.at(design_.host_ports[port].subject));
+                        names_.at(design_.host_ports[port].name_id));
     }
     for (int transfer = 0; transfer < call_.transfers.size(); ++transfer)
       if (!failed_.complete(transfer)) return hang(transfer);
@@ -78,40 +70,40 @@ class Explanation {
 
     for (int actor = model_.actors.size() - 1; actor >= 0 && model_.actors[actor].kind == ActorKind::core; --actor) {
       if (!strays(actor)) continue;
-      return base::text("the call ends with ", names_(model_.actors[actor].subject),
+      return base::text("the call ends with ", names_(model_.actors[actor].name_id),
                         " in the middle of its body, where it ", wait_of(actor), effect,
                         names_.at(failed_.state.action_of(actor).where));
     }
-    int subject = model_.actors[0].subject;
+    ir::NameId name_id = model_.actors[0].name_id;
     for (int actor = 0; actor < model_.actors.size(); ++actor)
-      subject = strays(actor) ? model_.actors[actor].subject : subject;
+      name_id = strays(actor) ? model_.actors[actor].name_id : name_id;
     for (int lock = 0; lock < design_.locks.size(); ++lock)
-      subject = failed_.state.cells[lock] != at_rest_.cells[lock] ? design_.locks[lock].subject : subject;
-    return base::text("the call does not leave ", names_(subject), " as it found it", effect, names_.at(subject));
+      name_id = failed_.state.cells[lock] != at_rest_.cells[lock] ? design_.locks[lock].name_id : name_id;
+    return base::text("the call does not leave ", names_(name_id), " as it found it", effect, names_.at(name_id));
   }
 
  private:
   static constexpr std::int64_t plenty = std::int64_t{1} << 40;
 
-  [[nodiscard]] constexpr bool is_fill(int port) const {
+  [[nodiscard]] constexpr bool is_fill(PortId port) const {
     return design_.host_ports[port].direction == hw::Direction::mm2s;
   }
-  [[nodiscard]] constexpr Text port_name(int port) const { return names_(design_.host_ports[port].subject); }
+  [[nodiscard]] constexpr Text port_name(PortId port) const { return names_(design_.host_ports[port].name_id); }
 
   /// Whether a drain could go on with no fill at all.
-  [[nodiscard]] constexpr bool runs_free(int port) const {
+  [[nodiscard]] constexpr bool runs_free(PortId port) const {
     ModelState idle = at_rest_;
     idle.counters[port] = plenty;
     return idle.run() != Outcome::rests || idle.counters[port] == 0;
   }
 
-  [[nodiscard]] constexpr Text amount(int port, std::int64_t words) const {
+  [[nodiscard]] constexpr Text amount(PortId port, std::int64_t words) const {
     const std::int64_t turn = layout_.turns[port];
     const bool objects = turn > 1 && words % turn == 0;
     return base::counted(objects ? words / turn : words, objects ? "object" : "word");
   }
 
-  [[nodiscard]] constexpr bool strays(int actor) const {
+  [[nodiscard]] constexpr bool strays(ActorId actor) const {
     const ModelState& now = failed_.state;
     bool differs = now.cells[model_.place_of(actor)] != at_rest_.cells[model_.place_of(actor)] ||
                    now.counters[actor] != at_rest_.counters[actor];
@@ -123,15 +115,15 @@ class Explanation {
   }
 
   /// The actor that could let `actor` go on, or -1.
-  [[nodiscard]] constexpr int blocker(int actor) const {
+  [[nodiscard]] constexpr ActorId blocker(ActorId actor) const {
     const Action& action = failed_.state.action_of(actor);
     if (action.act == Act::halt) return -1;
     if (action.act == Act::move) {
       if (failed_.state.counters[actor] == 0) return -1;
       const Stream& stream = model_.streams[action.cell];
       if (stream.holder >= 0 && actor != stream.ends.back()) return stream.ends.back();
-      if (stream.holder >= 0 && failed_.state.cells[stream.holder] > 0)
-        return static_cast<int>(failed_.state.cells[stream.holder]) - 1;
+      if (stream.holder >= 0 && failed_.state.cells[stream.holder] >= 0)
+        return static_cast<int>(failed_.state.cells[stream.holder]);
       for (const int end : stream.ends)
         if (!failed_.state.ready(end, action.cell)) return end;
       return -1;
@@ -146,13 +138,13 @@ class Explanation {
   }
 
   /// Lists who waits for whom. Returns where the list closes into a cycle, or -1 if it ends.
-  constexpr int follow(int actor, Vec<int>& chain) const {
+  constexpr int follow(ActorId actor, Vec<ActorId>& chain) const {
     for (; actor >= 0 && chain.find(actor) < 0; actor = blocker(actor)) chain.push(actor);
     return actor < 0 ? -1 : chain.find(actor);
   }
 
   /// "waits for data in fifo 'in'"
-  [[nodiscard]] constexpr Text wait_of(int actor) const {
+  [[nodiscard]] constexpr Text wait_of(ActorId actor) const {
     const Action& action = failed_.state.action_of(actor);
     if (action.act == Act::halt)
       return base::text(model_.actors[actor].kind == ActorKind::core ? "uses a cascade that it lacks"
@@ -164,14 +156,14 @@ class Explanation {
                       lock.role == ir::LockRole::space  ? "space in "
                       : lock.role == ir::LockRole::data ? "data in "
                                                         : "",
-                      names_(lock.subject));
+                      names_(lock.name_id));
   }
 
-  [[nodiscard]] constexpr Text dead_end(int actor) const {
+  [[nodiscard]] constexpr Text dead_end(ActorId actor) const {
     if (model_.actors[actor].kind != ActorKind::host) {
       const Action& action = failed_.state.action_of(actor);
       const bool parameter = action.act == Act::take && design_.locks[action.cell].role == ir::LockRole::parameters;
-      return base::text(names_(model_.actors[actor].subject), " ", wait_of(actor),
+      return base::text(names_(model_.actors[actor].name_id), " ", wait_of(actor),
                         parameter ? ", and each set() starts only one pass of its body" : "");
     }
     Text cause = base::text(port_name(actor), is_fill(actor) ? " is filled with " : " is drained of ",
@@ -189,7 +181,7 @@ class Explanation {
     return cause << " and needs " << amount(actor, failed_.queued[actor] + high * layout_.turns[actor]);
   }
 
-  [[nodiscard]] constexpr Text deadlock(const Vec<int>& chain, int first) const {
+  [[nodiscard]] constexpr Text deadlock(const Vec<ActorId>& chain, int first) const {
     if (const Text rates = unbalanced(); !rates.empty()) return rates;
     bool workers = false;
     for (int i = first; i < chain.size(); ++i) workers = workers || model_.actors[chain[i]].kind == ActorKind::core;
@@ -198,7 +190,7 @@ class Explanation {
     for (int i = first; i < chain.size(); ++i) {
       const Actor& actor = model_.actors[chain[i]];
       if (workers && actor.kind != ActorKind::core) continue;
-      cycle << (cycle.empty() ? "" : ", ") << (workers ? "" : "a DMA of ") << names_(actor.subject) << " "
+      cycle << (cycle.empty() ? "" : ", ") << (workers ? "" : "a DMA of ") << names_(actor.name_id) << " "
             << wait_of(chain[i]);
       if (where.line == 0) where = failed_.state.action_of(chain[i]).where;
     }
@@ -206,48 +198,31 @@ class Explanation {
       const Action& action = failed_.state.action_of(chain[i]);
       if (action.act == Act::move || design_.locks[action.cell].role != ir::LockRole::space) continue;
       if (action.act == Act::take && action.amount > 1) continue;  // that lock counts repeats, not objects
-      const int subject = design_.locks[action.cell].subject,
-                depth = design_.locks[action.cell].initial + design_.locks[action.cell + 1].initial;
+      const ir::NameId name_id = design_.locks[action.cell].name_id;
+      const int depth = design_.locks[action.cell].initial + design_.locks[action.cell + 1].initial;
       for (int more = 1; depth + more <= 32; ++more)
-        if (works_deeper(subject, more))
-          return base::text(names_(subject), " needs depth ", depth + more, ", has ", depth,
-                            ", or the design deadlocks: ", cycle, names_.at(subject));
+        if (works_deeper(name_id, more))
+          return base::text(names_(name_id), " needs depth ", depth + more, ", has ", depth,
+                            ", or the design deadlocks: ", cycle, names_.at(name_id));
     }
     return base::text("the design deadlocks: ", cycle, names_.at(where));
   }
 
-  [[nodiscard]] constexpr bool works_deeper(int subject, int more) const {
+  [[nodiscard]] constexpr bool works_deeper(ir::NameId name_id, int more) const {
     ModelRun deeper = failed_;
     for (int lock = 0; lock < design_.locks.size(); ++lock)
-      if (design_.locks[lock].subject == subject && design_.locks[lock].role == ir::LockRole::space)
+      if (design_.locks[lock].name_id == name_id && design_.locks[lock].role == ir::LockRole::space)
         deeper.state.cells[lock] += more;
     bool works = deeper.finish();
     for (int transfer = 0; transfer < call_.transfers.size(); ++transfer) works = works && deeper.complete(transfer);
     return works;
   }
 
-  /// The objects that one pass of a core's body releases on each slot; nothing if that is not fixed.
-  [[nodiscard]] constexpr Vec<std::int64_t> rates_of(const ir::CoreConfig& core) const {
-    const Vec<ir::Op>& ops = design_.programs[core.program].ops;
-    Vec<std::int64_t> rates(core.slots.size()), times{0};  // times: of each open scope; -1 if it varies
-    for (const ir::Op& op : ops) {
-      const bool fixed =
-          op.a >= 0 && ops[op.a].code == ir::Opcode::constant && times.back() >= 0 && times.back() < INT32_MAX;
-      if (op.code == ir::Opcode::forever) times.push(1);
-      if (op.code == ir::Opcode::loop || op.code == ir::Opcode::when)
-        times.push(fixed ? times.back() * ops[op.a].imm : -1);
-      if (op.code == ir::Opcode::end) times.pop();
-      if (op.code != ir::Opcode::release) continue;
-      if (times.back() < 0 || times.back() >= INT32_MAX) return {};
-      rates[op.slot] += times.back() * op.imm;
-    }
-    return rates;
-  }
-
   /// Two workers that share two fifos, and go through them in different proportions.
   [[nodiscard]] constexpr Text unbalanced() const {
     Vec<Vec<std::int64_t>> rates;
-    for (const ir::CoreConfig& core : design_.cores) rates.push(rates_of(core));
+    for (const ir::CoreConfig& core : design_.cores)
+      rates.push(rates_of(design_.programs[core.program], core.slots.size()));
     for (int a = 0; a < rates.size(); ++a)
       for (int b = a + 1; b < rates.size(); ++b)
         if (const Text found = unbalanced(design_.cores[a], rates[a], design_.cores[b], rates[b]); !found.empty())
@@ -261,35 +236,30 @@ class Explanation {
     int first_a = -1, first_b = -1;
     for (int i = 0; i < of_a.size(); ++i) {
       for (int j = 0; j < of_b.size(); ++j) {
-        if (a.slots[i].subject != b.slots[j].subject || of_a[i] == 0 || of_b[j] == 0 ||
-            bytes(a.slots[i]) != bytes(b.slots[j]) || !one_to_one(a.slots[i].subject))
+        if (a.slots[i].name_id != b.slots[j].name_id || of_a[i] == 0 || of_b[j] == 0 ||
+            bytes(a.slots[i]) != bytes(b.slots[j]) || !one_to_one(a.slots[i].name_id))
           continue;
         if (first_a < 0) first_a = i, first_b = j;
         if (of_a[first_a] * of_b[j] == of_a[i] * of_b[first_b]) continue;
-        return base::text("the rates do not balance: ", names_(a.subject), " moves ",
-                          base::counted(of_a[first_a], "object"), " of ", names_(a.slots[first_a].subject), " for ",
-                          of_a[i], " of ", names_(a.slots[i].subject), ", but ", names_(b.subject), " moves ",
-                          of_b[first_b], " for ", of_b[j], names_.at(b.subject));
+        return base::text("the rates do not balance: ", names_(a.name_id), " moves ",
+                          base::counted(of_a[first_a], "object"), " of ", names_(a.slots[first_a].name_id), " for ",
+                          of_a[i], " of ", names_(a.slots[i].name_id), ", but ", names_(b.name_id), " moves ",
+                          of_b[first_b], " for ", of_b[j], names_.at(b.name_id));
       }
     }
     return {};
   }
 
   /// Whether each object that enters the fifo leaves it once, from one producer.
-  [[nodiscard]] constexpr bool one_to_one(int subject) const {
+  [[nodiscard]] constexpr bool one_to_one(ir::NameId name_id) const {
     for (const ir::Channel& channel : design_.channels)
       for (const ir::Bd& bd : channel.chain)
-        if (channel.subject == subject && (bd.packet >= 0 || bd.acquire.lock < 0)) return false;
+        if (channel.name_id == name_id && (bd.packet >= 0 || bd.acquire.lock < 0)) return false;
     return true;
   }
 
-  const Model& model_;
-  const ir::Design& design_;
-  const ir::Names& names_;
-  const Call& call_;
-  const Layout& layout_;
-  const ModelState& at_rest_;
+  const ModelState& at_rest_ = checker_.at_rest;
   const ModelRun& failed_;
 };
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes

@@ -5,7 +5,7 @@
 
 #include <cstdint>
 
-namespace steel::passes {
+namespace libsteel::passes {
 
 enum class Outcome : std::uint8_t {
   rests,    ///< nothing can move
@@ -27,12 +27,12 @@ class ModelState {
 
   Vec<std::int64_t> cells;
   Vec<std::int64_t> counters;  ///< that of a host port is the words queued on it
-  int culprit = -1;
+  ActorId culprit = -1;
 
-  [[nodiscard]] constexpr const Action& action_of(int actor) const {
+  [[nodiscard]] constexpr const Action& action_of(ActorId actor) const {
     return model_->actions[static_cast<int>(cells[model_->place_of(actor)])];
   }
-  [[nodiscard]] constexpr bool ready(int actor, int stream) const {
+  [[nodiscard]] constexpr bool ready(ActorId actor, int stream) const {
     return counters[actor] > 0 && action_of(actor).cell == stream;
   }
 
@@ -130,7 +130,7 @@ class ModelState {
 
  private:
   /// Ends the run with a fault of this actor. Always false.
-  constexpr bool blame(int actor) {
+  constexpr bool blame(ActorId actor) {
     culprit = actor;
     return false;
   }
@@ -181,7 +181,7 @@ class ModelState {
   }
 
   /// False if the actor's turn is over.
-  constexpr bool steer(int actor, const Action& action, std::int64_t* cell, std::int64_t& place) {
+  constexpr bool steer(ActorId actor, const Action& action, std::int64_t* cell, std::int64_t& place) {
     const std::int64_t next = place + 1;
     switch (action.act) {
       case Act::restart:
@@ -245,7 +245,7 @@ class ModelState {
       moved = true;
       if (stream.holder >= 0)
         cells[stream.holder] =
-            ends[0] >= hosts && (left[ends[0]] > words || actions[place[ends[0]]].other == 1) ? ends[0] + 1 : 0;
+            ends[0] >= hosts && (left[ends[0]] > words || actions[place[ends[0]]].other == 1) ? ends[0] : -1;
       for (int i = 0; i < count; ++i) {
         left[ends[i]] -= words;
         if (left[ends[i]] == 0 && ends[i] >= hosts) ++place[ends[i]];
@@ -255,8 +255,8 @@ class ModelState {
   }
 
   /// The sender of a merge that has the arbiter, or else the first that wants it.
-  [[nodiscard]] constexpr int sender(const Stream& stream, int number) const {
-    if (cells[stream.holder] > 0) return static_cast<int>(cells[stream.holder]) - 1;
+  [[nodiscard]] constexpr ActorId sender(const Stream& stream, int number) const {
+    if (cells[stream.holder] >= 0) return static_cast<int>(cells[stream.holder]);
     int i = 0;
     while (i < stream.senders - 1 && !ready(stream.ends[i], number)) ++i;
     return stream.ends[i];
@@ -324,4 +324,4 @@ class ModelState {
   int watched_ = -1;
 };
 
-}  // namespace steel::passes
+}  // namespace libsteel::passes
