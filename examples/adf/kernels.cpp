@@ -13,8 +13,8 @@ void add_buffers(adf::input_buffer<int32>& left, adf::input_buffer<int32>& right
 void fir(adf::input_buffer<int16, adf::extents<block>, adf::margin<taps>>& signal, adf::output_buffer<int16>& filtered,
          const int16 (&weights)[taps]) {
   const auto coefficients = aie::load_unaligned_v<taps>(weights);
-  const auto samples = aie::cbegin_vector<8>(signal);
-  const auto out = aie::begin_vector<8>(filtered);
+  auto samples = aie::cbegin_vector<8>(signal);
+  auto out = aie::begin_vector<8>(filtered);
   for (unsigned i = 0; i < block / 8; ++i)
     out[i] =
         aie::sliding_mul<8, taps>(coefficients, 0, aie::concat(samples[i], samples[i + 1]), 1).to_vector<int16>(15);

@@ -45,6 +45,10 @@ TEST_CASE("iterators step by whole vectors") {
   aie::unroll_times<3>([&](auto index) { *out++ = aie::broadcast<int32, 16>(index + 1); });
   CHECK(data[15] + data[16] + data[47] == 6);
   CHECK_LANES(aie::cbegin_vector<16>(data)[2], 3);
+  // AMD's iterators cannot be read while they are const themselves.
+  const auto can_read = []<class It>(It& it) { return std::bool_constant<requires { *it; } || requires { it[0]; }>{}; };
+  const auto fixed = aie::begin_vector<16>(data);
+  static_assert(!decltype(can_read(fixed))::value);
 }
 
 TEST_CASE("raw vectors and intrinsics mix with the API") {

@@ -7,7 +7,7 @@
 
 namespace aie {
 
-/// `T` is const for one that only reads.
+/// `T` is const for one that only reads. As with AMD's, an iterator that is itself const cannot be dereferenced.
 template <class T, unsigned N, aie_dm_resource = aie_dm_resource::none>
 class vector_iterator {
  public:
@@ -17,14 +17,14 @@ class vector_iterator {
 
   STEEL_AIE_FLAT vector_iterator(T* at) : at_(at) {}
 
-  STEEL_AIE_FLAT reference operator*() const {
+  STEEL_AIE_FLAT reference operator*() {
     detail::check_alignment<value_type::bytes()>("a vector iterator", at_);
     // Whether the reference is read or written is not known here; either takes one slot of the core's.
     detail::count(&detail::Work::load, value_type::bytes());
     return *reinterpret_cast<std::remove_reference_t<reference>*>(at_);
   }
-  STEEL_AIE_FLAT auto operator->() const { return &**this; }
-  STEEL_AIE_FLAT reference operator[](difference_type offset) const { return *(*this + offset); }
+  STEEL_AIE_FLAT auto operator->() { return &**this; }
+  STEEL_AIE_FLAT reference operator[](difference_type offset) { return *(*this + offset); }
 
   STEEL_AIE_FLAT vector_iterator operator+(difference_type offset) const {
     return at_ + offset * static_cast<difference_type>(value_type::bytes() / sizeof(T));

@@ -88,15 +88,15 @@ class [[gnu::may_alias]] Circular {
  public:
   Circular(T* first, unsigned count) : first_(first), count_(static_cast<int>(count)) {}
 
-  decltype(auto) operator*() const {
+  decltype(auto) operator*() {
     if constexpr (N == 1) {
       return first_[at_];
     } else {
       return *aie::begin_vector<N>(first_ + at_);
     }
   }
-  auto operator->() const { return &**this; }
-  decltype(auto) operator[](int offset) const { return *(*this + offset); }
+  auto operator->() { return &**this; }
+  decltype(auto) operator[](int offset) { return *(*this + offset); }
 
   Circular& operator+=(int offset) {
     at_ = wrapped(at_ + offset * static_cast<int>(N), count_);

@@ -17,9 +17,10 @@ template <class T>
 struct output_stream {
   steel_adf::Queue* queue;
 };
-template <class T>
+// AMD's AIE API declares these two ahead, with two parameters.
+template <class T, class = void>
 struct input_cascade : input_stream<T> {};
-template <class T>
+template <class T, class = void>
 struct output_cascade : output_stream<T> {};
 
 namespace adf {
@@ -29,9 +30,11 @@ using ::output_cascade;
 using ::output_stream;
 }  // namespace adf
 
-/// These choose between a Versal core's two ports, and mean nothing here.
+#ifndef __AIENGINE__
+/// These choose between a Versal core's two ports, and mean nothing here. Peano has them built in.
 enum class aie_stream_resource_in : uint8_t { none, a, b };
 enum class aie_stream_resource_out : uint8_t { none, a, b };
+#endif
 
 namespace steel_adf {
 
