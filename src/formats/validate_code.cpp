@@ -60,6 +60,8 @@ const char* check_code(const ir::Code& code, const std::function<bool(const ir::
     const bool makes = ir::is(op.code, ir::has_value);
     const bool typed = op.type != ir::Scalar::none && (op.type != ir::Scalar::record || op.code == Opcode::object);
     if ((makes && !typed) || !sound_operands(code, op, in_scope)) return "an operation has a wrong operand";
+    // The DSL records none, and a core's libraries could not compute it.
+    if (op.code == Opcode::remainder && ir::traits(op.type).is_float) return "it takes a remainder of real numbers";
     if (!allowed(op)) return "an operation names something that is not there";
     in_scope[static_cast<std::size_t>(id)] = makes;
     if (ir::is(op.code, ir::opens_scope)) open.push_back(id);

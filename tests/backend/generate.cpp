@@ -63,6 +63,22 @@ TEST_CASE_FIXTURE(OneCore, "floats round once an operation, and convert alike on
   CHECK(data<float>(2, 1)[2] == 0x1p-12F);  // a fused multiply-add would keep 2^-24 more
 }
 
+TEST_CASE_FIXTURE(OneCore, "floats convert to 64-bit integers from their bits, as Peano has no function for it") {
+  const std::vector<float> inputs{0.75F, -2.9F, 0x1.8p40F, -0x1.000002p62F, 0x1p63F, 0x1p70F, 1e-30F, NAN};
+  constexpr std::int64_t wide = 3LL << 39, widest = (1LL << 62) + (1LL << 39);
+  const std::vector<std::int64_t> with_sign{0, -2, wide, -widest, INT64_MAX, INT64_MAX, 0, 0};
+  const std::vector<std::uint64_t> without{0, 0, wide, 0, 1ULL << 63, UINT64_MAX, 0, 0};
+  std::ranges::copy(inputs, data<float>(0));
+  const int from = object(0, f32), first = object(1, i64), second = object(2, u64);
+  loop(static_cast<int>(inputs.size()), [&](int at) {
+    store(first, at, emit({Opcode::cast, i64, load(from, at)}));
+    store(second, at, emit({Opcode::cast, u64, load(from, at)}));
+  });
+  run();
+  CHECK(std::vector(data<std::int64_t>(1), data<std::int64_t>(1) + inputs.size()) == with_sign);
+  CHECK(std::vector(data<std::uint64_t>(2), data<std::uint64_t>(2) + inputs.size()) == without);
+}
+
 TEST_CASE_FIXTURE(OneCore, "acquire counts the objects already held, and a window slides round its ring") {
   for (int index = 0; index < depth; ++index) *data<int>(0, index) = index + 1;
   const int out = object(1, i32);

@@ -38,6 +38,23 @@ TEST_CASE("what is read is written again as it was") {
   CHECK((File(again.bytes().begin(), again.bytes().end()) == File(image.bytes().begin(), image.bytes().end())));
 }
 
+TEST_CASE("a remainder of floats, which no core could link, is refused") {
+  ir::Design design = design_of(compile(npu2, [](Program& p) {
+    const ObjectFifo<Array<float, 2>> in{p, "in"};
+    const auto body = [](Core&, auto from) {
+      auto x = from.acquire();
+      x[0] = x[0] / x[1];
+      from.release();
+    };
+    Worker{p, "divide", body, in.cons()};
+    Runtime{p, [&](In<Array<float, 2>> x) { in.fill(x); }};
+  }));
+  std::ranges::find(design.programs[0].ops, ir::Opcode::divide, &ir::Op::code)->code = ir::Opcode::remainder;
+  codec::Writer writer;
+  writer.add(design);
+  CHECK_ERROR(design_of(Image{writer.finish()}), "a remainder of real numbers");
+}
+
 TEST_CASE("every truncation and every changed byte is refused with its cause") {
   const File whole = read_file(saved);
   for (std::size_t size = 0; size < whole.size(); ++size)

@@ -81,7 +81,7 @@ std::string Expressions::of(int index) const {
     case Opcode::divide:
       return real ? infix("/") : call("quotient");
     case Opcode::remainder:
-      return call(real ? "__builtin_fmodf" : "rest");
+      return call("rest");
     case Opcode::minimum:
       return fmt::format("v{1} < v{0} ? v{1} : v{0}", op.a, op.b);
     case Opcode::maximum:
