@@ -48,7 +48,7 @@ std::optional<std::string> find_folder(const char* variable, const char* file, c
 
 CoreToolchain peano(Generation generation) {
   const std::optional<std::string> folder = find_peano();
-  if (!folder) fail("cores for an NPU need AMD's compiler Peano, which was not found; {}", how_to_get_peano);
+  if (!folder) fail("cores for an NPU need AMD's compiler Peano, which was not found; {}", how_to_get_peano());
   const std::string target =
       generation == Generation::npu1 ? "--target=aie2-none-unknown-elf" : "--target=aie2p-none-unknown-elf";
   CoreToolchain toolchain;
@@ -58,7 +58,7 @@ CoreToolchain peano(Generation generation) {
   if (const std::optional<std::string> api = find_aie_api())
     toolchain.tools.compile_flags.push_back("-I" + *api);
   else
-    toolchain.tools.without_api = how_to_get_aie_api;
+    toolchain.tools.without_api = how_to_get_aie_api();
   toolchain.link_flags = {target, "-O2", fmt::format("-fuse-ld={}/bin/ld.lld", *folder)};
   toolchain.tools.identity = stamp(*folder + "/bin/ld.lld");
   return toolchain;
@@ -87,6 +87,19 @@ CoreToolchain described(const std::string& path, Generation generation) {
 }
 
 }  // namespace
+
+std::string how_to_get_peano() {
+  return fmt::format(
+      "install the Python wheel llvm-aie {} from the nightly release of Xilinx/llvm-aie, or name its folder in "
+      "PEANO_INSTALL_DIR",
+      peano_version);
+}
+
+std::string how_to_get_aie_api() {
+  return fmt::format(
+      "install the Python wheel mlir_aie, or name the include folder of Xilinx/aie_api {} in STEEL_AIE_API",
+      aie_api_version);
+}
 
 std::optional<std::string> find_peano() {
   const fs::path mlir_aie = setting("MLIR_AIE_INSTALL_DIR");

@@ -11,11 +11,12 @@ namespace steel::backend {
 
 inline constexpr unsigned aie_machine = 264;  ///< in an ELF header
 
-inline constexpr const char* how_to_get_peano =
-    "install the Python wheel llvm-aie from the nightly release of Xilinx/llvm-aie, or name its folder in "
-    "PEANO_INSTALL_DIR";
-inline constexpr const char* how_to_get_aie_api =
-    "install the Python wheel mlir_aie, or name the include folder of Xilinx/aie_api in STEEL_AIE_API";
+/// The pair that steel's kernels are written for. Some nightlies are broken, and the API must match the compiler.
+inline constexpr const char* peano_version = "22.0.0.2026092101+0006955e";
+inline constexpr const char* aie_api_version = "2026.1 (commit bec000f)";
+
+std::string how_to_get_peano();
+std::string how_to_get_aie_api();
 
 /// The folder that holds Peano's `bin`. Throws `Error` if `PEANO_INSTALL_DIR` names another.
 std::optional<std::string> find_peano();

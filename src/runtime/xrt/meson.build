@@ -1,4 +1,4 @@
-xrt_dep = dependency('xrt', version: '>=2.18', required: get_option('xrt'), include_type: 'system')
+xrt_dep = dependency('xrt', version: '>=2.19', required: get_option('xrt'), include_type: 'system')
 xrt_lib = static_library(
   'steel_xrt', 'presence.cpp',
   xrt_dep.found() ? ['buffers.cpp', 'contexts.cpp', 'engine.cpp', 'hardware_context.cpp'] : 'absent.cpp',

@@ -1,11 +1,13 @@
 #include "backend/cores/build.hpp"
 #include "backend/cores/peano.hpp"
 #include "backend/cores/process.hpp"
+#include "formats/read_image.hpp"
 #include "runtime/xrt/npu.hpp"
 #include "tools/cli/command.hpp"
 #include "tools/cli/listing.hpp"
 
-#include <steel/host/device.hpp>
+#include <steel/ops/kernels.hpp>
+#include <steel/steel.hpp>
 
 namespace steel::cli {
 namespace {
@@ -26,6 +28,23 @@ ir::Design idle_design(Target target) {
   return design;
 }
 
+/// One core with a stock norm, which needs the AIE API, float arithmetic and the compiler's libraries.
+void normalize(Program& p) {
+  using Row = Array<bfloat16, kernels::default_tile>;
+  const ObjectFifo<Row> in{p, "in"}, out{p, "out"};
+  const auto body = [](Core&, auto from, auto gain, auto to) {
+    const auto x = from.acquire();
+    kernels::rms_norm<bfloat16>(x, gain, to.acquire(), 1e-5F);
+    from.release();
+    to.release();
+  };
+  Worker{p, "norm", body, in.cons(), Buffer<Row>{p, "gain"}, out.prod()};
+  Runtime{p, [&](In<Row> x, Out<Row> y) {
+            in.fill(x);
+            out.drain(y);
+          }};
+}
+
 std::string with_version(const std::string& compiler) {
   const std::string said = backend::run({compiler, "--version"}, "/").output;
   return fmt::format("{}: {}", compiler, said.substr(0, said.find('\n')));
@@ -38,7 +57,7 @@ std::string driver() {
 
 std::string xrt() {
   if (std::string_view(STEEL_XRT_VERSION).empty())
-    throw Error{"steel was built without XRT; install XRT 2.18 or later with its XDNA plug-in, and build steel again"};
+    throw Error{"steel was built without XRT; install XRT 2.19 or later with its XDNA plug-in, and build steel again"};
   return STEEL_XRT_VERSION;
 }
 
@@ -56,7 +75,13 @@ std::string peano() {
 
 std::string aie_api() {
   if (const std::optional<std::string> folder = backend::find_aie_api()) return *folder;
-  throw Error{fmt::format("AMD's headers were not found; {}", backend::how_to_get_aie_api)};
+  throw Error{fmt::format("AMD's headers were not found; {}", backend::how_to_get_aie_api())};
+}
+
+std::string kernel() {
+  for (const ir::Design& design : formats::read_image(compile({npu1, npu2}, normalize).bytes()))
+    backend::build_machine_code(design);
+  return "rms_norm compiles and links for npu1 and npu2";
 }
 
 std::string host_compiler() {
@@ -64,12 +89,12 @@ std::string host_compiler() {
   return with_version(backend::host_compiler());
 }
 
-bool report(const char* subject, std::string (*probe)()) {
+bool report(const char* subject, std::string (*probe)(), const char* otherwise = "missing") {
   try {
     fmt::print("{:14} ok       {}\n", subject, probe());
     return true;
   } catch (const Error& error) {
-    fmt::print("{:14} missing  {}\n", subject, error.what());
+    fmt::print("{:14} {:8} {}\n", subject, otherwise, error.what());
     return false;
   }
 }
@@ -78,8 +103,11 @@ void doctor(const Arguments& /*arguments*/) {
   report("driver", driver);
   const bool opens = report("XRT", xrt) && report("NPU", device);
   const bool compiles = report("Peano", peano);
-  const bool builds = report("AIE API", aie_api) && compiles;
+  const bool builds = report("AIE API", aie_api) && compiles && report("kernel", kernel, "fails");
   const bool simulates = report("host compiler", host_compiler);
+
+  fmt::print("\nsteel's kernels are written for Peano {} with aie_api {}\n", backend::peano_version,
+             backend::aie_api_version);
 
   const auto answer = [](bool yes) { return yes ? "yes" : "no"; };
   fmt::print("\nsimulate designs: {}\nbuild for an NPU: {}\nrun packages on this NPU: {}\n", answer(simulates),

@@ -109,3 +109,23 @@ TEST_CASE_FIXTURE(Workplace, "doctor says what is missing and how to get it") {
   const Setting compiler{"STEEL_CXX", "no such compiler"};
   CHECK_CONTAINS(steel({"doctor"}).out, "name a C++20 compiler in STEEL_CXX");
 }
+
+TEST_CASE_FIXTURE(Workplace, "doctor builds a kernel on the AIE API for both targets" *
+                                 doctest::test_suite("needs_stock") * doctest::skip(stock.empty())) {
+  std::filesystem::create_directory(*this / "aie_api");
+  write_text(*this / "aie_api/aie.hpp", "#if __AIE_ARCH__ == 20\n#error these headers do not suit npu1\n#endif\n");
+  const Setting api{"STEEL_AIE_API", path()};
+  {
+    const Setting toolchain{"STEEL_TEST_TOOLCHAIN", stock};
+    const std::string text = succeed({"doctor"});
+    for (const char* part :
+         {"kernel         ok", "written for Peano 22.", "with aie_api 2026.1", "build for an NPU: yes"})
+      CHECK_CONTAINS(text, part);
+  }
+  // The same compiler still builds an idle core when it finds the faulty header first.
+  write_text(*this / "toolchain", "compile -I" + path() + "\n" + read_text(stock));
+  const Setting toolchain{"STEEL_TEST_TOOLCHAIN", *this / "toolchain"};
+  const std::string text = succeed({"doctor"});
+  for (const char* part : {"Peano          ok", "kernel         fails", "do not suit npu1", "build for an NPU: no"})
+    CHECK_CONTAINS(text, part);
+}
