@@ -2,11 +2,12 @@
 
 #include "backend/lower.hpp"
 #include "runtime/signature.hpp"
+#include "runtime/trace/join.hpp"
 
 #include <steel/base/throw.hpp>
-#include <steel/host/timeline.hpp>
 
 #include <algorithm>
+#include <chrono>
 
 namespace steel::host {
 namespace {
@@ -55,9 +56,42 @@ DesignState::Prepared DesignState::prepare(int sequence, std::span<const Argumen
   return plans_.front().prepared;
 }
 
+double DesignState::run_with_timeline(std::size_t index) {
+  context_->run({&chain_[index], 1});
+  Timeline own = context_->timeline();
+  const std::optional<Machine> machine = engine().machine();
+  if (machine && index > 0 && has_chains(design_.target.generation))
+    own.dispatch_cycles = std::min(machine->chained_us, machine->dispatch_us) * 1e3 * own.clock_ghz;
+  const double seconds = own.seconds();
+  if (timeline_)
+    append(*timeline_, own);
+  else
+    timeline_ = std::move(own);
+  return seconds;
+}
+
+void DesignState::dispatch() {
+  Meter& meter = engine().meter;
+  const bool switches = meter.count_dispatches(configuration_, chain_.size());
+  const auto start = std::chrono::steady_clock::now();
+  double predicted = 0;
+  if (context_->has_timeline()) {
+    for (std::size_t index = 0; index < chain_.size(); ++index) predicted += run_with_timeline(index);
+  } else {
+    context_->run(chain_);
+  }
+  if (const std::optional<Machine> machine = engine().machine())
+    meter.count_seconds(predicted + (switches ? machine->switch_us * 1e-6 : 0));
+  else
+    meter.count_seconds(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+}
+
 std::size_t DesignState::run_chain(std::span<const Call> calls) {
   chain_.clear();
-  if (std::exchange(needs_restart_, false)) context_->restart();
+  if (std::exchange(needs_restart_, false)) {
+    context_->restart();
+    configuration_ = engine().meter.new_configuration();
+  }
   for (const auto& [sequence, arguments] : calls.first(std::min(calls.size(), max_chain))) {
     Prepared prepared = prepare(sequence, arguments);
     check_outputs_apart(design_.sequences[sequence], arguments);
@@ -74,11 +108,13 @@ std::size_t DesignState::run_chain(std::span<const Call> calls) {
 
   // If one call fails, those before it have their results, and the copies of those behind it are unchanged.
   const auto scatter = [&] {
-    for (const Staging& staging : std::span(stagings_).first(chain_.size())) staging.scatter();
+    for (const Staging& staging : std::span(stagings_).first(chain_.size())) staging.scatter(engine());
   };
   try {
-    context_->run(chain_);
+    dispatch();
   } catch (...) {
+    configuration_ = engine().meter.new_configuration();  // as the context starts afresh
+    timeline_.reset();
     scatter();
     throw;
   }
@@ -88,6 +124,7 @@ std::size_t DesignState::run_chain(std::span<const Call> calls) {
 
 void DesignState::run(std::span<const Call> calls) {
   const std::scoped_lock lock(locks_.turn);
+  timeline_.reset();
   while (!calls.empty()) calls = calls.subspan(run_chain(calls));
 }
 
@@ -98,7 +135,7 @@ void DesignState::check(const Call& call) {
 
 Timeline DesignState::timeline() {
   const std::scoped_lock lock(locks_.turn);
-  return context_->timeline();
+  return timeline_ ? *timeline_ : context_->timeline();
 }
 
 ir::Vec<ir::Text> DesignState::unproved() {

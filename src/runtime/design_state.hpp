@@ -5,8 +5,11 @@
 #include "runtime/schedule/planner.hpp"
 #include "runtime/staging.hpp"
 
+#include <steel/host/timeline.hpp>
+
 #include <list>
 #include <mutex>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -32,6 +35,7 @@ class DesignState final : public Shared {
   bool takes(int sequence, std::span<const Argument> arguments);
   /// With the results of making the calls one by one.
   void run(std::span<const Call> calls);
+  /// Of all the calls of the last `run`.
   Timeline timeline();
 
   /// Of the design, and of the shapes that it has been called with.
@@ -55,6 +59,10 @@ class DesignState final : public Shared {
   Prepared prepare(int sequence, std::span<const Argument> arguments);
   /// Runs as many of the first calls as can go to the device together, and returns their number.
   std::size_t run_chain(std::span<const Call> calls);
+  /// Gives `chain_` to the device, and counts that in its usage.
+  void dispatch();
+  /// Runs one call of `chain_`, and adds it to `timeline_`. Returns its seconds there.
+  double run_with_timeline(std::size_t index);
 
   Handle engine_;
   ir::Design design_;
@@ -71,6 +79,8 @@ class DesignState final : public Shared {
   // Under `locks_.turn`.
   std::vector<Run> chain_;
   bool needs_restart_ = false;
+  std::uint64_t configuration_ = engine().meter.new_configuration();
+  std::optional<Timeline> timeline_;
   std::vector<Staging> stagings_;  ///< by place in the chain
 };
 

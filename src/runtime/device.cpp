@@ -10,6 +10,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <mutex>
 
 namespace steel {
@@ -40,6 +41,16 @@ ir::Design& design_for(const Engine& engine, std::vector<ir::Design>& designs) {
   base::throw_error("the image was compiled for ", compiled_for, ", but the device is ", engine.targets().front());
 }
 
+/// A folder in `STEEL_SAVE` gets each image of the process, and a file the last.
+void save_if_asked(Bytes image) {
+  const char* place = std::getenv("STEEL_SAVE");
+  if (place == nullptr || *place == 0) return;
+  static std::atomic<int> saved = 0;
+  std::filesystem::path file = place;
+  if (std::error_code ignored; std::filesystem::is_directory(file, ignored)) file /= std::to_string(++saved) + ".steel";
+  host::save_bytes(image, file);
+}
+
 }  // namespace
 
 Device Device::open() {
@@ -48,8 +59,12 @@ Device Device::open() {
   const std::string_view choice = setting != nullptr ? setting : "";
   if (choice == "npu") return npu();
   if (choice == "simulator") return Device{host::make_simulator(either, {})};
+  if (choice == "simulator:npu1") return simulator(npu1);
+  if (choice == "simulator:npu2") return simulator(npu2);
   if (choice == "compare") return Device{host::make_comparison(npu().engine_)};
-  if (!choice.empty()) base::throw_error("STEEL_DEVICE is '", choice, "', but must be npu, simulator or compare");
+  if (!choice.empty())
+    base::throw_error("STEEL_DEVICE is '", choice,
+                      "', but must be npu, simulator, simulator:npu1, simulator:npu2 or compare");
   try {
     return npu();
   } catch (const Error& reason) {
@@ -81,7 +96,7 @@ bool Device::is_simulator() const { return engine_.as<Engine>().is_simulator(); 
 
 LoadedDesign Device::load_bytes(Bytes image) const {
   backend::Contents contents(image);
-  if (const char* file = std::getenv("STEEL_SAVE"); file != nullptr && *file != 0) host::save_bytes(image, file);
+  save_if_asked(image);
   const ir::Design& design = design_for(engine_.as<Engine>(), contents.designs);
   const host::Handle design_state{new host::DesignState(engine_, design, contents.binaries(design))};
   ++engine_.as<Engine>().loads;
@@ -89,6 +104,13 @@ LoadedDesign Device::load_bytes(Bytes image) const {
 }
 
 std::int64_t Device::loads() const { return engine_.as<Engine>().loads; }
+
+Usage Device::usage() const { return engine_.as<Engine>().meter.read(); }
+
+void Device::copy(const host::Argument& from, const host::Argument& to) const {
+  host::copy(from, to);
+  engine_.as<Engine>().meter.count_copy(host::bytes_of(from));
+}
 
 void Device::wait() const { engine_.as<Engine>().started.catch_up(); }
 
@@ -104,6 +126,7 @@ host::Storage Device::freeze(const host::Argument& values, ir::Element element) 
   if (values.element != element) base::throw_error("a tensor of ", element, " is needed, not one of ", values.element);
   host::Storage storage = allocate(values.shape, element.bytes);
   host::pack(values, static_cast<std::uint8_t*>(storage.data));
+  engine_.as<Engine>().meter.count_copy(host::bytes_of(values));
   storage.owner.as<TensorMemory>().allocation->freeze();
   return storage;
 }

@@ -2,6 +2,7 @@
 
 #include "backend/binaries.hpp"
 #include "formats/instructions.hpp"
+#include "runtime/meter.hpp"
 #include "runtime/queue.hpp"
 #include "runtime/shared.hpp"
 
@@ -22,6 +23,9 @@ using Memory = std::span<std::uint8_t>;
 
 /// The most runs that a context is given at once. The driver's 4 KiB for a chain hold this many of 16 buffers each.
 inline constexpr std::size_t max_chain = 16;
+
+/// Whether the driver takes several runs as one command. AMD offers no chains on npu1.
+inline bool has_chains(Generation generation) { return generation != Generation::npu1; }
 
 inline bool is_output(ir::Access access) { return access == ir::Access::out || access == ir::Access::in_out; }
 
@@ -70,6 +74,7 @@ struct Context {
   /// Whether a run's result may depend on earlier runs. If so, a run throws where the array has lost what they left.
   [[nodiscard]] virtual bool carries_state() const = 0;
 
+  [[nodiscard]] virtual bool has_timeline() const { return false; }
   /// Of the last run.
   [[nodiscard]] virtual const Timeline& timeline() const {
     throw Error{"only a design on a timed or a traced device has a timeline"};
@@ -79,11 +84,14 @@ struct Context {
 /// What a `Device` holds. It outlives its contexts and allocations, and any thread may use it.
 struct Engine : Shared {
   std::atomic<std::int64_t> loads = 0;
+  Meter meter;
 
   [[nodiscard]] virtual std::string_view name() const = 0;
   [[nodiscard]] virtual bool is_simulator() const = 0;
   /// The widest partition of each generation that it runs, the preferred one first.
   [[nodiscard]] virtual std::span<const Target> targets() const = 0;
+  /// The computer whose time it predicts, if it does.
+  [[nodiscard]] virtual std::optional<Machine> machine() const { return std::nullopt; }
 
   /// Zeroed, and aligned to 64 bytes.
   virtual std::unique_ptr<Allocation> allocate(std::size_t bytes) = 0;

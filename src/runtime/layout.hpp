@@ -13,6 +13,9 @@ bool is_packed(const Argument& tensor);
 /// Whether the ranges of addresses that two tensors span meet.
 bool may_overlap(const Argument& a, const Argument& b);
 
+/// Of the elements alone, without any gaps.
+inline std::int64_t bytes_of(const Argument& tensor) { return tensor.shape.count() * tensor.element.bytes; }
+
 void pack(const Argument& tensor, std::uint8_t* packed);
 void unpack(const std::uint8_t* packed, const Argument& tensor);
 

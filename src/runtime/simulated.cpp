@@ -101,8 +101,9 @@ class SimulatedContext final : public Context {
   void restart() override { simulator_.reset(); }
   [[nodiscard]] bool carries_state() const override { return carries_state_; }
 
+  [[nodiscard]] bool has_timeline() const override { return simulator_.setup().machine.has_value(); }
   [[nodiscard]] const Timeline& timeline() const override {
-    return simulator_.setup().machine ? simulator_.timeline() : Context::timeline();
+    return has_timeline() ? simulator_.timeline() : Context::timeline();
   }
 
   [[nodiscard]] std::unique_ptr<InstructionBuffer> prepare(formats::InstructionStream stream) const override {
@@ -141,6 +142,7 @@ class SimulatedEngine final : public Engine {
   [[nodiscard]] std::string_view name() const override { return "simulator"; }
   [[nodiscard]] bool is_simulator() const override { return true; }
   [[nodiscard]] std::span<const Target> targets() const override { return targets_; }
+  [[nodiscard]] std::optional<Machine> machine() const override { return machine_; }
 
   std::unique_ptr<Allocation> allocate(std::size_t bytes) override { return std::make_unique<HeapAllocation>(bytes); }
   [[nodiscard]] bool reaches(Memory memory, bool /*written*/) const override {

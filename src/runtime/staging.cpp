@@ -13,8 +13,7 @@ namespace {
 bool is_output(const ir::Argument& declared) { return host::is_output(declared.access); }
 
 Memory packed_memory(const Argument& tensor) {
-  return {static_cast<std::uint8_t*>(const_cast<void*>(tensor.data)),
-          static_cast<std::size_t>(tensor.shape.count() * tensor.element.bytes)};
+  return {static_cast<std::uint8_t*>(const_cast<void*>(tensor.data)), static_cast<std::size_t>(bytes_of(tensor))};
 }
 
 bool is_overwritten(const ir::Sequence& sequence, std::span<const Argument> arguments, int input) {
@@ -79,6 +78,7 @@ Memory Staging::copy_of(Engine& engine, const Placed& argument) {
   }
   pack(tensor, copy->bytes.data());
   if (argument.snapshot) pack(tensor, copy->bytes.data() + bytes - own);
+  engine.meter.count_copy((argument.snapshot ? 2 : 1) * bytes_of(tensor));
   return copy->bytes.first(bytes);
 }
 
@@ -86,15 +86,20 @@ void Staging::gather(Engine& engine) {
   buffers_.clear();
   for (const Placed& each : placed_) {
     if (each.output && each.tensor->read_again != nullptr) each.tensor->read_again(each.tensor->adapter);
+    // The elements of an expression are themselves a copy, which its adapter has made.
+    if (each.tensor->depends_on != nullptr) engine.meter.count_copy(bytes_of(*each.tensor));
     buffers_.push_back(each.copied ? copy_of(engine, each) : packed_memory(*each.tensor));
   }
 }
 
-void Staging::scatter() const {
+void Staging::scatter(Engine& engine) const {
   for (std::size_t index = 0; index < placed_.size(); ++index) {
     const auto [tensor, output, copied, snapshot] = placed_[index];
     if (!output) continue;
-    if (copied) unpack(buffers_[index].data(), *tensor);
+    if (copied) {
+      unpack(buffers_[index].data(), *tensor);
+      engine.meter.count_copy(bytes_of(*tensor));
+    }
     if (tensor->write_back != nullptr) tensor->write_back(tensor->adapter);
   }
 }

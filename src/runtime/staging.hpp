@@ -28,7 +28,7 @@ class Staging {
   /// Outputs are copied too, so that the elements that the design does not write keep their values.
   void gather(Engine& engine);
   /// Returns the results to the arguments.
-  void scatter() const;
+  void scatter(Engine& engine) const;
 
   [[nodiscard]] std::span<const Memory> buffers() const { return buffers_; }
   [[nodiscard]] std::span<const ir::Access> accesses() const { return accesses_; }

@@ -19,8 +19,8 @@ void check_machine(const Machine& machine) {
     base::throw_error("the clock must be from 0.01 to 100 GHz");
   if (!(machine.dram_gb_per_s >= 0.01 && machine.dram_gb_per_s <= 1e6))
     base::throw_error("the bandwidth of DRAM must be from 0.01 to 1000000 GB/s");
-  if (!(machine.dispatch_us >= 0 && machine.dispatch_us <= 1e6))
-    base::throw_error("dispatch must take from 0 to 1000000 us");
+  for (const double us : {machine.dispatch_us, machine.chained_us, machine.switch_us})
+    if (!(us >= 0 && us <= 1e6)) base::throw_error("a switch or a dispatch must take from 0 to 1000000 us");
 }
 
 Simulator::Simulator(Setup setup) : state_(std::make_unique<State>(State{std::move(setup), nullptr})) {

@@ -1,4 +1,5 @@
 #include "designs.hpp"
+#include "support/setting.hpp"
 #include "support/support.hpp"
 
 #include <steel/format.hpp>
@@ -188,6 +189,19 @@ TEST_CASE("the public types format with fmt") {
   small[3] = -65;
   CHECK(fmt::format("{}", small) == "int8[2 x 2] {0, 0, 0, -65}");
   CHECK(fmt::format("{}", device.tensor<bfloat16>(17)).ends_with("0, ...}"));
+}
+
+TEST_CASE("STEEL_DEVICE can name the simulator's target, and a folder in STEEL_SAVE gets every image") {
+  const test::TemporaryFolder folder;
+  const test::Setting save("STEEL_SAVE", folder.path());
+  for (const auto& [choice, target] : {std::pair{"simulator:npu1", npu1}, std::pair{"simulator:npu2", npu2}}) {
+    const test::Setting setting("STEEL_DEVICE", choice);
+    const Device device = Device::open();
+    CHECK((device.is_simulator() && device.target() == target));
+    (void)device.load(test::two_names(target));
+  }
+  CHECK(Device::simulator(npu1).load(load_image(folder / "1.steel")).target().generation == Generation::npu1);
+  CHECK(Device::simulator(npu2).load(load_image(folder / "2.steel")).target().generation == Generation::npu2);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <steel/base/error.hpp>
 #include <steel/host/loaded_design.hpp>
 #include <steel/host/tensor.hpp>
+#include <steel/host/usage.hpp>
 #include <steel/image/image.hpp>
 #include <steel/target/machine.hpp>
 
@@ -52,6 +53,8 @@ class Device {
   [[nodiscard]] LoadedDesign load(const CompiledImage auto& image) const { return load_bytes(image.bytes()); }
   /// How many designs this device has loaded. On an NPU, each switch between two of them takes milliseconds.
   [[nodiscard]] std::int64_t loads() const;
+  /// The totals so far. It does not wait for calls that were started.
+  [[nodiscard]] Usage usage() const;
 
   /// Returns when every call that was started on it is complete. A failure is left to that call's own `wait`.
   void wait() const;
@@ -71,6 +74,9 @@ class Device {
     wait();
     return Tensor<const T>{freeze(host::Adapter<const Values>{values}.argument(), element_of<T>)};
   }
+
+  /// `host::copy`, counted in `usage()`: for an operator that pads or repacks its arguments.
+  void copy(const host::Argument& from, const host::Argument& to) const;
 
   /// Lets the device use a container's memory where it lies, if its driver allows that; else calls copy it. The
   /// memory must outlive the view and all views taken from it.

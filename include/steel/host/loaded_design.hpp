@@ -57,7 +57,8 @@ class LoadedDesign {
   /// claim, such as "that no call hangs: ...". Only waiting is ever left unproved.
   [[nodiscard]] base::Vec<std::string> unproved() const;
 
-  /// Of the last call, on a timed or a traced device. Needs <steel/host/timeline.hpp>.
+  /// Of the last call, or of a batch's last calls in a row on this design, on a timed or a traced device. Needs
+  /// <steel/host/timeline.hpp>.
   [[nodiscard]] Timeline timeline() const;
 
  private:

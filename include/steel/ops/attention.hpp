@@ -72,9 +72,9 @@ class Attention : public Operator<Attention<HeadSize>> {
         detail::refuse_call(name, "has a cache for ", capacity_, " tokens, too few for ", size_ + keys.rows());
       const host::Shape shape{heads, keys.rows(), head_size_};
       for (std::int64_t offset = size_ * 2 * HeadSize; const detail::Matrix& from : {keys, values}) {
-        host::copy(detail::view(from.argument, 0, shape,
-                                {head_size_ * from.column_stride(), from.row_stride(), from.column_stride()}),
-                   detail::view(host::row_major(pairs_.data(), pairs_.shape()), offset, shape, {}));
+        device_.copy(detail::view(from.argument, 0, shape,
+                                  {head_size_ * from.column_stride(), from.row_stride(), from.column_stride()}),
+                     detail::view(host::row_major(pairs_.data(), pairs_.shape()), offset, shape, {}));
         offset += HeadSize;
       }
       size_ += keys.rows();
@@ -139,11 +139,11 @@ class Attention : public Operator<Attention<HeadSize>> {
     };
     detail::Scratch::Lease memory = this->scratch();
     const host::Argument queries = memory.zeros<bfloat16>(padded), results = memory.next<bfloat16>(padded);
-    host::copy(by_token(q), by_head(queries));
+    this->device().copy(by_token(q), by_head(queries));
     this->loaded()(queries, cache.pairs_, results, q.rows() * group, group, cache.size(),
                    options.causal ? cache.size() - q.rows() + 1 : cache.size(),
                    options.scale.value_or(1 / __builtin_sqrtf(static_cast<float>(size))));
-    detail::deliver(by_head(results), by_token(out));
+    detail::deliver(this->device(), by_head(results), by_token(out));
   }
 };
 

@@ -88,15 +88,15 @@ class Conv2d : public Operator<Conv2d<T, Sum, P>> {
     const std::int64_t channels = image.columns(), line = (s.width + 2 * s.padding) * channels;
     const host::Argument frame = memory.zeros<T>({s.height + 2 * s.padding, line});
     const host::Shape pixels{s.height, s.width, channels};
-    host::copy(detail::view(image.argument, 0, pixels,
-                            {s.width * image.row_stride(), image.row_stride(), image.column_stride()}),
-               detail::view(frame, s.padding * (line + channels), pixels, {line, channels, 1}));
+    memory.device().copy(detail::view(image.argument, 0, pixels,
+                                      {s.width * image.row_stride(), image.row_stride(), image.column_stride()}),
+                         detail::view(frame, s.padding * (line + channels), pixels, {line, channels, 1}));
 
     const std::int64_t run = s.filter_width * channels, patch = s.filter_height * run;
     const host::Argument all = memory.next<T>({s.output_height(), s.output_width(), patch});
     const host::Shape runs{s.output_height(), s.filter_height, s.output_width(), run};
-    host::copy(detail::view(frame, 0, runs, {s.stride * line, line, s.stride * channels, 1}),
-               detail::view(all, 0, runs, {s.output_width() * patch, run, patch, 1}));
+    memory.device().copy(detail::view(frame, 0, runs, {s.stride * line, line, s.stride * channels, 1}),
+                         detail::view(all, 0, runs, {s.output_width() * patch, run, patch, 1}));
     return all;
   }
 

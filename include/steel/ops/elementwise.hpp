@@ -10,7 +10,6 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <string_view>
 
 namespace steel::ops {
@@ -47,11 +46,12 @@ struct Ragged {
   [[nodiscard]] host::Argument copy() const { return host::row_major(static_cast<const T*>(padded.data), rest.shape); }
 
   /// Copies the rest in, and repeats it as padding: a kernel must see no value that the user did not give.
-  void fill() const {
-    host::copy(rest, copy());
-    T* const elements = static_cast<T*>(const_cast<void*>(padded.data));
-    for (std::int64_t have = rest.shape.count(), all = padded.shape.count(); have < all; have *= 2)
-      std::memcpy(elements + have, elements, sizeof(T) * base::smaller(have, all - have));
+  void fill(const Device& device) const {
+    device.copy(rest, copy());
+    for (std::int64_t have = rest.shape.count(), all = padded.shape.count(); have < all; have *= 2) {
+      const std::int64_t more = base::smaller(have, all - have);
+      device.copy(view(padded, 0, more, {1}), view(padded, have, more, {1}));
+    }
   }
 };
 
@@ -114,11 +114,12 @@ class Flat<Self, K, Work, basic_tuple<Inputs...>, basic_tuple<Numbers...>> : pub
     Scratch::Lease memory = this->scratch();
     const Ragged<Result> to{memory, y, whole, Design::block};
     [&](const auto&... from) {
-      (from.fill(), ...);  // first, since the output may overlap it
-      if (whole > 0) on_array(from.body..., to.body, numbers...);
-      on_array(from.padded..., to.padded, numbers...);
+      (from.fill(this->device()), ...);  // first, since the output may overlap it
+      CallBatch parts;
+      if (whole > 0) parts.add(on_array, from.body..., to.body, numbers...);
+      parts.add(on_array, from.padded..., to.padded, numbers...)();
     }(Ragged<typename Inputs::Element>{memory, x, whole, Design::block}...);
-    deliver(to.copy(), to.rest);
+    deliver(this->device(), to.copy(), to.rest);
   }
 };
 

@@ -107,9 +107,9 @@ class Gemm : public Operator<Gemm<T, Sum, P>> {
     const host::Argument panels = memory.next<T>({count, depth, n});
     const auto copy = [&](std::int64_t first, const host::Shape& shape) {
       if (shape.count() == 0) return;
-      host::copy(detail::view(b.argument, first * n * b.column_stride(), shape,
-                              {n * b.column_stride(), b.row_stride(), b.column_stride()}),
-                 detail::view(panels, first * depth * n, shape, {}));
+      this->device().copy(detail::view(b.argument, first * n * b.column_stride(), shape,
+                                       {n * b.column_stride(), b.row_stride(), b.column_stride()}),
+                          detail::view(panels, first * depth * n, shape, {}));
     };
     copy(0, {whole, b.rows(), n});
     copy(whole, {1, b.rows(), b.columns() % n});

@@ -45,7 +45,7 @@ class Gemv : public Operator<Gemv<Weight, Result>> {
         [&](const host::Argument& given) {
           const detail::Matrix matrix = rows_of(given, columns);
           const auto padded = this->device().template tensor<Weight>(padded_shape(matrix));
-          host::copy(matrix.argument, detail::matrix_of(padded).corner(matrix.shape()).argument);
+          this->device().copy(matrix.argument, detail::matrix_of(padded).corner(matrix.shape()).argument);
           return Weights{this->device().template constant<Weight>(padded), matrix.rows(),
                          matrix.columns() * Design::weights};
         },

@@ -21,18 +21,19 @@ namespace steel::ops::detail {
 template <class Object>
 class AsRows {
  public:
-  explicit AsRows(Object& object) : adapter_{object} {}
+  AsRows(const Device& device, Object& object) : device_(device), adapter_{object} {}
 
   [[nodiscard]] host::Argument argument() {
     given_ = adapter_.argument();
     if (makes_rows()) return given_;
     bytes_.resize(given_.shape.count() * given_.element.bytes);
     host::Argument copy = packed();
-    host::copy(given_, copy);
+    device_.copy(given_, copy);
     copy.writable = given_.writable && !host::repeats_elements(given_);
     copy.adapter = this;
     copy.write_back = [](void* self) {
-      host::copy(static_cast<AsRows*>(self)->packed(), static_cast<AsRows*>(self)->given_);
+      AsRows& rows = *static_cast<AsRows*>(self);
+      rows.device_.copy(rows.packed(), rows.given_);
     };
     return copy;
   }
@@ -50,6 +51,7 @@ class AsRows {
     return copy;
   }
 
+  const Device& device_;
   host::Adapter<Object> adapter_;
   host::Argument given_;
   std::vector<std::uint8_t> bytes_;
@@ -60,7 +62,7 @@ class AsRows {
 template <host::CallArgument... Objects>
 decltype(auto) with_arguments(const Device& device, const auto& use, Objects&&... objects) {
   device.wait();
-  return use(AsRows<std::remove_reference_t<Objects>>{objects}.argument()...);
+  return use(AsRows<std::remove_reference_t<Objects>>{device, objects}.argument()...);
 }
 
 using base::round_up;
@@ -129,8 +131,8 @@ Matrix output(std::string_view name, std::string_view what, const host::Argument
 }
 
 /// Copies a result into the user's output.
-inline void deliver(const host::Argument& result, const host::Argument& to) {
-  host::copy(result, to);
+inline void deliver(const Device& device, const host::Argument& result, const host::Argument& to) {
+  device.copy(result, to);
   if (to.write_back != nullptr) to.write_back(to.adapter);
 }
 
@@ -144,26 +146,28 @@ class Padded {
     if (!padded.copy_) return padded;
     const Matrix& copy = *padded.copy_;
     const std::int64_t pitch = copy.columns();
-    host::copy(matrix.argument, copy.corner(matrix.shape()).argument);
+    memory.device().copy(matrix.argument, copy.corner(matrix.shape()).argument);
     for (std::int64_t row = 0; row < matrix.rows(); ++row)
       clear(copy.argument, row * pitch + matrix.columns(), pitch - matrix.columns());
     clear(copy.argument, matrix.rows() * pitch, (copy.rows() - matrix.rows()) * pitch);
     return padded;
   }
   static Padded output(Scratch::Lease& memory, const Matrix& matrix, const host::Shape& shape) {
-    if (matrix.shape() == shape && matrix.column_stride() == 1) return {matrix, std::nullopt};
-    return {matrix, Matrix{memory.next<T>(shape)}};
+    if (matrix.shape() == shape && matrix.column_stride() == 1) return {memory.device(), matrix, std::nullopt};
+    return {memory.device(), matrix, Matrix{memory.next<T>(shape)}};
   }
 
   [[nodiscard]] host::Argument argument() const { return copy_.value_or(own_).argument; }
   /// Gives an output its results.
   void deliver() const {
-    if (copy_) detail::deliver(copy_->corner(own_.shape()).argument, own_.argument);
+    if (copy_) detail::deliver(device_, copy_->corner(own_.shape()).argument, own_.argument);
   }
 
  private:
-  Padded(const Matrix& own, const std::optional<Matrix>& copy) : own_(own), copy_(copy) {}
+  Padded(const Device& device, const Matrix& own, const std::optional<Matrix>& copy)
+      : device_(device), own_(own), copy_(copy) {}
 
+  const Device& device_;
   Matrix own_;
   std::optional<Matrix> copy_;
 };

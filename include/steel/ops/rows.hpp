@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <utility>
 
 /// Operators on each row of a matrix. A vector is one row. The output may be the input.
 namespace steel::ops {
@@ -46,22 +47,29 @@ inline Matrix as_rows(std::string_view name, std::string_view what, const host::
   return given.shape.rank == 1 ? matrix.transposed() : matrix;
 }
 
-/// Calls `run(x, y)` on whole blocks where they lie, if they lie as the design wants, and on a padded copy of the rest.
-/// Only the copy needs `lease()`, which locks the scratch memory.
-void in_groups(const auto& lease, const Matrix& x, const Matrix& y, const auto& run) {
+/// Calls `run(call, x, y)` on whole blocks where they lie, if they lie as the design wants, and on a padded copy of the
+/// rest. `run` passes the design's arguments to `call`. Only the copy needs `lease()`, which locks the scratch memory.
+void in_groups(const LoadedDesign& sequence, const auto& lease, const Matrix& x, const Matrix& y, const auto& run) {
   if (x.shape().count() == 0) return;
   const RowGroups groups{x.columns()};
   const bool gapless = groups.rows * x.columns() == groups.elements;
   const std::int64_t whole = gapless ? x.rows() - x.rows() % groups.block_rows() : 0, rest = x.rows() - whole;
-  if (rest == 0) return run(x.argument, y.argument);
+  if (rest == 0) return run(sequence, x.argument, y.argument);
 
   Scratch::Lease memory = lease();
   const host::Argument padded_x = memory.next<bfloat16>(groups.padded_size(rest));
   const host::Argument padded_y = memory.next<bfloat16>(groups.padded_size(rest));
-  groups.pair(rows_of(x, whole, rest), padded_x, host::copy);  // first, since the output may overlap it
-  if (whole > 0) run(rows_of(x, 0, whole).argument, rows_of(y, 0, whole).argument);
-  run(padded_x, padded_y);
-  groups.pair(rows_of(y, whole, rest), padded_y, [](const auto& own, const auto& result) { deliver(result, own); });
+  const Device& device = memory.device();
+  // First, since the output may overlap it.
+  groups.pair(rows_of(x, whole, rest), padded_x, [&](const auto& own, const auto& copy) { device.copy(own, copy); });
+  CallBatch parts;
+  // The batch gets its own copy of each argument, as it runs when they are gone.
+  const auto add = [&](auto... arguments) { parts.add(sequence, std::move(arguments)...); };
+  if (whole > 0) run(add, rows_of(x, 0, whole).argument, rows_of(y, 0, whole).argument);
+  run(add, padded_x, padded_y);
+  parts();
+  groups.pair(rows_of(y, whole, rest), padded_y,
+              [&](const auto& own, const auto& result) { deliver(device, result, own); });
 }
 
 template <class Self, int Count>
@@ -72,14 +80,15 @@ class RowOperator : public Operator<Self> {  // NOLINT(bugprone-crtp-constructor
   using Operator<Self>::Operator;
 
  protected:
-  /// `run(sequence, x, y, columns)` runs the design once.
+  /// `run(call, x, y, columns)` passes the arguments of one run of the design to `call`.
   template <class X, class Y>
   void each_row(X& x, Y& y, const auto& run) const {
     const auto call = [&](const host::Argument& given_x, const host::Argument& given_y) {
       const Matrix from = as_rows(Self::name, "its input", given_x);
-      in_groups([&] { return this->scratch(); }, from,
-                output<bfloat16>(Self::name, "its output", given_y, from.shape()),
-                [&](const auto& a, const auto& b) { run(this->loaded()[Self::name], a, b, from.columns()); });
+      in_groups(
+          this->loaded()[Self::name], [&] { return this->scratch(); }, from,
+          output<bfloat16>(Self::name, "its output", given_y, from.shape()),
+          [&](const auto& once, const auto& a, const auto& b) { run(once, a, b, from.columns()); });
     };
     with_arguments(this->device(), call, x, y);
   }
@@ -109,7 +118,7 @@ class Norm : public RowOperator<Norm<Count>, Count> {
 
   template <host::CallArgument X, host::CallArgument Y>
   void operator()(X&& x, const Weights& weights, Y&& y, float epsilon = 1e-5F) const {
-    this->each_row(x, y, [&](const LoadedDesign& run, const auto& from, const auto& to, std::int64_t columns) {
+    this->each_row(x, y, [&](const auto& run, const auto& from, const auto& to, std::int64_t columns) {
       if (columns != weights.columns)
         refuse_call(name, "has weights for rows of ", weights.columns, ", not of ", columns);
       run(from, weights.tiles, to, columns, epsilon);
@@ -126,8 +135,8 @@ class Norm : public RowOperator<Norm<Count>, Count> {
         refuse_call(name, "needs weights that are vectors of one length, not ", row.shape());
       for (std::int64_t first = 0; first < columns; first += row_tile) {
         const std::int64_t count = base::smaller<std::int64_t>(row_tile, columns - first);
-        host::copy(view(row.argument, first * row.column_stride(), count, {row.column_stride()}),
-                   host::row_major(&tiles[first * Count + which * row_tile], count));
+        this->device().copy(view(row.argument, first * row.column_stride(), count, {row.column_stride()}),
+                            host::row_major(&tiles[first * Count + which * row_tile], count));
       }
     }
     return {this->device().template constant<bfloat16>(tiles), columns};
@@ -142,7 +151,7 @@ struct Softmax : RowOperator<Softmax<Count>, Count> {
 
   template <host::CallArgument X, host::CallArgument Y>
   void operator()(X&& x, Y&& y) const {
-    this->each_row(x, y, [](const LoadedDesign& run, const auto&... arguments) { run(arguments...); });
+    this->each_row(x, y, [](const auto& run, const auto&... arguments) { run(arguments...); });
   }
 };
 

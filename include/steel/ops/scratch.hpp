@@ -36,6 +36,8 @@ class Scratch {
     Lease(const Scratch& scratch, const Device& device)
         : device_(device), blocks_(scratch.shared_->blocks), turn_(scratch.shared_->turn) {}
 
+    [[nodiscard]] const Device& device() const { return device_; }
+
     /// Another row-major tensor, with whatever an earlier call left in it.
     template <ElementType T>
     [[nodiscard]] host::Argument next(const host::Shape& shape) {

@@ -43,6 +43,7 @@ class TracedContext final : public Context {
   void restart() override {}
   [[nodiscard]] bool carries_state() const override { return carries_state_; }
 
+  [[nodiscard]] bool has_timeline() const override { return true; }
   [[nodiscard]] const Timeline& timeline() const override {
     if (!timeline_) base::throw_error("there is no timeline until a call has ended well on a traced device");
     return *timeline_;

@@ -123,8 +123,7 @@ void HardwareContext::run(std::span<const host::Run> runs, const Buffers& buffer
       }
   };
   try {
-    // AMD offers no chains on npu1.
-    runs.size() > 1 && generation_ != Generation::npu1 ? run_chained() : run_singly();
+    runs.size() > 1 && host::has_chains(generation_) ? run_chained() : run_singly();
   } catch (...) {
     fetch_outputs();  // of the runs before the one that failed
     throw;
