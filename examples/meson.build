@@ -1,7 +1,7 @@
 # Each example checks itself, so each is a test too.
 examples = {}
 foreach name : ['copy', 'add', 'add_in_columns', 'split_join', 'relu', 'pipeline', 'stencil', 'cascade', 'fan_in',
-                'dma_transpose', 'softmax', 'perceptron', 'intrinsic', 'decoder']
+                'long_packets', 'dma_transpose', 'softmax', 'perceptron', 'intrinsic', 'decoder']
   examples += {name: {}}
 endforeach
 
