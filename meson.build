@@ -47,5 +47,6 @@ if get_option('tests') and not meson.is_subproject()
   subdir('examples')
   subdir('tests/packages')  # these use the examples
   subdir('benchmarks')
+  subdir('tests/reports')
   subdir('tests/runtime/xrt')
 endif

@@ -38,6 +38,21 @@ endforeach
 alias_target('bench-table', bench_needs)
 alias_target('bench-timing', timing_programs)
 
+stock_designs = static_library('stock_designs', 'stock_kernels.cpp', 'stock_operators.cpp', dependencies: steel_dep,
+                               override_options: lightly, kwargs: on_demand)
+report_programs = {}
+foreach name : ['save_stock', 'code_sizes', 'kernel_cycles']
+  report_programs += {name: executable(name, name + '.cpp', link_with: stock_designs, dependencies: steel_dep,
+                                       override_options: lightly, kwargs: on_demand)}
+endforeach
+
 device_report = files('device_report')
 run_target('device-report', depends: [times_integer, bench_needs],
-           command: [device_report, meson.project_build_root() / 'report.txt', steel_tool, bench, built_examples])
+           command: [device_report, meson.project_build_root() / 'report.txt', steel_tool, bench,
+                     report_programs['kernel_cycles'], built_examples])
+
+peano_report = files('peano_report')
+peano_tools = [steel_tool, report_programs['save_stock'], report_programs['code_sizes']]
+run_target('peano-report', depends: [times_integer, stock_start], env: {'STEEL_CACHE': test_env['STEEL_CACHE']},
+           command: [peano_report, meson.project_build_root() / 'peano.txt', peano_tools, built_examples, demo,
+                     packaged_application, adf_examples['fir'], adf_examples['vector_add']])

@@ -32,7 +32,11 @@ if shared != ''
 endif
 
 test('device_report', device_report, args: [meson.current_build_dir() / 'report.txt', steel_tool, bench_device,
-                                            example_programs['copy'], example_programs['scale']],
-     env: preloaded + {'BENCHMARK_FILTER': 'call/(tensor|batch_of_16)/1KiB|no_core/4KiB', 'BENCHMARK_MIN_TIME': '1x'}, kwargs: common)
+                                            report_programs['kernel_cycles'], example_programs['copy'],
+                                            example_programs['scale']],
+     env: preloaded + {'BENCHMARK_FILTER': 'call/(tensor|batch_of_16)/1KiB|no_core/4KiB', 'BENCHMARK_MIN_TIME': '1x',
+                       'DESIGN_FILTER': '^relu_'}, kwargs: common)
+test('kernel_cycles_through_xrt', check_kernel_cycles, args: report_programs['kernel_cycles'], env: preloaded, kwargs: common)
 
-alias_target('xrt-tests', common['depends'], test_executables['host'], device, tools, bench_device)
+alias_target('xrt-tests', common['depends'], test_executables['host'], device, tools, bench_device,
+             report_programs['kernel_cycles'])
