@@ -4,6 +4,7 @@
 
 #include <steel/base/error.hpp>
 #include <steel/image/schema.hpp>
+#include "base/messages.hpp"
 
 #include <fmt/core.h>
 
@@ -17,7 +18,7 @@ constexpr std::size_t max_image_bytes = 64 << 20;
 /// Items of all lists together, bytes and text aside. The largest designs have a few thousand.
 constexpr int max_items = 1 << 22;
 
-[[noreturn]] void malformed(std::string_view cause) { throw Error(fmt::format("the image is malformed: {}", cause)); }
+[[noreturn]] void malformed(std::string_view cause) { fail("the image is malformed: {}", cause); }
 
 class Reader {
  public:
@@ -29,7 +30,7 @@ class Reader {
   void operator()(Fields&... all) {
     std::size_t stored = take(1)[0];
     if (stored > sizeof...(Fields))
-      throw Error("the image has fields that this steel does not know; it was made by a later one");
+      fail("the image has fields that this steel does not know; it was made by a later one");
     ((stored > 0 ? (--stored, get(all)) : void()), ...);
   }
 
@@ -62,7 +63,7 @@ class Reader {
       list.append(reinterpret_cast<const T*>(take(static_cast<std::size_t>(count)).data()), count);
     } else {
       items_ += count;
-      if (items_ > max_items) throw Error(fmt::format("the image has more than {} items", max_items));
+      if (items_ > max_items) fail("the image has more than {} items", max_items);
       list.resize(count);
       for (T& item : list) get(item);
     }
@@ -85,11 +86,10 @@ std::uint32_t check_header(Bytes image) {
   const Bytes magic{codec::magic};
   const std::size_t compared = std::min(image.size(), magic.size());
   if (!std::ranges::equal(image.first(compared), magic.first(compared)))
-    throw Error("this is not a steel image: its magic bytes are wrong");
+    fail("this is not a steel image: its magic bytes are wrong");
   if (image.size() < codec::header_bytes)
-    throw Error(fmt::format("the image is truncated: it has {} bytes, less than its header", image.size()));
-  if (image.size() > max_image_bytes)
-    throw Error(fmt::format("the image has {} bytes; the limit is {}", image.size(), max_image_bytes));
+    fail("the image is truncated: it has {} bytes, less than its header", image.size());
+  if (image.size() > max_image_bytes) fail("the image has {} bytes; the limit is {}", image.size(), max_image_bytes);
 
   const auto word = [&](std::size_t index) {
     std::uint32_t value = 0;
@@ -97,14 +97,13 @@ std::uint32_t check_header(Bytes image) {
     return value;
   };
   if (word(0) == 0 || word(0) > codec::version)
-    throw Error(
-        fmt::format("the image has format version {}, and this steel reads versions 1 to {}", word(0), codec::version));
+    fail("the image has format version {}, and this steel reads versions 1 to {}", word(0), codec::version);
   if (word(1) != image.size()) {
-    throw Error(fmt::format("the image is {}: it has {} bytes, and its header says {}",
-                            word(1) > image.size() ? "truncated" : "too long", image.size(), word(1)));
+    fail("the image is {}: it has {} bytes, and its header says {}", word(1) > image.size() ? "truncated" : "too long",
+         image.size(), word(1));
   }
   if (word(2) != codec::checksum(image.data() + codec::header_bytes, image.data() + image.size()))
-    throw Error("the image is corrupt: its checksum does not match its content");
+    fail("the image is corrupt: its checksum does not match its content");
   return word(0);
 }
 

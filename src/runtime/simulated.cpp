@@ -78,7 +78,7 @@ std::vector<sim::CoreStandIn> stand_ins_of(const ir::Design& design, const backe
 class HeapAllocation final : public Allocation {
  public:
   explicit HeapAllocation(std::size_t size) : block_(std::calloc(size + hw::buffer_alignment, 1)) {
-    if (block_ == nullptr) throw Error{fmt::format("there is no memory for a tensor of {} bytes", size)};
+    if (block_ == nullptr) fail("there is no memory for a tensor of {} bytes", size);
     void* start = block_;
     std::size_t room = size + hw::buffer_alignment;
     bytes = {static_cast<std::uint8_t*>(std::align(hw::buffer_alignment, size, start, room)), size};
@@ -101,8 +101,9 @@ class SimulatedContext final : public Context {
   void restart() override { simulator_.reset(); }
   [[nodiscard]] bool carries_state() const override { return carries_state_; }
 
+  [[nodiscard]] bool has_timeline() const override { return simulator_.setup().machine.has_value(); }
   [[nodiscard]] const Timeline& timeline() const override {
-    return simulator_.setup().machine ? simulator_.timeline() : Context::timeline();
+    return has_timeline() ? simulator_.timeline() : Context::timeline();
   }
 
   [[nodiscard]] std::unique_ptr<InstructionBuffer> prepare(formats::InstructionStream stream) const override {
@@ -141,6 +142,7 @@ class SimulatedEngine final : public Engine {
   [[nodiscard]] std::string_view name() const override { return "simulator"; }
   [[nodiscard]] bool is_simulator() const override { return true; }
   [[nodiscard]] std::span<const Target> targets() const override { return targets_; }
+  [[nodiscard]] std::optional<Machine> machine() const override { return machine_; }
 
   std::unique_ptr<Allocation> allocate(std::size_t bytes) override { return std::make_unique<HeapAllocation>(bytes); }
   [[nodiscard]] bool reaches(Memory memory, bool /*written*/) const override {
@@ -174,8 +176,7 @@ sim::Setup simulator_setup(const ir::Design& design, const backend::CoreBinaries
 Handle make_simulator(std::span<const Target> targets, const SimulatorOptions& options,
                       const std::optional<Machine>& machine) {
   if (machine) sim::check_machine(*machine);
-  if (!(options.time_limit > 0))
-    throw Error{fmt::format("the simulator's time limit must be positive, not {}", options.time_limit)};
+  if (!(options.time_limit > 0)) fail("the simulator's time limit must be positive, not {}", options.time_limit);
   return Handle{new SimulatedEngine(targets, options, machine)};
 }
 

@@ -8,6 +8,8 @@
 #include <steel/ops/algorithms.hpp>
 #include <steel/ops/kernels.hpp>
 
+#include <algorithm>
+
 namespace libsteel::test {
 namespace {
 
@@ -91,6 +93,23 @@ TEST_CASE("an image keeps a sequence's metadata") {
   }));
   CHECK(run.metadata("tile") == -256);
   CHECK(run.metadata("other", 7) == 7);
+}
+
+TEST_CASE("a remainder of floats, which no core could link, is refused") {
+  ir::Design design = design_of(compile(npu2, [](Program& p) {
+    const ObjectFifo<Array<float, 2>> in{p, "in"};
+    const auto body = [](Core&, auto from) {
+      auto x = from.acquire();
+      x[0] = x[0] / x[1];
+      from.release();
+    };
+    Worker{p, "divide", body, in.cons()};
+    Runtime{p, [&](In<Array<float, 2>> x) { in.fill(x); }};
+  }));
+  std::ranges::find(design.programs[0].ops, ir::Opcode::divide, &ir::Op::code)->code = ir::Opcode::remainder;
+  codec::Writer writer;
+  writer.add(design);
+  CHECK_ERROR(design_of(Image{writer.finish()}), "a remainder of real numbers");
 }
 
 TEST_CASE("every truncation and every changed byte is refused with its cause") {

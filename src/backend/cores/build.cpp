@@ -7,6 +7,7 @@
 #include "backend/cores/npu_fit.hpp"
 #include "backend/cores/prototypes.hpp"
 #include "base/disk.hpp"
+#include "base/messages.hpp"
 
 #include <steel/base/error.hpp>
 
@@ -39,15 +40,13 @@ Job compile_job(const Toolchain& toolchain, const std::string& what, const char*
 
 std::string read_prebuilt(const ir::Design& design, int source, const Toolchain& toolchain) {
   const base::Text& path = design.sources[source].*toolchain.prebuilt;
-  if (path.empty())
-    throw Error{fmt::format("there is no prebuilt object of {} for {}", kernels_in(design, source), toolchain.name)};
+  if (path.empty()) fail("there is no prebuilt object of {} for {}", kernels_in(design, source), toolchain.name);
   const std::string file = locate(design, source, path.view());
   std::string object = read_file(file);
   if (object.starts_with("!<thin>\n")) object = inflate_thin_archive(object, file);
   // A linker would take any other file for a script.
   if (!object.starts_with("\177ELF") && !object.starts_with("!<arch>\n"))
-    throw Error{fmt::format("'{}', given for {}, is neither an object nor an archive", path.view(),
-                            kernels_in(design, source))};
+    fail("'{}', given for {}, is neither an object nor an archive", path.view(), kernels_in(design, source));
   return object;
 }
 

@@ -3,6 +3,7 @@
 #include "backend/cores/expressions.hpp"
 #include "backend/cores/kernels.hpp"
 #include "backend/cores/prelude.hpp"
+#include "base/messages.hpp"
 
 #include <steel/base/error.hpp>
 #include <steel/ir/evaluate.hpp>
@@ -212,7 +213,7 @@ class Generator {
         return line(fmt::format("put_ms(int({}));", to_word(code_.ops[op.a].type, op.a)));
       default:
         if (!ir::is(op.code, ir::pure) || !ir::may_stand_in(op.code, ir::worker_code))
-          throw Error{fmt::format("the image has the operation '{}' in a worker", ir::traits(op.code).name)};
+          fail("the image has the operation '{}' in a worker", ir::traits(op.code).name);
         return define(expressions_.of(index));
     }
   }

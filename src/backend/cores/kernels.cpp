@@ -2,6 +2,7 @@
 
 #include "backend/cores/prototypes.hpp"
 #include "base/disk.hpp"
+#include "base/messages.hpp"
 
 #include <steel/base/error.hpp>
 
@@ -85,8 +86,7 @@ std::string line_directive(int line, std::string_view file) {
 std::string define_directive(const ir::Design& design, int source, std::string_view define) {
   if (!is_identifier(define.substr(0, define.find_first_of("=("))) || define.ends_with('\\') ||
       define.find_first_of("\r\n") != std::string_view::npos)
-    throw Error{
-        fmt::format("the define '{}' of {} is not NAME or NAME=VALUE on one line", define, kernels_in(design, source))};
+    fail("the define '{}' of {} is not NAME or NAME=VALUE on one line", define, kernels_in(design, source));
   return backend::define_directive(define);
 }
 
@@ -111,8 +111,7 @@ std::set<int> kernels_called(const ir::Code& program) {
 }
 
 std::string_view symbol_of(const ir::Kernel& kernel) {
-  if (!is_identifier(kernel.symbol.view()))
-    throw Error{fmt::format("the kernel name '{}' is not a C identifier", kernel.symbol.view())};
+  if (!is_identifier(kernel.symbol.view())) fail("the kernel name '{}' is not a C identifier", kernel.symbol.view());
   return kernel.symbol.view();
 }
 
@@ -143,7 +142,7 @@ std::string locate(const ir::Design& design, int source, std::string_view path) 
         fmt::format("'{}'{}", candidate.native(), is_there(candidate) ? " (another user's)" : "");
     if (tried.find(quoted) == std::string::npos) tried += (tried.empty() ? "" : ", ") + quoted;
   }
-  throw Error{fmt::format("cannot find '{}' for {}; tried {}", path, kernels_in(design, source), tried)};
+  fail("cannot find '{}' for {}; tried {}", path, kernels_in(design, source), tried);
 }
 
 Unit make_unit(const ir::Design& design, int source) {
@@ -156,8 +155,7 @@ Unit make_unit(const ir::Design& design, int source) {
     file = locate(design, source, from.content.view());
     const std::string content = read_file(file);
     if (content.starts_with("\xFF\xFE") || content.starts_with("\xFE\xFF"))
-      throw Error{
-          fmt::format("'{}', given for {}, is UTF-16; save it as UTF-8", file.native(), kernels_in(design, source))};
+      fail("'{}', given for {}, is UTF-16; save it as UTF-8", file.native(), kernels_in(design, source));
     constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
     unit.text += line_directive(1, file.native());
     unit.text.append(content, content.starts_with(byte_order_mark) ? byte_order_mark.size() : 0);

@@ -5,6 +5,7 @@
 #include "backend/cores/identity.hpp"
 #include "backend/cores/process.hpp"
 #include "base/disk.hpp"
+#include "base/messages.hpp"
 
 #include <steel/base/error.hpp>
 
@@ -66,8 +67,7 @@ std::string include_root() {
   for (const fs::path& root : {beside, fs::path(STEEL_SOURCE_INCLUDEDIR), installed})
     if (root.is_absolute() && fs::exists(root / "steel/aie/steel_intrinsics.h", ignored))
       return root.lexically_normal();
-  throw Error{fmt::format("cannot find steel's AIE headers, which belong in '{}'",
-                          (beside / "steel/aie").lexically_normal().native())};
+  fail("cannot find steel's AIE headers, which belong in '{}'", (beside / "steel/aie").lexically_normal().native());
 }
 
 const char* architecture_flag(Generation generation) {
@@ -77,10 +77,10 @@ const char* architecture_flag(Generation generation) {
 std::string host_compiler() {
   const std::string name(setting("STEEL_CXX").empty() ? "c++" : setting("STEEL_CXX"));
   if (const std::optional<std::string> compiler = find_program(name)) return *compiler;
-  throw Error{
-      fmt::format("the simulator compiles cores with '{}', which was not found; install it, or name a C++20 compiler "
-                  "in STEEL_CXX",
-                  name)};
+  fail(
+      "the simulator compiles cores with '{}', which was not found; install it, or name a C++20 compiler "
+      "in STEEL_CXX",
+      name);
 }
 
 Toolchain host_toolchain(Generation generation, std::string_view cpu) {
