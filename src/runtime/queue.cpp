@@ -57,15 +57,6 @@ Queue::~Queue() {
   all().queues.erase(this);
 }
 
-Queue::Worker::~Worker() {
-  {
-    const std::scoped_lock lock(mutex);
-    closing = true;
-  }
-  changed.notify_all();
-  thread.join();
-}
-
 std::uint64_t Queue::push(Task& task) {
   const std::scoped_lock no_fork(all().mutex);
   Worker& worker = worker_ ? *worker_ : worker_.emplace(*this);
@@ -81,11 +72,9 @@ void Queue::wait(std::uint64_t ticket) {
   worker_->changed.wait(lock, [&] { return done(ticket); });
 }
 
-void Queue::work(Worker& worker) {
+void Queue::work(Worker& worker, const std::stop_token& closing) {
   std::unique_lock lock(worker.mutex);
-  while (true) {
-    worker.changed.wait(lock, [&] { return worker.closing || !worker.tasks.empty(); });
-    if (worker.tasks.empty()) return;
+  while (worker.changed.wait(lock, closing, [&] { return !worker.tasks.empty(); })) {
     Task& task = *worker.tasks.front();
     worker.tasks.pop_front();
     lock.unlock();

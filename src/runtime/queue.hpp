@@ -50,19 +50,16 @@ class Queue {
 
  private:
   struct Worker {
-    explicit Worker(Queue& queue) : thread([this, &queue] { queue.work(*this); }) {}
-    Worker(const Worker&) = delete;
-    Worker& operator=(const Worker&) = delete;
-    ~Worker();
+    explicit Worker(Queue& queue)
+        : thread([this, &queue](const std::stop_token& closing) { queue.work(*this, closing); }) {}
 
     std::mutex mutex;
-    std::condition_variable changed;
+    std::condition_variable_any changed;
     std::deque<Task*> tasks;
-    bool closing = false;
-    std::thread thread;
+    std::jthread thread;
   };
 
-  void work(Worker& worker);
+  void work(Worker& worker, const std::stop_token& closing);
 
   std::atomic<std::uint64_t> pushed_ = 0, done_ = 0;
   base::ProcessLocal<Worker> worker_;

@@ -9,6 +9,8 @@
 
 #include <algorithm>
 #include <array>
+#include <condition_variable>
+#include <mutex>
 #include <vector>
 
 namespace libsteel::sim {
@@ -193,22 +195,9 @@ void block_signals() {
   pthread_sigmask(SIG_BLOCK, &all, nullptr);
 }
 
-Watchdog::Watchdog(std::span<Runner> runners, std::chrono::milliseconds limit)
-    : thread_([this, runners, limit] { watch(runners, limit); }) {}
-
-Watchdog::~Watchdog() {
-  {
-    const std::lock_guard lock(mutex_);
-    dismissed_ = true;
-  }
-  wake_.notify_one();
-  thread_.join();
-  Handlers::withdraw_if_unused();
-}
-
 /// Time counts in ticks, and a tick that comes far too late does not count: the process stood still, as it does at a
 /// debugger's breakpoint.
-void Watchdog::watch(std::span<Runner> runners, std::chrono::milliseconds limit) {
+void watch(const std::stop_token& dismissed, std::span<Runner> runners, std::chrono::milliseconds limit) {
   using namespace std::chrono_literals;
   struct Sighting {
     std::uint64_t time_slice = 0;
@@ -217,11 +206,14 @@ void Watchdog::watch(std::span<Runner> runners, std::chrono::milliseconds limit)
   block_signals();
   const std::chrono::milliseconds tick = std::clamp(limit / 8, 1ms, 250ms);
   std::vector<Sighting> sightings(runners.size());
-  std::unique_lock lock(mutex_);
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any alarm;
   for (;;) {
     const auto due = std::chrono::steady_clock::now() + tick;
-    if (wake_.wait_until(lock, due, [&] { return dismissed_; })) return;
+    const bool ends = alarm.wait_until(lock, dismissed, due, [&] { return dismissed.stop_requested(); });
     Handlers::withdraw_if_unused();
+    if (ends) return;
     if (std::chrono::steady_clock::now() > due + 100ms) continue;
     for (std::size_t i = 0; i < runners.size(); ++i) {
       const std::uint64_t time_slice = runners[i].time_slice_;

@@ -6,12 +6,10 @@
 
 #include <atomic>
 #include <chrono>
-#include <condition_variable>
 #include <csignal>
 #include <cstdint>
-#include <mutex>
 #include <span>
-#include <thread>
+#include <stop_token>
 
 /// Turns a kernel's crash, or its running for too long, into a return from its fiber.
 namespace libsteel::sim {
@@ -37,7 +35,7 @@ class alignas(64) Runner {
 
  private:
   friend class ThreadGuard;
-  friend class Watchdog;
+  friend void watch(const std::stop_token& dismissed, std::span<Runner> runners, std::chrono::milliseconds limit);
   friend struct Handlers;
 
   std::atomic<Fiber*> fiber_ = nullptr;
@@ -73,20 +71,7 @@ class ThreadGuard {
 /// Keeps the signals meant for the program away from a thread of the simulator's own.
 void block_signals();
 
-class Watchdog {
- public:
-  Watchdog(std::span<Runner> runners, std::chrono::milliseconds limit);
-  Watchdog(const Watchdog&) = delete;
-  Watchdog& operator=(const Watchdog&) = delete;
-  ~Watchdog();
-
- private:
-  void watch(std::span<Runner> runners, std::chrono::milliseconds limit);
-
-  std::mutex mutex_;
-  std::condition_variable wake_;
-  bool dismissed_ = false;
-  std::thread thread_;
-};
+/// The watchdog's thread, which stops a time slice that outlasts `limit`.
+void watch(const std::stop_token& dismissed, std::span<Runner> runners, std::chrono::milliseconds limit);
 
 }  // namespace libsteel::sim

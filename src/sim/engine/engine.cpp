@@ -42,7 +42,8 @@ Engine::Engine(Array& array, int threads)
 
 Engine::SignalScope::SignalScope(Engine& engine) {
   if (engine.array_.cores().empty()) return;
-  if (!engine.watchdog_) engine.watchdog_.emplace(engine.runners_, engine.array_.options().time_limit);
+  if (!engine.watchdog_)
+    engine.watchdog_.emplace(watch, std::span(engine.runners_), engine.array_.options().time_limit);
   if (engine.pool_.is_inherited()) {
     engine.pool_.reset();
     engine.array_.defers_copies = false;

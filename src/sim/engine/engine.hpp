@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <thread>
 #include <vector>
 
 namespace libsteel::sim {
@@ -72,7 +73,7 @@ class Engine {
   std::uint64_t progress_at_look_ = 0;
   std::vector<CoreActor*> running_;
   std::vector<Runner> runners_;
-  base::ProcessLocal<Watchdog> watchdog_;
+  base::ProcessLocal<std::jthread> watchdog_;
   base::ProcessLocal<ThreadPool> pool_;
 };
 
