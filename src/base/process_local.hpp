@@ -20,9 +20,6 @@ inline unsigned fork_depth() {
 template <class T>
 class ProcessLocal {
  public:
-  ProcessLocal() = default;
-  ProcessLocal(const ProcessLocal&) = delete;
-  ProcessLocal& operator=(const ProcessLocal&) = delete;
   ~ProcessLocal() { reset(); }
 
   template <class... Arguments>

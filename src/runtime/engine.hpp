@@ -10,6 +10,8 @@
 #include <steel/host/device.hpp>
 #include <steel/ir/design.hpp>
 
+#include <boost/core/noncopyable.hpp>
+
 #include <atomic>
 #include <cstdint>
 #include <memory>
@@ -31,12 +33,9 @@ inline bool has_chains(Generation generation) { return generation != Generation:
 inline bool is_output(ir::Access access) { return access == ir::Access::out || access == ir::Access::in_out; }
 
 /// Memory that the engine reaches.
-struct Allocation {
+struct Allocation : boost::noncopyable {
   Memory bytes;
 
-  Allocation() = default;
-  Allocation(const Allocation&) = delete;
-  Allocation& operator=(const Allocation&) = delete;
   virtual ~Allocation() = default;
 
   /// Nothing writes the bytes from now on.
@@ -44,10 +43,7 @@ struct Allocation {
 };
 
 /// An instruction stream, made ready to run on one context.
-struct InstructionBuffer {
-  InstructionBuffer() = default;
-  InstructionBuffer(const InstructionBuffer&) = delete;
-  InstructionBuffer& operator=(const InstructionBuffer&) = delete;
+struct InstructionBuffer : boost::noncopyable {
   virtual ~InstructionBuffer() = default;
 };
 
@@ -59,10 +55,7 @@ struct Run {
 };
 
 /// A configured array. It outlives its instruction buffers, and one thread at a time runs it.
-struct Context {
-  Context() = default;
-  Context(const Context&) = delete;
-  Context& operator=(const Context&) = delete;
+struct Context : boost::noncopyable {
   virtual ~Context() = default;
 
   [[nodiscard]] virtual std::unique_ptr<InstructionBuffer> prepare(formats::InstructionStream stream) const = 0;

@@ -15,8 +15,6 @@ namespace libsteel::api::host {
 /// not find a call that another thread has left half done.
 struct CallLocks {
   CallLocks();
-  CallLocks(const CallLocks&) = delete;
-  CallLocks& operator=(const CallLocks&) = delete;
   ~CallLocks();
 
   std::mutex turn;      ///< guards the runs of the design's context
@@ -35,8 +33,6 @@ class Queue {
   };
 
   Queue();
-  Queue(const Queue&) = delete;
-  Queue& operator=(const Queue&) = delete;
   ~Queue();
 
   /// Returns the task's ticket. The task must live until that is done.

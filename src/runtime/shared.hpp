@@ -10,9 +10,6 @@ namespace libsteel::api::host {
 struct Shared {
   std::atomic<long> handles = 1;
 
-  Shared() = default;
-  Shared(const Shared&) = delete;
-  Shared& operator=(const Shared&) = delete;
   virtual ~Shared() = default;
 };
 

@@ -101,8 +101,6 @@ void check_machine(const Machine& machine);
 class Simulator {
  public:
   explicit Simulator(Setup setup);
-  Simulator(const Simulator&) = delete;
-  Simulator& operator=(const Simulator&) = delete;
   ~Simulator();
 
   /// Throws `Error` on a deadlock, on a silicon trap and on an access outside `buffers`.

@@ -80,7 +80,6 @@ class Control {
   constexpr explicit Control(ir::Builder& builder) : builder_(builder) {}
   Control(const Control&) = delete;
   Control& operator=(const Control&) = delete;
-  constexpr ~Control() = default;
 
   /// `for (auto i : loop(n))` counts from 0 to n - 1 when the body runs. A plain `for` is unrolled instead.
   template <IntegerOperand Count>

@@ -33,7 +33,6 @@ class ObjectElement : public Value<T> {
  public:
   constexpr explicit ObjectElement(const ir::ElementRef& element) : Value<T>(element.value), element_(element) {}
   constexpr ObjectElement(const ObjectElement&) = default;
-  constexpr ~ObjectElement() = default;
 
   // NOLINTBEGIN(misc-unconventional-assign-operator, bugprone-unhandled-self-assignment): these record a store
   template <Operand From>

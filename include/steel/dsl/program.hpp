@@ -31,7 +31,6 @@ class Program {
   constexpr explicit Program(ir::Builder& builder) : builder_(builder) {}
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
-  constexpr ~Program() = default;
 
   [[nodiscard]] constexpr Target target() const { return builder_.target(); }
 

@@ -114,7 +114,6 @@ class Var {
 
   constexpr explicit Var(ir::Ref variable) : variable_(variable) {}
   Var(const Var&) = delete;
-  constexpr ~Var() = default;
 
   template <Operand From>
   constexpr Var& operator=(const From& from) {

@@ -29,8 +29,6 @@ constexpr std::int64_t snapshot_offset(std::int64_t bytes) { return base::round_
 class Planner {
  public:
   explicit Planner(const ir::Design& design);
-  Planner(const Planner&) = delete;
-  Planner& operator=(const Planner&) = delete;
   ~Planner();
 
   /// The steps of a call of `design.sequences[sequence]`, which do not depend on earlier calls. Throws `Error` if the

@@ -35,8 +35,6 @@ constexpr unsigned tight_loop = 32;
 class SignalStack {
  public:
   SignalStack() { open_pages({mapping_.data(), mapping_.size()}); }
-  SignalStack(const SignalStack&) = delete;
-  SignalStack& operator=(const SignalStack&) = delete;
   ~SignalStack() {
     stack_t stack{};
     sigaltstack(nullptr, &stack);

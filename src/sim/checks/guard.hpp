@@ -3,6 +3,7 @@
 #include "sim/engine/sanitizers.hpp"
 
 #include <pthread.h>
+#include <boost/core/noncopyable.hpp>
 
 #include <atomic>
 #include <chrono>
@@ -47,20 +48,16 @@ class alignas(64) Runner {
 };
 
 /// While one exists, steel's handlers stand in front of the program's, and pass on whatever no kernel caused.
-class ProcessGuard {
+class ProcessGuard : boost::noncopyable {
  public:
   ProcessGuard();
-  ProcessGuard(const ProcessGuard&) = delete;
-  ProcessGuard& operator=(const ProcessGuard&) = delete;
   ~ProcessGuard();
 };
 
 /// Makes this thread the runner's, able to take the signals even when a fiber's stack is spent.
-class ThreadGuard {
+class ThreadGuard : boost::noncopyable {
  public:
   explicit ThreadGuard(Runner& runner);
-  ThreadGuard(const ThreadGuard&) = delete;
-  ThreadGuard& operator=(const ThreadGuard&) = delete;
   ~ThreadGuard();
 
  private:

@@ -2,6 +2,8 @@
 
 #include <steel/target/tile.hpp>
 
+#include <boost/core/noncopyable.hpp>
+
 #include <array>
 #include <atomic>
 #include <cstdint>
@@ -13,11 +15,8 @@ namespace libsteel::sim {
 class WaitList;
 
 /// Something that moves by itself: a DMA channel, the sending end of a stream, or a core.
-class Actor {
+class Actor : boost::noncopyable {
  public:
-  Actor() = default;
-  Actor(const Actor&) = delete;
-  Actor& operator=(const Actor&) = delete;
   virtual ~Actor() = default;
 
   /// Does a bounded amount of what it can. Harmless when there is nothing to do.

@@ -17,8 +17,6 @@ class Fiber {
 
   /// `body` must not return.
   Fiber(void (*body)(void*), void* argument);
-  Fiber(const Fiber&) = delete;
-  Fiber& operator=(const Fiber&) = delete;
   ~Fiber();
 
   void resume();

@@ -16,8 +16,6 @@ class SharedObject {
   using Entry = void (*)(const SteelCoreServices*, std::uint32_t);
 
   SharedObject(std::span<const std::uint8_t> bytes, const std::string& owner);
-  SharedObject(const SharedObject&) = delete;
-  SharedObject& operator=(const SharedObject&) = delete;
   ~SharedObject();
 
   /// From now on, any of its instructions faults. Any thread may call this.

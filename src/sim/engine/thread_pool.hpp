@@ -2,6 +2,8 @@
 
 #include "sim/checks/guard.hpp"
 
+#include <boost/core/noncopyable.hpp>
+
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -12,11 +14,8 @@
 namespace libsteel::sim {
 
 /// Work that touches nothing but its own state, data memory and locks, and so may run beside other jobs.
-class Job {
+class Job : boost::noncopyable {
  public:
-  Job() = default;
-  Job(const Job&) = delete;
-  Job& operator=(const Job&) = delete;
   virtual ~Job() = default;
 
   virtual void work(Runner& runner) noexcept = 0;
@@ -33,8 +32,6 @@ class ThreadPool {
  public:
   /// The first runner is the caller's; each other gets a thread.
   explicit ThreadPool(std::span<Runner> runners);
-  ThreadPool(const ThreadPool&) = delete;
-  ThreadPool& operator=(const ThreadPool&) = delete;
   ~ThreadPool();
 
   void add(Job& job);

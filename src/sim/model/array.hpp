@@ -20,8 +20,6 @@ class Clock;
 
 struct Tile {
   Tile(Array& array, Coord where);
-  Tile(const Tile&) = delete;
-  Tile& operator=(const Tile&) = delete;
   ~Tile();
 
   const Coord at;

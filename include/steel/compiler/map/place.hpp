@@ -33,7 +33,6 @@ class Placer {
   }
   Placer(const Placer&) = delete;
   Placer& operator=(const Placer&) = delete;
-  constexpr ~Placer() = default;
 
   constexpr void run() {
     Vec<std::int64_t> keys(count_);

@@ -20,7 +20,6 @@ class Checker {
         at_call(turns == turns_at_call) {}
   Checker(const Checker&) = delete;
   Checker& operator=(const Checker&) = delete;
-  constexpr ~Checker() = default;
 
   Model model;
   ModelState at_rest;
