@@ -3,15 +3,7 @@
 #include "sim/model/firmware.hpp"
 #include "sim/words.hpp"
 
-#include <steel/host/timeline.hpp>
-
 namespace libsteel::sim {
-
-struct Simulator::State {
-  Setup setup;
-  std::unique_ptr<Firmware> firmware;  ///< null when the next run has to configure the array anew
-  std::optional<Timeline> timeline{};
-};
 
 void check_machine(const Machine& machine) {
   if (!(machine.clock_ghz >= 0.01 && machine.clock_ghz <= 100)) fail("the clock must be from 0.01 to 100 GHz");
@@ -21,32 +13,29 @@ void check_machine(const Machine& machine) {
     if (!(us >= 0 && us <= 1e6)) fail("a switch or a dispatch must take from 0 to 1000000 us");
 }
 
-Simulator::Simulator(Setup setup) : state_(std::make_unique<State>(State{std::move(setup), nullptr})) {
-  const Setup& kept = state_->setup;
-  if (!kept.target.valid()) fail("there is no partition {} to simulate", kept.target);
-  if (kept.options.time_limit.count() <= 0) fail("the simulator's time limit must be positive");
-  if (kept.machine) check_machine(*kept.machine);
-  state_->firmware = std::make_unique<Firmware>(kept);
+Simulator::Simulator(Setup setup) : setup_(std::move(setup)) {
+  if (!setup_.target.valid()) fail("there is no partition {} to simulate", setup_.target);
+  if (setup_.options.time_limit.count() <= 0) fail("the simulator's time limit must be positive");
+  if (setup_.machine) check_machine(*setup_.machine);
+  firmware_ = std::make_unique<Firmware>(setup_);
 }
 
 Simulator::~Simulator() = default;
 
-const Setup& Simulator::setup() const { return state_->setup; }
-
 const Timeline& Simulator::timeline() const {
-  if (!state_->timeline) fail("there is no timeline until a call has ended well on a timed device");
-  return *state_->timeline;
+  if (!timeline_) fail("there is no timeline until a call has ended well on a timed device");
+  return *timeline_;
 }
 
-void Simulator::reset() { state_->firmware.reset(); }
+void Simulator::reset() { firmware_.reset(); }
 
 void Simulator::run(const formats::InstructionStream& stream, std::span<const std::span<std::uint8_t>> buffers) {
-  if (stream.target.generation != state_->setup.target.generation)
-    fail("the instruction stream is for {}, but the array is {}", stream.target, state_->setup.target);
-  if (!state_->firmware) state_->firmware = std::make_unique<Firmware>(state_->setup);
-  state_->timeline.reset();
+  if (stream.target.generation != setup_.target.generation)
+    fail("the instruction stream is for {}, but the array is {}", stream.target, setup_.target);
+  if (!firmware_) firmware_ = std::make_unique<Firmware>(setup_);
+  timeline_.reset();
   try {
-    state_->firmware->run(stream, buffers, state_->timeline);
+    firmware_->run(stream, buffers, timeline_);
   } catch (...) {
     reset();
     throw;

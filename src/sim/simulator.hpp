@@ -2,6 +2,7 @@
 
 #include "formats/instructions.hpp"
 
+#include <steel/host/timeline.hpp>
 #include <steel/target/machine.hpp>
 #include <steel/target/tile.hpp>
 
@@ -12,10 +13,6 @@
 #include <span>
 #include <string>
 #include <vector>
-
-namespace libsteel::api {
-struct Timeline;
-}  // namespace libsteel::api
 
 /// The register-level simulator. It reads what an NPU would be given, and nothing else but stand-ins for the
 /// cores' machine code.
@@ -96,6 +93,8 @@ struct Setup {
 /// Throws `Error` on figures that no machine has.
 void check_machine(const Machine& machine);
 
+class Firmware;
+
 /// One configured partition. Its state carries over from run to run, as an NPU's does; after a run that throws, the
 /// next starts from a fresh configuration. One run at a time.
 class Simulator {
@@ -109,13 +108,14 @@ class Simulator {
   /// The next run starts from a fresh configuration.
   void reset();
 
-  [[nodiscard]] const Setup& setup() const;
+  [[nodiscard]] const Setup& setup() const { return setup_; }
   /// Of the last run. Throws `Error` unless that was timed, and ended well.
   [[nodiscard]] const Timeline& timeline() const;
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  Setup setup_;
+  std::unique_ptr<Firmware> firmware_;  ///< null when the next run has to configure the array anew
+  std::optional<Timeline> timeline_;
 };
 
 }  // namespace libsteel::sim

@@ -69,7 +69,8 @@ bool Engine::turn() {
   } else {
     move_data();
     if (array_.ready_cores.size() > 1 && stays_narrow()) {
-      run_newest_core();
+      effort_ += 1 + cores_effort / array_.ready_cores.size();
+      run_ready_core(array_.ready_cores.size() - 1);
     } else if (!array_.ready_cores.empty()) {
       run_cores();
     }
@@ -95,13 +96,10 @@ void Engine::pass(double cycles) {
 void Engine::shuffled_turn() {
   ++effort_;
   array_.burst = 1 << random(4);
-  std::vector<CoreActor*>& cores = array_.ready_cores;
+  const std::vector<CoreActor*>& cores = array_.ready_cores;
   const unsigned choice = random(array_.agenda.size() + cores.size());
   if (choice < cores.size()) {
-    CoreActor& core = *cores[choice];
-    cores.erase(cores.begin() + choice);
-    core.work(runners_[0]);
-    core.finish_time_slice();
+    run_ready_core(choice);
   } else {
     array_.agenda.bring_forward(choice - static_cast<unsigned>(cores.size()));
     array_.agenda.take().step();
@@ -160,10 +158,9 @@ bool Engine::stays_narrow() {
   return std::exchange(progress_at_look_, progress) != progress && !threads_pay();
 }
 
-void Engine::run_newest_core() {
-  effort_ += 1 + cores_effort / array_.ready_cores.size();
-  CoreActor& core = *array_.ready_cores.back();
-  array_.ready_cores.pop_back();
+void Engine::run_ready_core(std::size_t index) {
+  CoreActor& core = *array_.ready_cores[index];
+  array_.ready_cores.erase(array_.ready_cores.begin() + index);
   core.work(runners_[0]);
   core.finish_time_slice();
 }

@@ -55,7 +55,7 @@ class Engine {
   bool fill_switch_buffers();
   void move_data();
   [[nodiscard]] bool stays_narrow();
-  void run_newest_core();
+  void run_ready_core(std::size_t index);
   void run_cores();
   void run_deferred_copies();
   [[nodiscard]] bool threads_pay();

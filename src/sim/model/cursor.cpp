@@ -50,12 +50,9 @@ std::int64_t highest_address(const Shape& shape, std::int64_t words) {
   return highest;
 }
 
-void move(Byte* flat, const Byte* memory, std::size_t bytes, std::false_type /*into_memory*/) {
-  copy_bytes(flat, memory, bytes);
-}
-void move(const Byte* flat, Byte* memory, std::size_t bytes, std::true_type /*into_memory*/) {
-  copy_bytes(memory, flat, bytes);
-}
+/// Out of memory, or into it if `flat` is const.
+void move(Byte* flat, Byte* memory, std::size_t bytes) { copy_bytes(flat, memory, bytes); }
+void move(const Byte* flat, Byte* memory, std::size_t bytes) { copy_bytes(memory, flat, bytes); }
 
 /// In pieces that the compiler makes vector moves of, although the two sides may overlap.
 template <std::size_t Bytes, class Flat>
@@ -131,7 +128,7 @@ void Cursor::exchange_runs(Flat* flat, std::uint32_t runs) {
       if constexpr (RunBytes != 0) {
         move_fixed<RunBytes>(flat, at);
       } else {
-        move(flat, at, bytes, std::is_const<Flat>{});
+        move(flat, at, bytes);
       }
     }
     return at;
@@ -185,7 +182,7 @@ void Cursor::exchange(Flat* flat, std::uint32_t words) {
           exchange_runs<0>(flat, runs);
       }
     } else {
-      move(flat, take(done), bytes_of(done), std::is_const<Flat>{});
+      move(flat, take(done), bytes_of(done));
     }
     flat += bytes_of(done);
     words -= done;
