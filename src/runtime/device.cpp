@@ -1,15 +1,14 @@
 #include "backend/binaries.hpp"
+#include "base/disk.hpp"
 #include "runtime/design_state.hpp"
 #include "runtime/layout.hpp"
 #include "runtime/signature.hpp"
 #include "runtime/xrt/npu.hpp"
 
-#include <steel/base/throw.hpp>
 #include <steel/host/device.hpp>
 #include <steel/host/files.hpp>
 
 #include <cstdio>
-#include <cstdlib>
 #include <filesystem>
 #include <mutex>
 
@@ -38,13 +37,13 @@ ir::Design& design_for(const Engine& engine, std::vector<ir::Design>& designs) {
   }
   base::Text compiled_for;
   for (const ir::Design& design : designs) compiled_for << (compiled_for.empty() ? "" : " and ") << design.target;
-  base::throw_error("the image was compiled for ", compiled_for, ", but the device is ", engine.targets().front());
+  fail("the image was compiled for {}, but the device is {}", compiled_for, engine.targets().front());
 }
 
 /// A folder in `STEEL_SAVE` gets each image of the process, and a file the last.
 void save_if_asked(Bytes image) {
-  const char* place = std::getenv("STEEL_SAVE");
-  if (place == nullptr || *place == 0) return;
+  const std::string_view place = setting("STEEL_SAVE");
+  if (place.empty()) return;
   static std::atomic<int> saved = 0;
   std::filesystem::path file = place;
   if (std::error_code ignored; std::filesystem::is_directory(file, ignored)) file /= std::to_string(++saved) + ".steel";
@@ -55,16 +54,14 @@ void save_if_asked(Bytes image) {
 
 Device Device::open() {
   constexpr Target either[] = {npu2, npu1};
-  const char* setting = std::getenv("STEEL_DEVICE");
-  const std::string_view choice = setting != nullptr ? setting : "";
+  const std::string_view choice = setting("STEEL_DEVICE");
   if (choice == "npu") return npu();
   if (choice == "simulator") return Device{host::make_simulator(either, {})};
   if (choice == "simulator:npu1") return simulator(npu1);
   if (choice == "simulator:npu2") return simulator(npu2);
   if (choice == "compare") return Device{host::make_comparison(npu().engine_)};
   if (!choice.empty())
-    base::throw_error("STEEL_DEVICE is '", choice,
-                      "', but must be npu, simulator, simulator:npu1, simulator:npu2 or compare");
+    fail("STEEL_DEVICE is '{}', but must be npu, simulator, simulator:npu1, simulator:npu2 or compare", choice);
   try {
     return npu();
   } catch (const Error& reason) {
@@ -78,13 +75,13 @@ Device Device::open() {
 Device Device::npu() { return Device{npu::open()}; }
 
 Device Device::simulator(Target target, const SimulatorOptions& options) {
-  if (!target.valid()) base::throw_error("there is no target ", target, " to simulate");
-  if (options.threads < 0) base::throw_error("the simulator cannot run on ", options.threads, " threads");
+  if (!target.valid()) fail("there is no target {} to simulate", target);
+  if (options.threads < 0) fail("the simulator cannot run on {} threads", options.threads);
   return Device{host::make_simulator({&target, 1}, options)};
 }
 
 Device Device::timed(Target target, const Machine& machine) {
-  if (!target.valid()) base::throw_error("there is no target ", target, " to simulate");
+  if (!target.valid()) fail("there is no target {} to simulate", target);
   return Device{host::make_simulator({&target, 1}, {}, machine)};
 }
 
@@ -115,15 +112,15 @@ void Device::copy(const host::Argument& from, const host::Argument& to) const {
 void Device::wait() const { engine_.as<Engine>().started.catch_up(); }
 
 host::Storage Device::allocate(const host::Shape& shape, int element_bytes) const {
-  if (shape.rank == 0) base::throw_error("a tensor needs at least one extent");
+  if (shape.rank == 0) fail("a tensor needs at least one extent");
   const std::size_t bytes = host::checked_count(shape, element_bytes) * element_bytes;
   auto* memory = new TensorMemory(engine_, engine_.as<Engine>().allocate(bytes));
   return {host::Handle{memory}, memory->allocation->bytes.data(), shape};
 }
 
 host::Storage Device::freeze(const host::Argument& values, ir::Element element) const {
-  if (values.shape.rank == 0) base::throw_error("a tensor of ", element, " is needed, not a number");
-  if (values.element != element) base::throw_error("a tensor of ", element, " is needed, not one of ", values.element);
+  if (values.shape.rank == 0) fail("a tensor of {} is needed, not a number", element);
+  if (values.element != element) fail("a tensor of {} is needed, not one of {}", element, values.element);
   host::Storage storage = allocate(values.shape, element.bytes);
   host::pack(values, static_cast<std::uint8_t*>(storage.data));
   engine_.as<Engine>().meter.count_copy(host::bytes_of(values));

@@ -47,6 +47,12 @@ struct InstructionBuffer : boost::noncopyable {
   virtual ~InstructionBuffer() = default;
 };
 
+/// That of a context which needs the stream as it is.
+struct PlainInstructions final : InstructionBuffer {
+  explicit PlainInstructions(formats::InstructionStream given) : stream(std::move(given)) {}
+  formats::InstructionStream stream;
+};
+
 /// A call, as an engine sees it. The engine reaches each buffer, and `accesses` says which way each goes.
 struct Run {
   std::shared_ptr<const InstructionBuffer> instruction_buffer;
@@ -58,7 +64,9 @@ struct Run {
 struct Context : boost::noncopyable {
   virtual ~Context() = default;
 
-  [[nodiscard]] virtual std::unique_ptr<InstructionBuffer> prepare(formats::InstructionStream stream) const = 0;
+  [[nodiscard]] virtual std::unique_ptr<InstructionBuffer> prepare(formats::InstructionStream stream) const {
+    return std::make_unique<PlainInstructions>(std::move(stream));
+  }
   /// Runs each in turn, and returns when the host can read the results. After it throws, the next run starts from a
   /// fresh configuration.
   virtual void run(std::span<const Run> runs) = 0;

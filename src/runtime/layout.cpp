@@ -57,13 +57,6 @@ void for_each_plane(const Argument& tensor, const auto& visit) {
     visit(plane_of(tensor, number));
 }
 
-/// The plane like `plane` at `packed`, which then moves past it.
-Plane next_packed(std::uint8_t*& packed, const Plane& plane, int bytes) {
-  const Plane next{packed, plane.rows, plane.columns, plane.columns * bytes, bytes};
-  packed += next.rows * next.row_stride;
-  return next;
-}
-
 /// Which bytes of `range` belong to an element.
 std::vector<bool> footprint(const Argument& tensor, Range range) {
   std::vector<bool> used(range.end - range.begin);
@@ -152,15 +145,10 @@ bool repeats_elements(const Argument& tensor) {
   return std::count(used.begin(), used.end(), true) < tensor.shape.count() * tensor.element.bytes;
 }
 
-void pack(const Argument& tensor, std::uint8_t* packed) {
-  const int bytes = tensor.element.bytes;
-  for_each_plane(tensor, [&](const Plane& plane) { copy_plane(plane, next_packed(packed, plane, bytes), bytes); });
-}
-
-void unpack(const std::uint8_t* packed, const Argument& tensor) {
-  const int bytes = tensor.element.bytes;
-  auto* next = const_cast<std::uint8_t*>(packed);
-  for_each_plane(tensor, [&](const Plane& plane) { copy_plane(next_packed(next, plane, bytes), plane, bytes); });
+Argument packed_at(const void* data, ir::Element element, const Shape& shape) {
+  Argument tensor = row_major(static_cast<std::uint8_t*>(const_cast<void*>(data)), shape);
+  tensor.element = element;
+  return tensor;
 }
 
 }  // namespace libsteel::api::host

@@ -16,7 +16,14 @@ bool may_overlap(const Argument& a, const Argument& b);
 /// Of the elements alone, without any gaps.
 inline std::int64_t bytes_of(const Argument& tensor) { return tensor.shape.count() * tensor.element.bytes; }
 
-void pack(const Argument& tensor, std::uint8_t* packed);
-void unpack(const std::uint8_t* packed, const Argument& tensor);
+/// The row-major tensor that starts at `data`.
+Argument packed_at(const void* data, ir::Element element, const Shape& shape);
+
+inline void pack(const Argument& tensor, std::uint8_t* to) {
+  copy(tensor, packed_at(to, tensor.element, tensor.shape));
+}
+inline void unpack(std::uint8_t* from, const Argument& tensor) {
+  copy(packed_at(from, tensor.element, tensor.shape), tensor);
+}
 
 }  // namespace libsteel::api::host

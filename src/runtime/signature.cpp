@@ -2,6 +2,8 @@
 
 #include "base/messages.hpp"
 
+#include <steel/ir/evaluate.hpp>
+
 #include <algorithm>
 #include <bit>
 #include <cstring>
@@ -35,38 +37,14 @@ base::Text spelled(const ir::Argument& declared) {
   return text;
 }
 
-template <class T>
-T read_as(const Argument& number) {
-  T value;
-  std::memcpy(&value, number.data, sizeof value);
-  return value;
-}
-
 /// Calls `use` with the number, in a C++ type that holds it exactly.
 std::int64_t with_value(const Argument& number, const auto& use) {
-  using enum ir::Scalar;
-  switch (number.element.scalar) {
-    case f32:
-      return use(read_as<float>(number));
-    case bf16:
-      return use(std::bit_cast<float>(std::uint32_t{read_as<std::uint16_t>(number)} << 16));
-    case i8:
-      return use(std::int64_t{read_as<std::int8_t>(number)});
-    case i16:
-      return use(std::int64_t{read_as<std::int16_t>(number)});
-    case u16:
-      return use(std::int64_t{read_as<std::uint16_t>(number)});
-    case i32:
-      return use(std::int64_t{read_as<std::int32_t>(number)});
-    case u32:
-      return use(std::int64_t{read_as<std::uint32_t>(number)});
-    case i64:
-      return use(read_as<std::int64_t>(number));
-    case u64:
-      return use(read_as<std::uint64_t>(number));
-    default:
-      return use(std::int64_t{read_as<std::uint8_t>(number)});
-  }
+  const ir::Scalar type = number.element.scalar;
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, number.data, ir::traits(type).bytes);
+  if (ir::traits(type).is_float)
+    return use(std::bit_cast<float>(static_cast<std::uint32_t>(type == ir::Scalar::bf16 ? bits << 16 : bits)));
+  return ir::traits(type).is_signed ? use(ir::wrap(type, static_cast<std::int64_t>(bits))) : use(bits);
 }
 
 std::int64_t match_number(const Position& at, ir::Element declared, const Argument& given) {

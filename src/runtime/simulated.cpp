@@ -106,13 +106,9 @@ class SimulatedContext final : public Context {
     return has_timeline() ? simulator_.timeline() : Context::timeline();
   }
 
-  [[nodiscard]] std::unique_ptr<InstructionBuffer> prepare(formats::InstructionStream stream) const override {
-    return std::make_unique<SimulatedScript>(std::move(stream));
-  }
-
   void run(std::span<const Run> runs) override {
     for (const Run& each : runs) {
-      const formats::InstructionStream& stream = static_cast<const SimulatedScript&>(*each.instruction_buffer).stream;
+      const formats::InstructionStream& stream = static_cast<const PlainInstructions&>(*each.instruction_buffer).stream;
       if (checking_) {
         sim::run_and_rerun(simulator_, stream, each.buffers, seed_++);
       } else {
@@ -122,12 +118,6 @@ class SimulatedContext final : public Context {
   }
 
  private:
-  struct SimulatedScript final : InstructionBuffer {
-    explicit SimulatedScript(formats::InstructionStream given) : stream(std::move(given)) {}
-
-    formats::InstructionStream stream;
-  };
-
   sim::Simulator simulator_;
   bool checking_, carries_state_;
   unsigned seed_;

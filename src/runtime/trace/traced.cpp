@@ -4,22 +4,15 @@
 #include <optional>
 #include <vector>
 
-#include <steel/base/throw.hpp>
-
 namespace libsteel::api {
 namespace {
 
 using host::Allocation;
 using host::Context;
 using host::Engine;
-using host::InstructionBuffer;
 using host::Run;
 
 constexpr std::int64_t least_bytes = 4096, most_bytes = 1 << 28;
-
-struct Instructions final : InstructionBuffer {
-  formats::InstructionStream stream;
-};
 
 class TracedContext final : public Context {
  public:
@@ -30,12 +23,6 @@ class TracedContext final : public Context {
         fresh_(configure()),
         carries_state_(fresh_->carries_state()) {}
 
-  [[nodiscard]] std::unique_ptr<InstructionBuffer> prepare(formats::InstructionStream stream) const override {
-    auto instruction_buffer = std::make_unique<Instructions>();
-    instruction_buffer->stream = std::move(stream);
-    return instruction_buffer;
-  }
-
   void run(std::span<const Run> runs) override {
     for (const Run& each : runs) trace(each);
   }
@@ -45,7 +32,7 @@ class TracedContext final : public Context {
 
   [[nodiscard]] bool has_timeline() const override { return true; }
   [[nodiscard]] const Timeline& timeline() const override {
-    if (!timeline_) base::throw_error("there is no timeline until a call has ended well on a traced device");
+    if (!timeline_) fail("there is no timeline until a call has ended well on a traced device");
     return *timeline_;
   }
 
@@ -58,7 +45,7 @@ class TracedContext final : public Context {
   void trace(const Run& call) {
     timeline_.reset();
     if (carries_state_ && !fresh_)
-      base::throw_error(
+      fail(
           "the design carries state from call to call, which a traced device cannot keep; load it again for each call");
     const std::unique_ptr<Allocation> packets = engine_.allocate(static_cast<std::size_t>(options_.bytes));
     const std::unique_ptr<Context> array = fresh_ ? std::move(fresh_) : configure();
@@ -66,9 +53,9 @@ class TracedContext final : public Context {
     std::vector accesses(call.accesses.begin(), call.accesses.end());
     buffers.push_back(packets->bytes);
     accesses.push_back(ir::Access::in_out);
-    const Run traced{array->prepare(probe_.around(static_cast<const Instructions&>(*call.instruction_buffer).stream,
-                                                  static_cast<int>(call.buffers.size()), packets->bytes.size())),
-                     buffers, accesses};
+    const auto& stream = static_cast<const host::PlainInstructions&>(*call.instruction_buffer).stream;
+    const int buffer = static_cast<int>(call.buffers.size());
+    const Run traced{array->prepare(probe_.around(stream, buffer, packets->bytes.size())), buffers, accesses};
     array->run({&traced, 1});
     const double clock = typical_machine(probe_.design.target.generation).clock_ghz;
     timeline_ =
@@ -100,9 +87,9 @@ class TracedEngine final : public host::Wrapper {
 
 Device Device::traced(const TraceOptions& options) const {
   if (options.bytes < least_bytes || options.bytes > most_bytes)
-    base::throw_error("a trace takes from ", least_bytes, " to ", most_bytes, " bytes, not ", options.bytes);
+    fail("a trace takes from {} to {} bytes, not {}", least_bytes, most_bytes, options.bytes);
   if (options.clock_ghz != 0 && !(options.clock_ghz >= 0.01 && options.clock_ghz <= 100))
-    base::throw_error("the clock must be from 0.01 to 100 GHz");
+    fail("the clock must be from 0.01 to 100 GHz");
   return Device{host::Handle{new TracedEngine(engine_, options)}};
 }
 

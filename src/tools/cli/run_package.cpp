@@ -1,6 +1,7 @@
 #include "tools/cli/run_package.hpp"
 
 #include "backend/binaries.hpp"
+#include "runtime/layout.hpp"
 #include "runtime/signature.hpp"
 #include "tools/cli/choices.hpp"
 #include "tools/cli/listing.hpp"
@@ -20,9 +21,7 @@ host::Argument tensor_in(std::string& buffer, std::size_t index, ir::Element ele
                                                : host::Shape(buffer.size() / element.bytes);
   if (std::cmp_not_equal(host::checked_count(shape, element.bytes) * element.bytes, buffer.size()))
     fail<UsageError>("buffer {} has {} bytes, which are not {} of {}", index, buffer.size(), shape, element);
-  host::Argument argument = host::row_major(reinterpret_cast<std::uint8_t*>(buffer.data()), shape);
-  argument.element = element;
-  return argument;
+  return host::packed_at(buffer.data(), element, shape);
 }
 
 host::Argument number_in(const std::int64_t& word, ir::Element declared) {
