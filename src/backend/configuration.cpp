@@ -168,11 +168,7 @@ formats::Xclbin make_xclbin(const ir::Design& design) {
   formats::Xclbin xclbin;
   xclbin.columns = design.target.columns;
   xclbin.start_columns = start_columns(design.target);
-  for (const ir::Sequence& sequence : design.sequences) {
-    int tensors = 0;
-    for (const ir::Argument& argument : sequence.arguments) tensors += argument.access == ir::Access::scalar ? 0 : 1;
-    xclbin.buffers = std::max(xclbin.buffers, tensors);
-  }
+  for (const ir::Sequence& sequence : design.sequences) xclbin.buffers = std::max(xclbin.buffers, sequence.tensors());
   xclbin.configuration = make_configuration(design);
   return xclbin;
 }

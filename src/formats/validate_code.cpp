@@ -128,12 +128,9 @@ const char* find_inconsistency(const ir::Design& design, const ir::CoreConfig& c
 }
 
 const char* find_inconsistency(const ir::Design& design, const ir::Sequence& sequence) {
-  int tensors = 0;
   for (const ir::Argument& argument : sequence.arguments) {
     const bool scalar = argument.access == ir::Access::scalar;
-    tensors += scalar ? 0 : 1;
     if (argument.access > ir::Access::scalar || !sound(argument.element) || argument.shape.empty() ||
-        tensors > hw::max_host_buffers ||
         (scalar && (argument.shape != ir::Vec<std::int64_t>{ir::dynamic_extent} ||
                     argument.element.scalar == ir::Scalar::record)) ||
         std::ranges::any_of(argument.shape, [](std::int64_t extent) {
@@ -141,6 +138,7 @@ const char* find_inconsistency(const ir::Design& design, const ir::Sequence& seq
         }))
       return "an argument is out of range";
   }
+  if (sequence.tensors() > hw::max_host_buffers) return "an argument is out of range";
   return check_code(sequence.code, [&](const ir::Op& op) {
     const bool of_argument = sequence.arguments.has(op.slot);
     switch (op.code) {

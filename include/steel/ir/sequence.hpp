@@ -31,6 +31,14 @@ struct Sequence {
   Code code;
   Vec<Text> messages;  ///< of `require`
   Vec<Metadata> metadata = {};
+
+  /// For an argument that is a tensor, this is the number of its host buffer.
+  [[nodiscard]] constexpr int tensors_before(int argument) const {
+    int count = 0;
+    for (int i = 0; i < argument; ++i) count += arguments[i].access != Access::scalar ? 1 : 0;
+    return count;
+  }
+  [[nodiscard]] constexpr int tensors() const { return tensors_before(arguments.size()); }
 };
 
 /// The extents of each argument of one call. A scalar has its value instead; a float, its bits.

@@ -5,7 +5,6 @@
 
 #include <steel/compiler/verify/check_call.hpp>
 
-#include <algorithm>
 #include <optional>
 #include <set>
 
@@ -21,13 +20,10 @@ std::uint64_t read_from_snapshots(const ir::Sequence& sequence, const ir::Shapes
   std::uint64_t snapshots = 0;
   for (const int fill : std::set(fills.begin(), fills.end())) {
     passes::Transfer& transfer = call.transfers[fill];
-    const ir::Argument* const argument = &sequence.arguments[transfer.argument];
-    std::int64_t bytes = argument->element.bytes;
+    std::int64_t bytes = sequence.arguments[transfer.argument].element.bytes;
     for (const std::int64_t extent : shapes[transfer.argument]) bytes *= extent;
     transfer.words.offset += snapshot_offset(bytes) / hw::word_bytes;
-    snapshots |= std::uint64_t{1} << std::count_if(
-                     sequence.arguments.begin(), argument,
-                     [](const ir::Argument& earlier) { return earlier.access != ir::Access::scalar; });
+    snapshots |= std::uint64_t{1} << sequence.tensors_before(transfer.argument);
   }
   return snapshots;
 }

@@ -120,11 +120,8 @@ class Scheduler {
 
   constexpr bool lower(const Vec<Transfer>& transfers) {
     tasks_.reserve(transfers.size());
-    Vec<int> buffers;
-    for (int tensors = 0; const ir::Argument& argument : sequence_.arguments)
-      buffers.push(argument.access == ir::Access::scalar ? -1 : tensors++);
     for (const Transfer& transfer : transfers) {
-      const int port = design_.host_ends[transfer.end].port;
+      const int port = design_.host_ends[transfer.end].port, buffer = sequence_.tensors_before(transfer.argument);
       const ir::HostPort& at = design_.host_ports[port];
       const int first_bd = (2 * static_cast<int>(at.direction) + at.number) * hw::queue_depth;  // four of its own
       const Lowering lowering{transfer.words, hw::TileKind::shim};
@@ -135,8 +132,8 @@ class Scheduler {
       lowering.for_each([&](Task&& task) {
         const std::int64_t start = queue.empty() ? 0 : tasks_[queue.back()].stop;
         const std::int64_t stop = start + task.words.count() * task.repeats;
-        queue.push(tasks_.push({{ir::Step::Kind::start, port, first_bd + queue.size() % hw::queue_depth,
-                                 buffers[transfer.argument], std::move(task.words), task.iteration, task.repeats},
+        queue.push(tasks_.push({{ir::Step::Kind::start, port, first_bd + queue.size() % hw::queue_depth, buffer,
+                                 std::move(task.words), task.iteration, task.repeats},
                                 port,
                                 transfer.issued,
                                 transfer.due,

@@ -135,8 +135,7 @@ Probe::Probe(ir::Design untraced) : design(std::move(untraced)) {
     if (router.route(core.tile)) cores.push_back(core.tile);
   if (cores.empty()) fail("the design leaves no route from a worker to a shim's free channel, and a trace needs one");
   for (ir::Sequence& sequence : design.sequences) {
-    const auto is_tensor = [](const ir::Argument& argument) { return argument.access != ir::Access::scalar; };
-    if (std::ranges::count_if(sequence.arguments, is_tensor) == hw::max_host_buffers)
+    if (sequence.tensors() == hw::max_host_buffers)
       fail("the design takes {} tensors, which leaves no buffer for a trace", hw::max_host_buffers);
     sequence.arguments.push({ir::Access::out, {}, {}});
   }

@@ -57,23 +57,21 @@ std::optional<Timeline> run_package(const std::string& path, const Arguments& op
   const ir::Design& design = *std::ranges::find(contents.designs, loaded.target(), &ir::Design::target);
   const ir::Sequence& sequence = design.sequences[choose_sequence(design, options.at("--sequence"))];
 
-  const auto numbers = std::ranges::count(sequence.arguments, ir::Access::scalar, &ir::Argument::access);
-  if (std::ssize(buffers) != sequence.arguments.size() - numbers)
-    fail<UsageError>("the design takes {}, not {}", base::counted(sequence.arguments.size() - numbers, "buffer"),
-                     buffers.size());
-  const bool shaped = numbers > 0 || !options.at("--extents").empty();
+  if (std::ssize(buffers) != sequence.tensors())
+    fail<UsageError>("the design takes {}, not {}", base::counted(sequence.tensors(), "buffer"), buffers.size());
+
+  const bool shaped = sequence.tensors() < sequence.arguments.size() || !options.at("--extents").empty();
   const ir::Shapes shapes = shaped ? fill_shapes(sequence, options.at("--extents")) : ir::Shapes();
 
   std::vector<host::Argument> arguments;
-  std::size_t next = 0;
   for (int index = 0; index < sequence.arguments.size(); ++index) {
     const ir::Argument& declared = sequence.arguments[index];
     if (declared.access == ir::Access::scalar) {
       arguments.push_back(number_in(shapes[index][0], declared.element));
     } else {
+      const int next = sequence.tensors_before(index);
       check_role(next, buffers[next], declared.access != ir::Access::out, declared.access != ir::Access::in);
       arguments.push_back(tensor_in(buffers[next].content, next, declared.element, shaped ? &shapes[index] : nullptr));
-      ++next;
     }
   }
   loaded[sequence.name.view()].call_with(arguments);

@@ -242,9 +242,7 @@ class GraphCheck {
   }
 
   constexpr void check_arguments(const ir::Sequence& sequence) {
-    int tensors = 0;
-    for (const ir::Argument& argument : sequence.arguments) tensors += argument.access != ir::Access::scalar ? 1 : 0;
-    if (tensors > hw::max_host_buffers)
+    if (const int tensors = sequence.tensors(); tensors > hw::max_host_buffers)
       failure_("the runtime '", sequence.name, "' has ", tensors, " tensors; the limit is ", hw::max_host_buffers,
                ", so pack several into one");
   }

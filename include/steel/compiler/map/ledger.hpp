@@ -10,15 +10,6 @@ namespace libsteel::passes {
 
 constexpr std::int64_t aligned(std::int64_t bytes) { return base::round_up(bytes, hw::buffer_alignment); }
 
-/// Resources in one tile.
-struct Need {
-  std::int64_t bytes = 0;
-  int locks = 0;
-  int descriptors = 0;
-  int inputs = 0;   ///< S2MM channels
-  int outputs = 0;  ///< MM2S channels
-};
-
 /// The two locks of a ring of objects.
 struct RingLocks {
   int space = -1;

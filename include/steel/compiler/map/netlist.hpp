@@ -9,11 +9,13 @@
 /// A design as the placer sees it: things that need a tile, and the nets between them.
 namespace libsteel::passes {
 
-/// What a tile is asked to hold.
-struct Demand {
-  int channels[2] = {};  ///< by direction
-  int descriptors = 0;
+/// Resources in one tile.
+struct Need {
   std::int64_t bytes = 0;
+  int locks = 0;
+  int descriptors = 0;
+  int inputs = 0;   ///< S2MM channels
+  int outputs = 0;  ///< MM2S channels
 };
 
 struct Node {
@@ -21,7 +23,7 @@ struct Node {
   Coord tile = ir::unpinned;
   bool pinned = false;
   bool is_worker = false;
-  Demand demand = {};
+  Need demand = {};
   Vec<int> nets = {};
   /// Above 0 if its tile is too small for it, and more each time allocation fails here. The placer then keeps its
   /// peers close, and the tiles beside it free.
@@ -64,20 +66,20 @@ constexpr int pool_depth(const ir::Graph& graph, const ir::Link& link) {
 
 /// Whether a worker's own tile is too small for it, however its neighbours are placed.
 constexpr bool must_borrow(const ir::Graph& graph, const ir::Worker& worker) {
-  Demand own;
+  Need own;
   for (const ir::SlotUse use : worker.slots) {
     if (use.kind == ir::SlotKind::buffer) own.bytes += graph.buffers[use.index].bytes();
     if (use.kind != ir::SlotKind::end || graph.ends[use.index].stream_port ||
         shareable(graph, graph.fifo_of(use.index)))
       continue;
     const int depth = graph.depth_of(use.index);
-    ++own.channels[graph.ends[use.index].produces ? 1 : 0];
+    ++(graph.ends[use.index].produces ? own.outputs : own.inputs);
     own.descriptors += depth;
     own.bytes += depth * graph.stored_bytes(use.index);
   }
   const hw::Resources& has = hw::resources(hw::TileKind::compute);
   return own.bytes >= has.memory_bytes || own.descriptors > has.descriptors ||
-         base::larger(own.channels[0], own.channels[1]) > has.channels;
+         base::larger(own.inputs, own.outputs) > has.channels;
 }
 
 /// Nodes are the workers, then the links, then the host's ends.
@@ -113,8 +115,8 @@ struct Netlist {
       }
     }
     for (const ir::UserChannel& channel : graph.channels) {
-      Demand demand{.descriptors = channel.chain.size()};
-      demand.channels[static_cast<int>(channel.direction)] = 1;
+      Need demand{.descriptors = channel.chain.size()};
+      ++(channel.direction == hw::Direction::mm2s ? demand.outputs : demand.inputs);
       fixtures.push({.tile = channel.tile, .demand = demand});
     }
     for (const ir::Buffer& buffer : graph.buffers)
@@ -130,7 +132,7 @@ struct Netlist {
                 pin,
                 pin != ir::unpinned,
                 false,
-                {{}, 2 * depth * link.parts.size(), depth * pool_bytes(graph, link)}});
+                {depth * pool_bytes(graph, link), 0, 2 * depth * link.parts.size()}});
   }
 
   constexpr void add_end(const ir::Graph& graph, int index) {
@@ -142,7 +144,7 @@ struct Netlist {
       node = nodes.push({hw::TileKind::shim, pin, pin != ir::unpinned});
     }
     if (end.owner == ir::Owner::host || end.owner == ir::Owner::link)
-      ++nodes[node].demand.channels[end.produces ? 1 : 0];
+      ++(end.produces ? nodes[node].demand.outputs : nodes[node].demand.inputs);
   }
 
   constexpr void add_fifo(const ir::Graph& graph, const ir::Fifo& fifo) {

@@ -37,8 +37,8 @@ class Placer {
   constexpr void run() {
     Vec<std::int64_t> keys(count_);
     for (int node = 0; node < count_; ++node) {
-      const Demand& demand = nodes_[node].demand;
-      keys[node] = nodes_[node].kind == hw::TileKind::shim ? 0 : demand.channels[0] + demand.channels[1];
+      const Need& demand = nodes_[node].demand;
+      keys[node] = nodes_[node].kind == hw::TileKind::shim ? 0 : demand.inputs + demand.outputs;
     }
     for (const Vec<int> order = base::descending(keys); const int node : order)
       if (!nodes_[node].pinned) (nodes_[node].is_worker ? workers_ : others_).push(node);
@@ -112,7 +112,7 @@ class Placer {
     int best = 0, lowest = INT32_MAX;
     for (int col = 0; col < columns_; ++col) {
       const int tile_index = col * column_stride + row,
-                near = 16 * cost[col] + loads_[tile_index].channels[0] + loads_[tile_index].channels[1];
+                near = 16 * cost[col] + loads_[tile_index].inputs + loads_[tile_index].outputs;
       if (near >= lowest) continue;
       const int before = penalty_at(tile_index);
       move(node, tile_index);
@@ -165,10 +165,10 @@ class Placer {
     return false;
   }
 
-  constexpr void load(const Demand& demand, int tile_index, int sign) {
-    Demand& held = loads_[tile_index];
-    held.channels[0] += sign * demand.channels[0];
-    held.channels[1] += sign * demand.channels[1];
+  constexpr void load(const Need& demand, int tile_index, int sign) {
+    Need& held = loads_[tile_index];
+    held.inputs += sign * demand.inputs;
+    held.outputs += sign * demand.outputs;
     held.descriptors += sign * demand.descriptors;
     held.bytes += sign * demand.bytes;
   }
@@ -188,13 +188,13 @@ class Placer {
   }
 
   [[nodiscard]] constexpr int penalty_at(int tile_index) const {
-    const Demand& held = loads_[tile_index];
-    const int row = tile_index % column_stride, used = held.channels[0] + held.channels[1];
+    const Need& held = loads_[tile_index];
+    const int row = tile_index % column_stride, used = held.inputs + held.outputs;
     if (row > 1) return worker_at_[tile_index] >= 0 ? 4 * used : 0;
     const hw::Resources& has = hw::tile_resources[row];
     int excess = 0;
-    if (held.channels[0] > has.channels) excess += penalty * (held.channels[0] - has.channels);
-    if (held.channels[1] > has.channels) excess += penalty * (held.channels[1] - has.channels);
+    if (held.inputs > has.channels) excess += penalty * (held.inputs - has.channels);
+    if (held.outputs > has.channels) excess += penalty * (held.outputs - has.channels);
     if (row == 0) return excess;
     if (held.descriptors > has.descriptors) excess += penalty / 4 * (held.descriptors - has.descriptors);
     if (held.bytes > has.memory_bytes)
@@ -284,7 +284,7 @@ class Placer {
   int* tile_index_;
   Vec<int> workers_, others_;  ///< those that may move
   Vec<int> crowded_;
-  Demand loads_[tile_indices];
+  Need loads_[tile_indices];
   int pressure_at_[tile_indices] = {};
   int worker_at_[tile_indices] = {};  ///< a node, or -1
 };
