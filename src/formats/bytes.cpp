@@ -1,4 +1,5 @@
 #include "formats/bytes.hpp"
+#include "base/disk.hpp"
 
 namespace libsteel::formats {
 
@@ -46,9 +47,7 @@ Record& Record::put(std::size_t at, std::span<const std::uint8_t> data) {
   return *this;
 }
 
-Record& Record::put(std::size_t at, std::string_view text) {
-  return put(at, {reinterpret_cast<const std::uint8_t*>(text.data()), text.size()});
-}
+Record& Record::put(std::size_t at, std::string_view text) { return put(at, as_bytes(text)); }
 
 void Record::append_words(std::span<const std::uint32_t> words) {
   put(bytes.size(), {reinterpret_cast<const std::uint8_t*>(words.data()), words.size_bytes()});

@@ -46,6 +46,11 @@ class View {
   const char* name_;
 };
 
+template <class T>
+std::span<const std::uint8_t> bytes_of(const T& object) {
+  return {reinterpret_cast<const std::uint8_t*>(&object), sizeof object};
+}
+
 /// The complement of the sum of the words.
 std::uint32_t header_checksum(std::span<const std::uint8_t> header);
 
@@ -60,7 +65,7 @@ struct Record {
   Record& put(std::size_t at, std::string_view text);
   template <std::unsigned_integral T>
   Record& set(std::size_t at, std::uint64_t value) {
-    return put(at, {reinterpret_cast<const std::uint8_t*>(&value), sizeof(T)});
+    return put(at, bytes_of(static_cast<T>(value)));
   }
   Record& word(std::size_t at, std::uint64_t value) { return set<std::uint32_t>(at, value); }
 

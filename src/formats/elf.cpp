@@ -1,5 +1,6 @@
 #include "formats/elf.hpp"
 
+#include "base/disk.hpp"
 #include "formats/bytes.hpp"
 
 #include <elf.h>
@@ -27,11 +28,6 @@ struct Wide {
   using Relocation = Elf64_Rela;
   static constexpr int symbol_shift = 32;
 };
-
-template <class T>
-std::span<const std::uint8_t> bytes_of(const T& record) {
-  return {reinterpret_cast<const std::uint8_t*>(&record), sizeof record};
-}
 
 template <class Class>
 class Reader {
@@ -115,8 +111,7 @@ class Reader {
   }
 
   std::string_view name(std::size_t section, std::size_t at) {
-    const std::span<const std::uint8_t> bytes = content(sections_[checked(section)]);
-    const std::string_view names(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+    const std::string_view names = as_text(content(sections_[checked(section)]));
     const std::size_t end = names.find('\0', at);
     if (end == std::string_view::npos)
       fail("{} is corrupt: the name at {} in section {} has no end", file, at, section);
@@ -181,9 +176,7 @@ const Elf::Symbol* Elf::definition(std::string_view name) const {
   return nullptr;
 }
 
-bool looks_like_elf(std::span<const std::uint8_t> bytes) {
-  return bytes.size() >= SELFMAG && std::memcmp(bytes.data(), ELFMAG, SELFMAG) == 0;
-}
+bool looks_like_elf(std::span<const std::uint8_t> bytes) { return as_text(bytes).starts_with(ELFMAG); }
 
 Elf read_elf(std::span<const std::uint8_t> bytes) {
   return is_wide(bytes) ? Reader<Wide>(bytes).read() : Reader<Narrow>(bytes).read();

@@ -54,11 +54,7 @@ std::vector<Site> take_sites(std::vector<Instruction>& instructions) {
   return sites;
 }
 
-std::size_t append(Record& out, const auto& record) {
-  const std::size_t at = out.bytes.size();
-  out.put(at, {reinterpret_cast<const std::uint8_t*>(&record), sizeof record});
-  return at;
-}
+void append(Record& out, const auto& record) { out.put(out.bytes.size(), bytes_of(record)); }
 
 Elf32_Word append_name(Record& out, std::string_view name) {
   const std::size_t at = std::max<std::size_t>(out.bytes.size(), 1);

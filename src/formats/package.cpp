@@ -1,5 +1,6 @@
 #include "formats/package.hpp"
 
+#include "base/disk.hpp"
 #include "formats/bytes.hpp"
 
 #include <xxhash.h>
@@ -23,8 +24,7 @@ std::uint64_t checksum(std::span<const std::uint8_t> package) {
 }
 
 Part decode(const View& head, const View& content) {
-  const std::span<const std::uint8_t> field = head.part(part::cpu, part::bytes - part::cpu, "a name").bytes();
-  const std::string_view cpu(reinterpret_cast<const char*>(field.data()), field.size());
+  const std::string_view cpu = as_text(head.part(part::cpu, part::bytes - part::cpu, "a name").bytes());
   return {static_cast<PartKind>(head.word(part::kind)),
           content.bytes(),
           head.word(part::design),
@@ -35,9 +35,7 @@ Part decode(const View& head, const View& content) {
 
 }  // namespace
 
-bool looks_like_package(std::span<const std::uint8_t> bytes) {
-  return bytes.size() >= magic.size() && std::memcmp(bytes.data(), magic.data(), magic.size()) == 0;
-}
+bool looks_like_package(std::span<const std::uint8_t> bytes) { return as_text(bytes).starts_with(magic); }
 
 std::vector<std::uint8_t> write_package(std::span<const Part> parts) {
   Record out(header::bytes);

@@ -1,20 +1,15 @@
 #include "formats/read_image.hpp"
+#include "formats/bytes.hpp"
 #include "formats/stock_headers.hpp"
 #include "formats/validate.hpp"
 
-#include <steel/base/error.hpp>
 #include <steel/image/schema.hpp>
-#include "base/messages.hpp"
-
-#include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
 
 namespace libsteel::formats {
 namespace {
 
-constexpr std::size_t max_image_bytes = 64 << 20;
 /// Items of all lists together, bytes and text aside. The largest designs have a few thousand.
 constexpr int max_items = 1 << 22;
 
@@ -89,13 +84,9 @@ std::uint32_t check_header(Bytes image) {
     fail("this is not a steel image: its magic bytes are wrong");
   if (image.size() < codec::header_bytes)
     fail("the image is truncated: it has {} bytes, less than its header", image.size());
-  if (image.size() > max_image_bytes) fail("the image has {} bytes; the limit is {}", image.size(), max_image_bytes);
+  if (image.size() > max_file_bytes) fail("the image has {} bytes; the limit is {}", image.size(), max_file_bytes);
 
-  const auto word = [&](std::size_t index) {
-    std::uint32_t value = 0;
-    for (std::size_t i = 0; i < 4; ++i) value |= std::uint32_t{image[magic.size() + 4 * index + i]} << 8 * i;
-    return value;
-  };
+  const auto word = [&](std::size_t index) { return View(image, "the image").word(magic.size() + 4 * index); };
   if (word(0) == 0 || word(0) > codec::version)
     fail("the image has format version {}, and this steel reads versions 1 to {}", word(0), codec::version);
   if (word(1) != image.size()) {
