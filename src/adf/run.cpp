@@ -50,17 +50,16 @@ Run::Run(Network network, const steel::Device& device, steel::Target target)
   }
   open_files();
   design_ = device.load(compile_network(network_, recording_.sources, target));
-  for (const auto& [port, inlet] : inlets_)
-    if (port->io != nullptr) port->io->run = this;
-  for (const auto& [port, outlet] : outlets_)
-    if (port->io != nullptr) port->io->run = this;
+  serve_ios(this);
 }
 
-Run::~Run() {
+Run::~Run() { serve_ios(nullptr); }
+
+void Run::serve_ios(Run* run) const {
   for (const auto& [port, inlet] : inlets_)
-    if (port->io != nullptr) port->io->run = nullptr;
+    if (port->io != nullptr) port->io->run = run;
   for (const auto& [port, outlet] : outlets_)
-    if (port->io != nullptr) port->io->run = nullptr;
+    if (port->io != nullptr) port->io->run = run;
 }
 
 void Run::open_files() {

@@ -50,6 +50,7 @@ class Run {
   };
 
   void open_files();
+  void serve_ios(Run* run) const;
   void advance();
   bool send_round();
   bool receive_round();

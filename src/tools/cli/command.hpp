@@ -4,7 +4,6 @@
 #include "base/messages.hpp"
 
 #include <charconv>
-#include <concepts>
 #include <filesystem>
 #include <map>
 #include <optional>
@@ -48,7 +47,7 @@ Command run_command();
 Command show_command();
 
 /// Nothing, unless all of `digits` is a decimal number that fits.
-template <std::integral Number>
+template <class Number>
 std::optional<Number> parse_number(std::string_view digits) {
   Number value = 0;
   const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value);

@@ -39,13 +39,13 @@ void list_code(Listing& out, const Design& design, const ir::Code& code) {
 void list_memory(Listing& out, const Design& design) {
   int index = 0;
   for (const ir::Region& region : design.regions)
-    out.line(1, "region {}: {} {:#07x}, {} bytes{}, of {}", index++, spell(region.tile), region.address, region.bytes,
-             region.initial.empty() ? "" : ", initialized", spell(design.names(region.name_id)));
+    out.line(1, "region {}: {} {:#07x}, {} bytes{}, of {}", index++, region.tile, region.address, region.bytes,
+             region.initial.empty() ? "" : ", initialized", design.names(region.name_id));
   constexpr const char* roles[] = {"space", "data", "parameters", "value"};
   index = 0;
   for (const ir::Lock& lock : design.locks)
-    out.line(1, "lock {}: {} id {}, starts at {}, {} of {}", index++, spell(lock.tile), lock.id, lock.initial,
-             roles[static_cast<int>(lock.role)], spell(design.names(lock.name_id)));
+    out.line(1, "lock {}: {} id {}, starts at {}, {} of {}", index++, lock.tile, lock.id, lock.initial,
+             roles[static_cast<int>(lock.role)], design.names(lock.name_id));
 }
 
 void list_channels(Listing& out, const Design& design) {
@@ -53,8 +53,8 @@ void list_channels(Listing& out, const Design& design) {
     return use.lock < 0 ? "" : spell(", ", verb, " ", use.count, " of lock ", use.lock);
   };
   for (const ir::Channel& channel : design.channels) {
-    out.line(1, "channel {} {} {}: {}{}", spell(channel.tile), name_of(channel.direction), channel.number,
-             spell(design.names(channel.name_id)), if_any("stream", channel.stream));
+    out.line(1, "channel {} {} {}: {}{}", channel.tile, name_of(channel.direction), channel.number,
+             design.names(channel.name_id), if_any("stream", channel.stream));
     for (const ir::Bd& bd : channel.chain)
       out.line(2, "descriptor {}: words {} of region {}{}{}{}{}", bd.id, show_pattern(bd.words), bd.region,
                lock_use("takes", bd.acquire), lock_use("gives", bd.release), if_any("packet", bd.packet),
@@ -63,37 +63,37 @@ void list_channels(Listing& out, const Design& design) {
   int index = 0;
   for (const ir::HostEnd& end : design.host_ends) {
     const ir::HostPort& port = design.host_ports[end.port];
-    out.line(1, "host end {}: {} {} {}, {}, {}-byte objects of {}{}{}", index++, spell(port.tile),
-             name_of(port.direction), port.number, spell(design.names(end.name_id)), end.object_bytes,
-             spell(end.element), if_any("stream", port.stream), if_any("packet", port.packet));
+    out.line(1, "host end {}: {} {} {}, {}, {}-byte objects of {}{}{}", index++, port.tile, name_of(port.direction),
+             port.number, design.names(end.name_id), end.object_bytes, end.element, if_any("stream", port.stream),
+             if_any("packet", port.packet));
   }
 }
 
 void list_routes(Listing& out, const Design& design) {
   for (const ir::Connection& link : design.connections)
-    out.line(1, "switch {}: {} -> {}{}{}", spell(link.tile), spell(link.slave), spell(link.master),
+    out.line(1, "switch {}: {} -> {}{}{}", link.tile, link.slave, link.master,
              link.stream < 0 ? " tokens" : if_any("stream", link.stream),
              link.arbiter < 0 ? ""
                               : spell(" packet=", link.packet, " arbiter=", link.arbiter, " select=", link.select,
                                       link.drop_header ? " drop_header" : ""));
   for (const ir::Cascade& cascade : design.cascades)
-    out.line(1, "cascade: {} -> {}", spell(design.cores[cascade.from].tile), spell(design.cores[cascade.to].tile));
+    out.line(1, "cascade: {} -> {}", design.cores[cascade.from].tile, design.cores[cascade.to].tile);
 }
 
 void list_cores(Listing& out, const Design& design) {
   for (const ir::CoreConfig& core : design.cores) {
-    out.line(1, "core {}: {}, program {}, table in region {}, stack and data in region {}{}{}", spell(core.tile),
-             spell(design.names(core.name_id)), core.program, core.table, core.data,
-             if_any("stream_in", core.stream_in), if_any("stream_out", core.stream_out));
+    out.line(1, "core {}: {}, program {}, table in region {}, stack and data in region {}{}{}", core.tile,
+             design.names(core.name_id), core.program, core.table, core.data, if_any("stream_in", core.stream_in),
+             if_any("stream_out", core.stream_out));
     int index = 0;
     for (const ir::Slot& slot : core.slots)
-      out.line(2, "slot {}: {}, regions [{}]{}{}", index++, spell(design.names(slot.name_id)),
+      out.line(2, "slot {}: {}, regions [{}]{}{}", index++, design.names(slot.name_id),
                joined(slot.objects, ", ", [](int region) { return spell(region); }),
                if_any("acquire_lock", slot.acquire), if_any("release_lock", slot.release));
   }
   for (const ir::ParameterCopy& copy : design.parameters)
-    out.line(1, "{}: word {} of slot {} of core {}", spell(design.names(copy.name_id)), copy.word, copy.slot,
-             spell(design.cores[copy.core].tile));
+    out.line(1, "{}: word {} of slot {} of core {}", design.names(copy.name_id), copy.word, copy.slot,
+             design.cores[copy.core].tile);
 }
 
 void list_kernels(Listing& out, const Design& design) {
@@ -113,7 +113,7 @@ void list_kernels(Listing& out, const Design& design) {
 }  // namespace
 
 void list(Listing& out, const Design& design) {
-  out.line(0, "image for {}", spell(design.target));
+  out.line(0, "image for {}", design.target);
   for (const ir::Text& claim : design.unproved) out.line(1, "unproved: {}", claim.view());
   for (const ir::Sequence& sequence : design.sequences) {
     out.line(1, "sequence {}({})", sequence.name.view(), joined(sequence.arguments, ", ", show_argument));

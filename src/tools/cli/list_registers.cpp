@@ -151,21 +151,21 @@ void list_one(Listing& out, const formats::Write& write) {
     const auto offset = static_cast<Word>(hw::address::offset.get(write.address) + 4 * done);
     const auto [text, words] =
         describe_first(hw::kind_of(tile), offset, std::span(write.words).subspan(done), write.mask);
-    out.line(1, "{} {:#07x}  {}", spell(tile), offset, text);
+    out.line(1, "{} {:#07x}  {}", tile, offset, text);
     done += words;
   }
 }
 
 void list_one(Listing& out, const formats::Sync& sync) {
   const bool block = sync.columns > 1 || sync.rows > 1;
-  out.line(1, "{}          wait for a token of {} {}{}", spell(sync.tile), name_of(sync.direction), sync.channel,
+  out.line(1, "{}          wait for a token of {} {}{}", sync.tile, name_of(sync.direction), sync.channel,
            block ? fmt::format(" from each of {} by {} tiles", sync.columns, sync.rows) : "");
 }
 
 void list_one(Listing& out, const formats::Patch& patch) {
   const Word offset = hw::address::offset.get(patch.address);
-  out.line(1, "{} {:#07x}  descriptor {} address: buffer {} + {} bytes", spell(hw::address::tile(patch.address)),
-           offset, hw::registers(hw::TileKind::shim).descriptors.find(offset), patch.buffer, patch.offset);
+  out.line(1, "{} {:#07x}  descriptor {} address: buffer {} + {} bytes", hw::address::tile(patch.address), offset,
+           hw::registers(hw::TileKind::shim).descriptors.find(offset), patch.buffer, patch.offset);
 }
 
 }  // namespace
@@ -173,15 +173,14 @@ void list_one(Listing& out, const formats::Patch& patch) {
 void list(Listing& out, const formats::Xclbin& xclbin) {
   std::string starts;
   for (const int column : xclbin.start_columns) starts += spell(" ", column);
-  out.line(0, "xclbin: kernel {}, {}, {}, start columns{}", xclbin.kernel,
-           spell(base::counted(xclbin.buffers, "buffer")), spell(base::counted(xclbin.columns, "column")),
-           starts.empty() ? " none" : starts);
+  out.line(0, "xclbin: kernel {}, {}, {}, start columns{}", xclbin.kernel, base::counted(xclbin.buffers, "buffer"),
+           base::counted(xclbin.columns, "column"), starts.empty() ? " none" : starts);
   for (const formats::Write& write : xclbin.configuration) list_one(out, write);
 }
 
 void list(Listing& out, const formats::InstructionStream& stream) {
-  out.line(0, "instruction stream for {}: {}", spell(stream.target),
-           spell(base::counted(std::ssize(stream.instructions), "operation")));
+  out.line(0, "instruction stream for {}: {}", stream.target,
+           base::counted(std::ssize(stream.instructions), "operation"));
   for (const formats::Instruction& instruction : stream.instructions)
     std::visit([&](const auto& operation) { list_one(out, operation); }, instruction);
 }

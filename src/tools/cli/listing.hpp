@@ -18,8 +18,9 @@ namespace libsteel::cli {
 class Listing {
  public:
   template <class... Args>
-  void line(int depth, fmt::format_string<Args...> format, Args&&... args) {
-    add(depth, fmt::vformat(format, fmt::make_format_args(args...)));
+  void line(int depth, fmt::format_string<decltype(formattable(std::declval<Args&>()))...> format,
+            const Args&... args) {
+    add(depth, fmt::format(format, formattable(args)...));
   }
   [[nodiscard]] const std::string& text() const { return text_; }
 

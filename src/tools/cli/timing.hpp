@@ -13,10 +13,10 @@ inline std::optional<Machine> machine_to_time(const Arguments& options, Generati
   Machine machine = typical_machine(generation);
   for (const auto& [name, figure] : {std::pair{"--clock", &machine.clock_ghz}, {"--dram", &machine.dram_gb_per_s}}) {
     for (const std::string& text : options.at(name)) {
-      const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), *figure);
       if (!wanted) fail<UsageError>("{} goes with --trace", name);
-      if (error != std::errc{} || end != text.data() + text.size())
-        fail<UsageError>("{} takes a number, not '{}'", name, text);
+      const std::optional<double> number = parse_number<double>(text);
+      if (!number) fail<UsageError>("{} takes a number, not '{}'", name, text);
+      *figure = *number;
     }
   }
   return wanted ? std::optional(machine) : std::nullopt;

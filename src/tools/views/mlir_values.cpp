@@ -12,9 +12,30 @@ using ir::Scalar;
 
 int bits_of(Scalar type) { return type == Scalar::boolean ? 1 : 8 * ir::traits(type).bytes; }
 
-const char* by_kind(Scalar type, const char* if_signed, const char* if_unsigned, const char* if_float) {
-  if (ir::traits(type).is_float) return if_float;
-  return ir::traits(type).is_signed ? if_signed : if_unsigned;
+/// The dialect's name for an operation, or for the predicate of a comparison.
+const char* name_of(Opcode code, Scalar type) {
+  struct Names {
+    const char *if_signed, *if_unsigned, *if_float;
+  };
+  static const std::map<Opcode, Names> all{
+      {Opcode::add, {"addi", "addi", "addf"}},
+      {Opcode::subtract, {"subi", "subi", "subf"}},
+      {Opcode::multiply, {"muli", "muli", "mulf"}},
+      {Opcode::divide, {"divsi", "divui", "divf"}},
+      {Opcode::remainder, {"remsi", "remui", "remf"}},
+      {Opcode::bit_and, {"andi", "andi", "andi"}},
+      {Opcode::bit_or, {"ori", "ori", "ori"}},
+      {Opcode::bit_xor, {"xori", "xori", "xori"}},
+      {Opcode::shift_left, {"shli", "shli", "shli"}},
+      {Opcode::shift_right, {"shrsi", "shrui", "shrsi"}},
+      {Opcode::equal, {"eq", "eq", "oeq"}},
+      {Opcode::not_equal, {"ne", "ne", "une"}},
+      {Opcode::less, {"slt", "ult", "olt"}},
+      {Opcode::less_equal, {"sle", "ule", "ole"}},
+  };
+  const Names& names = all.at(code);
+  if (ir::traits(type).is_float) return names.if_float;
+  return ir::traits(type).is_signed ? names.if_signed : names.if_unsigned;
 }
 
 }  // namespace
@@ -49,7 +70,7 @@ Value Values::convert(const char* operation, const Value& from, Scalar to) {
 }
 
 Value Values::compare(const char* predicate, const Value& a, const Value& b) {
-  const std::string operation = fmt::format("{} {},", by_kind(a.type, "cmpi", "cmpi", "cmpf"), predicate);
+  const std::string operation = fmt::format("{} {},", ir::traits(a.type).is_float ? "cmpf" : "cmpi", predicate);
   return {apply(operation.c_str(), a, b).name, Scalar::boolean};
 }
 
@@ -61,8 +82,7 @@ Value Values::select(const Value& condition, const Value& yes, const Value& no) 
 /// The dialect leaves division by 0 undefined, and that of the least number by -1. So both divide by 1 instead.
 Value Values::divide(Opcode code, const Value& a, const Value& b) {
   const bool quotient = code == Opcode::divide;
-  const char* operation =
-      quotient ? by_kind(a.type, "divsi", "divui", "divf") : by_kind(a.type, "remsi", "remui", "remf");
+  const char* operation = name_of(code, a.type);
   const bool safe = constants_.contains(b.name) && !b.name.starts_with("%c0_") && !b.name.starts_with("%c-1_");
   if (safe || ir::traits(a.type).is_float) return apply(operation, a, b);
   const Value zero = constant(a.type, 0), one = constant(a.type, 1);
@@ -77,43 +97,13 @@ Value Values::divide(Opcode code, const Value& a, const Value& b) {
 }
 
 Value Values::binary(Opcode code, const Value& a, const Value& b) {
-  const Scalar type = a.type;
-  const auto shift = [&](const char* operation) {
-    return apply(operation, a, apply("andi", b, constant(type, bits_of(type) - 1)));
-  };
-  switch (code) {
-    case Opcode::add:
-      return apply(by_kind(type, "addi", "addi", "addf"), a, b);
-    case Opcode::subtract:
-      return apply(by_kind(type, "subi", "subi", "subf"), a, b);
-    case Opcode::multiply:
-      return apply(by_kind(type, "muli", "muli", "mulf"), a, b);
-    case Opcode::divide:
-    case Opcode::remainder:
-      return divide(code, a, b);
-    case Opcode::minimum:
-      return select(binary(Opcode::less, b, a), b, a);
-    case Opcode::maximum:
-      return select(binary(Opcode::less, a, b), b, a);
-    case Opcode::bit_and:
-      return apply("andi", a, b);
-    case Opcode::bit_or:
-      return apply("ori", a, b);
-    case Opcode::bit_xor:
-      return apply("xori", a, b);
-    case Opcode::shift_left:
-      return shift("shli");
-    case Opcode::shift_right:
-      return shift(ir::traits(type).is_signed ? "shrsi" : "shrui");
-    case Opcode::equal:
-      return compare(by_kind(type, "eq", "eq", "oeq"), a, b);
-    case Opcode::not_equal:
-      return compare(by_kind(type, "ne", "ne", "une"), a, b);
-    case Opcode::less:
-      return compare(by_kind(type, "slt", "ult", "olt"), a, b);
-    default:
-      return compare(by_kind(type, "sle", "ule", "ole"), a, b);
-  }
+  if (code == Opcode::minimum) return select(binary(Opcode::less, b, a), b, a);
+  if (code == Opcode::maximum) return select(binary(Opcode::less, a, b), b, a);
+  if (code == Opcode::divide || code == Opcode::remainder) return divide(code, a, b);
+  const char* const name = name_of(code, a.type);
+  if (code == Opcode::shift_left || code == Opcode::shift_right)
+    return apply(name, a, apply("andi", b, constant(a.type, bits_of(a.type) - 1)));
+  return ir::is(code, ir::comparison) ? compare(name, a, b) : apply(name, a, b);
 }
 
 /// Saturates, and turns NaN into 0.
