@@ -1,4 +1,4 @@
-#include "adf/design.hpp"
+#include "adf/sources.hpp"
 
 #include "adf/front_end.hpp"
 

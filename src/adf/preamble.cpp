@@ -1,4 +1,4 @@
-#include "adf/preamble.hpp"
+#include "adf/sources.hpp"
 
 #include "adf/registry.hpp"
 #include "backend/cores/jobs.hpp"

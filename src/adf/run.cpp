@@ -1,7 +1,7 @@
 #include "adf/run.hpp"
 
-#include "adf/design.hpp"
 #include "adf/registry.hpp"
+#include "adf/sources.hpp"
 #include "base/disk.hpp"
 
 #include <algorithm>

@@ -1,6 +1,5 @@
 #include "adf/sources.hpp"
 
-#include "adf/preamble.hpp"
 #include "adf/registry.hpp"
 #include "backend/cores/toolchain.hpp"
 

@@ -1,5 +1,4 @@
 #include "backend/lower.hpp"
-#include "backend/switches.hpp"
 #include "backend/writes.hpp"
 #include "base/messages.hpp"
 

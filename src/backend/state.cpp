@@ -1,4 +1,4 @@
-#include "backend/state.hpp"
+#include "backend/lower.hpp"
 
 #include <steel/compiler/analysis/waits.hpp>
 

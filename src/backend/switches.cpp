@@ -1,4 +1,3 @@
-#include "backend/switches.hpp"
 
 #include "backend/writes.hpp"
 #include "base/messages.hpp"

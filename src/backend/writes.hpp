@@ -22,4 +22,7 @@ formats::Write write_start(Coord tile, hw::Direction direction, int channel, int
 /// A valid descriptor that visits `words`, but for their offset, behind a header with id `packet` if that is not -1.
 hw::Descriptor describe(Coord tile, const ir::Pattern& words, int packet);
 
+/// Appends, switch by switch: circuits, packet masters, then packet slaves with their slots.
+void configure_switches(const ir::Design& design, formats::Configuration& out);
+
 }  // namespace libsteel::backend

@@ -1,4 +1,4 @@
 compiler_lib = static_library(
   'steel_compiler',
-  'builder.cpp', 'graph_difference.cpp', 'passes.cpp', 'probes.cpp',
+  'builder.cpp', 'graph_difference.cpp', 'probes.cpp',
   dependencies: fmt_dep, kwargs: library_part)

@@ -1,7 +1,7 @@
 // Runs a design function natively: once to record it, and then under each `Probe`, in search of frozen C++ state.
+// The machine code of the passes is here too.
 #include "base/messages.hpp"
 #include "compiler/graph_difference.hpp"
-#include "compiler/passes.hpp"
 
 #include <steel/compile.hpp>
 
@@ -132,7 +132,11 @@ void detail::probe(std::initializer_list<Target> targets, const AnyDesign& desig
 }
 
 Image detail::compile_natively(std::initializer_list<Target> targets, const AnyDesign& design) {
-  return passes::compile_graphs(record(targets, design, false));
+  base::Vec<ir::Graph> graphs = record(targets, design, false);
+  base::Failure failure;
+  const Image image{build_image(graphs, failure)};
+  if (failure) fail("{}", failure.message);
+  return with_stock_headers(image.bytes());
 }
 
 }  // namespace libsteel

@@ -1,6 +1,5 @@
 #include "formats/read_image.hpp"
 #include "formats/bytes.hpp"
-#include "formats/stock_headers.hpp"
 #include "formats/validate.hpp"
 
 #include <steel/image/schema.hpp>

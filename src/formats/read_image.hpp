@@ -11,4 +11,7 @@ namespace libsteel::formats {
 /// image; so every index and number in the result is in range.
 std::vector<ir::Design> read_image(Bytes image);
 
+/// Gives a design of format version 1 the stock kernels of that release, and marks its sequences as old.
+void migrate_from_version_1(ir::Design& design);
+
 }  // namespace libsteel::formats

@@ -1,4 +1,3 @@
-#include "formats/stock_headers.hpp"
 
 #include "formats/read_image.hpp"
 

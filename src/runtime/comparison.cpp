@@ -1,4 +1,4 @@
-#include "runtime/wrapper.hpp"
+#include "runtime/engine.hpp"
 
 #include <fmt/core.h>
 

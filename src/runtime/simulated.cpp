@@ -1,7 +1,6 @@
 #include "runtime/simulated.hpp"
 
 #include "backend/lower.hpp"
-#include "backend/state.hpp"
 #include "runtime/engine.hpp"
 #include "sim/checks/rerun.hpp"
 

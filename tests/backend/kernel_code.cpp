@@ -1,7 +1,7 @@
 // What steel reads from a kernel's compiled code, and what it makes of that: modes, fit, state and overruns.
 #include "backend/binaries.hpp"
 #include "backend/cores/build.hpp"
-#include "backend/state.hpp"
+#include "backend/lower.hpp"
 #include "support/running.hpp"
 
 #include <steel/ops/kernels.hpp>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <steel/ir/pattern_algebra.hpp>
+#include <steel/ir/pattern.hpp>
 #include <steel/ir/tracer.hpp>
 
 #include <cstdint>

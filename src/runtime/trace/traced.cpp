@@ -1,5 +1,5 @@
+#include "runtime/engine.hpp"
 #include "runtime/trace/probe.hpp"
-#include "runtime/wrapper.hpp"
 
 #include <optional>
 #include <vector>

@@ -1,5 +1,4 @@
 #include "backend/lower.hpp"
-#include "backend/state.hpp"
 #include "base/process_local.hpp"
 #include "runtime/xrt/contexts.hpp"
 #include "runtime/xrt/npu.hpp"

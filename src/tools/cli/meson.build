@@ -1,5 +1,5 @@
 steel_tool = executable(
-  'steel', 'build.cpp', 'choices.cpp', 'doctor.cpp', 'list_package.cpp', 'run_package.cpp',
+  'steel', 'build.cpp', 'choices.cpp', 'doctor.cpp', 'run_package.cpp',
   'inspect.cpp', 'intrinsics.cpp', 'list_design.cpp', 'list_registers.cpp', 'main.cpp', 'run.cpp', 'views.cpp',
   include_directories: private_includes, override_options: fully,
   cpp_args: ['-DSTEEL_VERSION="@0@"'.format(meson.project_version()),

@@ -4,7 +4,6 @@
 #include "sim/simulator.hpp"
 #include "tools/cli/command.hpp"
 #include "tools/cli/run_package.hpp"
-#include "tools/cli/timing.hpp"
 
 #include <steel/target/registers.hpp>
 

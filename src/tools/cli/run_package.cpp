@@ -5,7 +5,6 @@
 #include "runtime/signature.hpp"
 #include "tools/cli/choices.hpp"
 #include "tools/cli/listing.hpp"
-#include "tools/cli/timing.hpp"
 
 #include <steel/package.hpp>
 

@@ -3,6 +3,7 @@
 #include "tools/cli/command.hpp"
 
 #include <steel/host/timeline.hpp>
+#include <steel/target/machine.hpp>
 
 #include <span>
 
@@ -22,5 +23,20 @@ void check_role(std::size_t index, const Buffer& buffer, bool needs_content, boo
 /// Calls a package's design on the NPU, else the simulator, with a buffer for each tensor. Returns the timeline
 /// that `--trace` asks for.
 std::optional<Timeline> run_package(const std::string& path, const Arguments& options, std::span<Buffer> buffers);
+
+/// From the options `--clock` and `--dram`. Nothing without `--trace`.
+inline std::optional<Machine> machine_to_time(const Arguments& options, Generation generation) {
+  const bool wanted = !options.at("--trace").empty();
+  Machine machine = typical_machine(generation);
+  for (const auto& [name, figure] : {std::pair{"--clock", &machine.clock_ghz}, {"--dram", &machine.dram_gb_per_s}}) {
+    for (const std::string& text : options.at(name)) {
+      if (!wanted) fail<UsageError>("{} goes with --trace", name);
+      const std::optional<double> number = parse_number<double>(text);
+      if (!number) fail<UsageError>("{} takes a number, not '{}'", name, text);
+      *figure = *number;
+    }
+  }
+  return wanted ? std::optional(machine) : std::nullopt;
+}
 
 }  // namespace libsteel::cli

@@ -3,7 +3,7 @@
 #include "tools/views/svg.hpp"
 
 #include <steel/draw.hpp>
-#include <steel/ir/pattern_algebra.hpp>
+#include <steel/ir/pattern.hpp>
 
 #include <algorithm>
 #include <map>

@@ -5,7 +5,7 @@
 #include "tools/views/mlir_symbols.hpp"
 #include "tools/views/routes.hpp"
 
-#include <steel/ir/pattern_algebra.hpp>
+#include <steel/ir/pattern.hpp>
 
 #include <algorithm>
 #include <deque>

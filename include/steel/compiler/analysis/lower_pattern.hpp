@@ -1,7 +1,7 @@
 #pragma once
 
 #include <steel/base/numbers.hpp>
-#include <steel/ir/pattern_algebra.hpp>
+#include <steel/ir/pattern.hpp>
 #include <steel/target/tile.hpp>
 
 #include <cstdint>
