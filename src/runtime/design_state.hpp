@@ -8,7 +8,6 @@
 #include <steel/host/timeline.hpp>
 
 #include <list>
-#include <mutex>
 #include <optional>
 #include <span>
 #include <vector>

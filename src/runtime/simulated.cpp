@@ -4,7 +4,6 @@
 #include "runtime/engine.hpp"
 #include "sim/checks/rerun.hpp"
 
-#include <fmt/core.h>
 #include <sys/mman.h>
 
 #include <algorithm>

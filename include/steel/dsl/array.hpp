@@ -3,7 +3,6 @@
 #include <steel/ir/types.hpp>
 
 #include <concepts>
-#include <cstdint>
 #include <type_traits>
 
 namespace libsteel::api {

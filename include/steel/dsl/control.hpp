@@ -4,7 +4,6 @@
 #include <steel/dsl/program.hpp>
 
 #include <concepts>
-#include <cstdint>
 #include <utility>
 
 namespace libsteel::api {

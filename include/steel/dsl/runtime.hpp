@@ -6,7 +6,6 @@
 #include <boost/hana/type.hpp>
 #include <boost/hana/unpack.hpp>
 #include <concepts>
-#include <cstdint>
 #include <type_traits>
 
 namespace libsteel::api {

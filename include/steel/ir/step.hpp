@@ -1,7 +1,6 @@
 #pragma once
 
 #include <steel/ir/pattern.hpp>
-#include <steel/target/target.hpp>
 
 #include <cstdint>
 

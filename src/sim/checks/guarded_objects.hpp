@@ -4,7 +4,6 @@
 #include "sim/simulator.hpp"
 
 #include <optional>
-#include <span>
 #include <string>
 #include <vector>
 

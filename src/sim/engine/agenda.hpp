@@ -6,7 +6,6 @@
 
 #include <array>
 #include <atomic>
-#include <cstdint>
 #include <utility>
 
 /// Who may move next. Every change of the array's state is some actor's step, taken from the one agenda.

@@ -5,9 +5,7 @@
 #include "sim/engine/thread_pool.hpp"
 #include "sim/model/array.hpp"
 
-#include <chrono>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <thread>
 #include <vector>

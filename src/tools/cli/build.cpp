@@ -8,7 +8,6 @@
 #include "runtime/schedule/planner.hpp"
 #include "tools/cli/choices.hpp"
 #include "tools/cli/command.hpp"
-#include "tools/cli/listing.hpp"
 
 #include <algorithm>
 #include <filesystem>

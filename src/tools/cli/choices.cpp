@@ -1,7 +1,5 @@
 #include "tools/cli/choices.hpp"
 
-#include "tools/cli/listing.hpp"
-
 namespace libsteel::cli {
 
 const ir::Design& choose_design(const std::vector<ir::Design>& designs, const std::vector<std::string>& wanted) {

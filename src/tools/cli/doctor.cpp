@@ -4,7 +4,6 @@
 #include "formats/read_image.hpp"
 #include "runtime/xrt/npu.hpp"
 #include "tools/cli/command.hpp"
-#include "tools/cli/listing.hpp"
 
 #include <steel/ops/kernels.hpp>
 #include <steel/steel.hpp>

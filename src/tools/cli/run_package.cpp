@@ -4,7 +4,6 @@
 #include "runtime/layout.hpp"
 #include "runtime/signature.hpp"
 #include "tools/cli/choices.hpp"
-#include "tools/cli/listing.hpp"
 
 #include <steel/package.hpp>
 

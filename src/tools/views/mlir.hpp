@@ -1,7 +1,5 @@
 #pragma once
 
-#include "runtime/schedule/planner.hpp"
-
 #include <steel/ir/design.hpp>
 
 #include <string>

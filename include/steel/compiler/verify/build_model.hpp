@@ -3,8 +3,6 @@
 #include <steel/compiler/analysis/waits.hpp>
 #include <steel/compiler/verify/model.hpp>
 
-#include <cstdint>
-
 namespace libsteel::passes {
 
 class ModelBuilder {
