@@ -174,6 +174,8 @@ std::vector<StockDesign> stock_kernels(Target target) {
   }
   list.add(k::matvec_quantized<k::Q4Block, 32, 256>);
   list.add(k::matvec_quantized<k::Q8Block, 32, 256>);
+  list.add(k::matvec_quantized_panels<k::Q4Block, 32, 256>);
+  list.add(k::matvec_quantized_panels<k::Q8Block, 32, 256>);
   list.add(k::attend<64>, 0, 1, 0.125F);
   list.add(k::transpose<int8_t, 64, 64>);
   list.add(k::transpose<bfloat16, 64, 64>);

@@ -6,9 +6,12 @@
 #include <steel/ops/kernels.hpp>
 #include <steel/ops/matrix_kernels.hpp>
 #include <steel/steel.hpp>
-#include <steel/target/cost.hpp>
+#include <steel/target/estimate.hpp>
+
+#include <fmt/core.h>
 
 #include <cstdint>
+#include <string>
 #include <vector>
 
 /// A design for each subject of a published measurement. Each function returns the prediction, in that row's unit.
@@ -19,69 +22,74 @@ inline LoadedDesign load(const Computer& computer, const auto& design) {
 }
 
 /// One kernel call on operands that are already in the core. The products block their loops as mlir-aie's mm.cc does.
-inline constexpr Kernel<int, int, int, int, int> local_work{"local_work", source_text(R"(
-  #include <steel/kernels/matmul.hpp>
-  alignas(64) static char a[32768], b[32768], c[32768];
+inline constexpr const char* local_work = R"(
+  #include <aie_api/aie.hpp>
+  #include <steel/kernels/mmul_plan.hpp>
+  alignas(64) static T left[M * K], right[K * N];
+  alignas(64) Sum results[M * N];
 
-  template <class T, class Sum>
-  void product(int m, int k, int n) {
-    using P = steel_kernels::Product<T>;
-    constexpr int r = P::r, s = P::s, t = P::t, down = P::plan.down, across = P::plan.across;
-    for (int block = 0; block < m * n / (down * r * across * t); ++block) {
-      typename P::Mmul sums[down * across];
-      for (auto& sum : sums) sum = typename P::Mmul(aie::load_v<r * t>((Sum*)c));
-      for (int step = 0; step < k / s; ++step) {
-        aie::vector<T, s * t> right[across];
-        for (auto& each : right) each = aie::load_v<s * t>((T*)b);
-        for (int i = 0; i < down; ++i) {
-          const auto left = aie::load_v<r * s>((T*)a);
-          for (int j = 0; j < across; ++j) sums[i * across + j].mac(left, right[j]);
-        }
+  #if K > 1
+  static void work(const T* __restrict a, const T* __restrict b, Sum* __restrict c) {
+    constexpr auto plan = steel_kernels::mmul_plan(__AIE_ARCH__ - 19, steel_kernels::factors_of<T>);
+    constexpr int r = plan.rows, s = plan.depth, t = plan.columns, down = plan.down, across = plan.across;
+    using Mmul = aie::mmul<r, s, t, T, T>;
+    for (int column = 0; column < N; column += across * t)
+    for (int row = 0; row < M; row += down * r, c += down * r * across * t) {
+      Mmul sums[down * across];
+  #pragma GCC unroll 16
+      for (int i = 0; i < down * across; ++i) sums[i] = Mmul(aie::load_v<r * t>(c + i * r * t));
+      const T *x = a + row * K, *y = b + column * K;
+      for (int step = 0; step < K / s; ++step, x += down * r * s, y += across * s * t) {
+  #pragma GCC unroll 16
+        for (int i = 0; i < down * across; ++i)
+          sums[i].mac(aie::load_v<r * s>(x + i / across * r * s), aie::load_v<s * t>(y + i % across * s * t));
       }
-      for (auto& sum : sums) aie::store_v((Sum*)c, sum.template to_vector<Sum>());
+  #pragma GCC unroll 16
+      for (int i = 0; i < down * across; ++i) aie::store_v(c + i * r * t, sums[i].template to_vector<Sum>());
     }
   }
-
-  template <class T>
-  void scale() {
-    for (int i = 0; i < 1024; i += 32)
-      aie::store_v((T*)c + i, aie::mul(aie::load_v<32>((T*)a + i), T(3)).template to_vector<T>());
+  #else
+  static void work(const T* __restrict a, const T*, Sum* __restrict c) {
+    for (int i = 0; i < M; i += 32, a += 32, c += 32) aie::store_v(c, aie::mul(aie::load_v<32>(a), T(3)).to_vector<Sum>());
   }
-
-  // `types` is a `Types`.
-  extern "C" void local_work(int is_product, int types, int m, int k, int n) {
-    event0();
-    if (is_product && types == 1) product<int8, int8>(m, k, n);
-    if (is_product && types == 2) product<int8, int16>(m, k, n);
-    if (is_product && types == 3) product<int8, int32>(m, k, n);
-  #if __AIE_ARCH__ == 20
-    if (is_product && types == 7) product<bfloat16, bfloat16>(m, k, n);
-    if (is_product && types == 8) product<bfloat16, float>(m, k, n);
-    if (!is_product) types == 4 ? scale<int16>() : scale<int32>();
   #endif
+
+  // Through these, the compiler cannot tell that the operands are zeros.
+  T* volatile operands[] = {left, right};
+  extern "C" void local_work() {
+    const T *a = operands[0], *b = operands[1];
+    event0();
+    work(a, b, results);
     event1();
-  })")};
+  })";
 
 inline double one_call(const Measurement& row) {
+  constexpr const char* factors[] = {"", "int8", "int8", "int8", "int16", "int16", "int32", "bfloat16", "bfloat16"};
+  constexpr const char* sums[] = {"", "int8", "int16", "int32", "int16", "int32", "int32", "bfloat16", "float"};
+  const bool product = row.subject == Subject::product;
+  const std::string source =
+      fmt::format("#define K {}\nconstexpr int M = {}, N = {};\nusing T = {};\nusing Sum = {};\n",
+                  product ? row.sizes[1] : 1, product ? row.sizes[0] : 1024, product ? row.sizes[2] : 1,
+                  factors[static_cast<int>(row.types)], sums[static_cast<int>(row.types)]);
   using Word = Array<std::int32_t, 1>;
-  using Number = ScalarIn<std::int32_t>;
-  const LoadedDesign run = load(row.computer, [](Program& p) {
-    const ObjectFifo<Word> done{p, "done"};
-    const Parameter<std::int32_t> is_product{p, "is_product"}, types{p, "types"}, m{p, "m"}, k{p, "k"}, n{p, "n"};
-    const auto body = [](Core&, auto out, auto... numbers) {
-      local_work(numbers...);
-      out.acquire()[0] = 0;
+  const std::string text = "#include <aie_api/aie.hpp>\n" + source + local_work;
+  const LoadedDesign run = load(row.computer, [&](Program& p) {
+    const ObjectFifo<Word> start{p, "start"}, done{p, "done"};
+    const auto body = [&](Core& core, auto in, auto out) {
+      const auto token = in.acquire();
+      core.call(Kernel<>{"local_work", source_text(text)}.simulator_only());
+      out.acquire()[0] = token[0];
+      in.release();
       out.release();
     };
-    Worker{p, "core", body, done.prod(), is_product, types, m, k, n};
-    return Runtime{p, [&](Out<Word> y, Number a, Number b, Number c, Number d, Number e) {
-                     is_product.set(a), types.set(b), m.set(c), k.set(d), n.set(e);
+    Worker{p, "core", body, start.cons(), done.prod()};
+    return Runtime{p, [&](In<Word> x, Out<Word> y) {
+                     start.fill(x);
                      done.drain(y);
                    }};
   });
-  std::vector<std::int32_t> word(1);
-  run(word, row.subject == Subject::product ? 1 : 0, static_cast<int>(row.types), row.sizes[0], row.sizes[1],
-      row.sizes[2]);
+  std::int32_t sent[1] = {}, received[1] = {};
+  run(sent, received);
   // The audit's figures include the calling loop.
   return run.timeline().spans(Timeline::region).at(0).cycles + (row.source == audit ? cost::kernel_call : 0);
 }

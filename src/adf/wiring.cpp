@@ -146,7 +146,8 @@ Wiring plan_wiring(const Recording& recording, bool own_ports) { return Planner(
 std::vector<uint32_t> wired_memory(const Recording& recording, const Wiring& wiring, int node) {
   const Network& network = recording.network;
   const std::vector<int>& ports = network.nodes[node].ports;
-  WiredHeader header{0, static_cast<uint32_t>(ports.size()), calls_begun(network, node, recording.tasks[node]), 0};
+  const WiredHeader header{0, static_cast<uint32_t>(ports.size()), calls_begun(network, node, recording.tasks[node]),
+                           0};
   const std::size_t first_wire = sizeof header + ports.size() * sizeof(Queue);
   std::vector<uint32_t> memory((first_wire + ports.size() * sizeof(Wire)) / 4);
   uint32_t rings = 0;
@@ -156,7 +157,6 @@ std::vector<uint32_t> wired_memory(const Recording& recording, const Wiring& wir
     if (wire.carrier == Carrier::ring) wire.slot = rings++;
     if (port.is_parameter() && port.queue.output == 0)
       wire = add_table(memory, recording.traffic[ports[i]], port.queue.block);
-    if (!port.is_parameter()) header.samples += port.queue.block / port.record->type.sample.bytes();
 
     Queue queue = port.queue;
     queue.head = queue.last = 0;

@@ -70,14 +70,8 @@ WholeXclbin Binaries::xclbin() const {
   return {{part->content.begin(), part->content.end()}, package_keeps_state()};
 }
 
-Binaries Binaries::counting() const {
-  Binaries built(design_);
-  built.counting_ = true;
-  return built;
-}
-
-CoreBinaries Binaries::stand_ins() const {
-  if (!parts_ || design_.programs.empty()) return build_stand_ins(design_, "native", counting_);
+CoreBinaries Binaries::stand_ins(const std::optional<Machine>& timed) const {
+  if (timed || !parts_ || design_.programs.empty()) return build_stand_ins(design_, "native", timed);
   for (const std::string_view level : cpu_levels | std::views::reverse | std::views::filter(processor_has)) {
     std::vector<std::string> programs;
     for (const Part& part : *parts_) {

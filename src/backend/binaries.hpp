@@ -4,6 +4,7 @@
 #include "formats/xclbin.hpp"
 
 #include <steel/ir/design.hpp>
+#include <steel/target/machine.hpp>
 
 #include <optional>
 #include <string>
@@ -34,16 +35,14 @@ class Binaries {
   [[nodiscard]] WholeXclbin xclbin() const;
 
   /// For each program, the shared object that stands in for it in the simulator on this processor.
-  [[nodiscard]] CoreBinaries stand_ins() const;
-  /// The same for a timed simulator. No package holds these.
-  [[nodiscard]] Binaries counting() const;
+  /// No package holds those of a `timed` one.
+  [[nodiscard]] CoreBinaries stand_ins(const std::optional<Machine>& timed = {}) const;
 
  private:
   [[nodiscard]] bool package_keeps_state() const;
 
   const ir::Design& design_;
   std::optional<std::vector<formats::Part>> parts_;
-  bool counting_ = false;
 };
 
 /// The designs of an image, or of a package.

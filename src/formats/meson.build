@@ -3,7 +3,10 @@ version_1_kernels = [
   'activations', 'arithmetic', 'attention', 'conversions', 'convolution', 'floats', 'formulas', 'fused',
   'matmul', 'matmul_bfp16', 'matvec', 'mmul_plan', 'pixels', 'reductions', 'rows', 'transpose',
 ]
-stock_kernels = {'include/steel/kernels': version_1_kernels, 'migrations/image-1': version_1_kernels}
+todays_kernels = version_1_kernels + [
+  'functions', 'fused_math', 'logarithms', 'loops', 'norms', 'products', 'quantized', 'row_loops', 'softmax',
+]
+stock_kernels = {'include/steel/kernels': todays_kernels, 'migrations/image-1': version_1_kernels}
 embedded_kernels = []
 foreach folder, names : stock_kernels
   headers = []

@@ -5,7 +5,7 @@
 namespace libsteel {
 
 backend::CoreBinaries backend::build_stand_ins(const ir::Design& /*design*/, std::string_view /*cpu*/,
-                                               bool /*counting*/) {
+                                               const std::optional<Machine>& /*timed*/) {
   fail("steel-runtime has no simulator; link steel for that");
 }
 

@@ -138,7 +138,7 @@ class SimulatedEngine final : public Engine {
   }
 
   std::unique_ptr<Context> configure(const ir::Design& design, const backend::Binaries& binaries) override {
-    const backend::CoreBinaries cores = (machine_ ? binaries.counting() : binaries).stand_ins();
+    const backend::CoreBinaries cores = binaries.stand_ins(machine_);
     sim::Setup setup = simulator_setup(design, cores);
     setup.machine = machine_;
     setup.threads = options_.threads;

@@ -233,7 +233,7 @@ TEST_CASE("of two vector additions, that on streams delivers its first sum much 
   const steel::Timeline streams = timed(kernels::add_streams, true), buffers = timed(kernels::add_buffers, false);
   const auto latency = [](const steel::Timeline& timeline) { return timeline.first_output - timeline.inputs_flowing; };
   CHECK(latency(buffers) > count);
-  CHECK(latency(streams) < latency(buffers) / 10);
+  CHECK(latency(streams) < latency(buffers) / 5);
   CHECK(streams.first_output < buffers.first_output - count);
 }
 

@@ -11,6 +11,12 @@ concept Multipliable = requires(A a, B b) { aie::mul(a, b); };
 
 }  // namespace
 
+TEST_CASE("the sum of bfloat16 lanes is rounded once") {
+  // Each 1 alone would vanish beside 256.
+  const auto lanes = vector_of<bfloat16, 16>([](unsigned i) { return i == 0 ? 256 : i == 1 || i == 8 ? 1 : 0; });
+  CHECK(aie::reduce_add(lanes) == 258.0F);
+}
+
 TEST_CASE("a mask with any one lane set is not empty") {
   const auto check = []<unsigned N>(const aie::mask<N>& none) {
     CHECK(none.empty());

@@ -87,17 +87,6 @@ TEST_CASE_FIXTURE(FakeCore, "what the device leaves undefined stops the run") {
   CHECK_ERROR(set_rnd(5), "5 is not a rounding mode");
 }
 
-TEST_CASE("the timed flavour counts work") {
-  alignas(64) int8 data[64] = {};
-  steel_aie::work = {};
-  aie::mmul<4, 8, 8, int8> product;
-  product.mac(aie::load_v<32>(data), aie::load_v<64>(data));
-  aie::store_v(data, aie::add(product.to_vector<int8>(), int8{1}));
-  const steel_aie::Work work = steel_aie::work;
-  CHECK((work.load == 96 && work.store == 32 && work.arithmetic == 32 && work.conversion == 32));
-  CHECK((work.matrix_products == 256 && work.matrix_operand_bits == 256 * 64));
-}
-
 TEST_CASE("sizes and functions that the target lacks do not compile") {
   const Outcome outcome = compile(TemporaryFolder(), R"(
       aie::vector<int8, 8> too_short;

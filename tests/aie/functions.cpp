@@ -47,7 +47,7 @@ TEST_CASE("a linear approximation picks the segment of its input") {
 }
 
 #if __AIE_ARCH__ == 21
-TEST_CASE("exp2 and tanh are within a rounding of the true values") {
+TEST_CASE("exp2 is linear between the powers of two, and tanh is within a rounding of the true value") {
   const auto near = [](float got, float exact) { return fabsf(got - exact) <= fabsf(exact) * 0.00392F; };
   for (int trial = 0; trial < 100; ++trial) {
     const auto x = vector_of<float, 16>([](unsigned i) {
@@ -55,7 +55,8 @@ TEST_CASE("exp2 and tanh are within a rounding of the true values") {
     });
     const auto power = aie::exp2(x);
     const auto tangent = aie::tanh(x);
-    for (unsigned i = 0; i < 16; ++i) CHECK((near(power[i], exp2f(x[i])) && near(tangent[i], tanhf(x[i]))));
+    for (unsigned i = 0; i < 16; ++i)
+      CHECK((near(power[i], exp2f(floorf(x[i])) * (1 + x[i] - floorf(x[i]))) && near(tangent[i], tanhf(x[i]))));
   }
   const aie::vector<float, 16> ends(-INFINITY, -200, 200, INFINITY);
   CHECK_LANES(aie::exp2(ends), exp2f(ends[i]));

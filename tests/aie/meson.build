@@ -5,7 +5,7 @@ aie_sources = files('arithmetic.cpp', 'conversions.cpp', 'functions.cpp', 'mmul.
 test_programs += {
   'aie_native': {
     'sources': aie_sources + files('core.cpp'),
-    'cpp_args': aie_args + ['-march=native', '-D__AIE_ARCH__=20', '-DSTEEL_COUNT_CYCLES',
+    'cpp_args': aie_args + ['-march=native', '-D__AIE_ARCH__=20',
                             '-DAIE_ROOT="@0@"'.format(aie_root), '-DCOMPILER="@0@"'.format(cpp.cmd_array()[-1])],
     'reference': true,
   },

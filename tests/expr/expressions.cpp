@@ -239,7 +239,7 @@ TEST_CASE("each pass shows in the printed code") {
   %3 = add float %2 %2
   result float %3
 )");
-  CHECK(count_of(traced<softmax, Floats<4, 64>>.print(Stage::kernel), "exp(") == 1);
+  CHECK(count_of(traced<softmax, Floats<4, 64>>.print(Stage::kernel), "fused::exp,") == 1);
   const std::pair<float, std::string_view> numbers[] = {
       {-0.0F, "-0"}, {1e-5F, "0.00001"}, {300, "300"}, {3e20F, "3e20"}};
   for (const auto& [number, text] : numbers)
@@ -302,7 +302,7 @@ TEST_CASE("infinities, NaNs, signed zeros and extreme finite values come out as 
         if (!std::isnan(eigens(i)) && std::signbit(got(i)) != std::signbit(eigens(i))) ++signs;
       return signs + misses(got, eigens, 0x1p-10F, 0x1p-120F);
     };
-    INFO(name);
+    INFO(std::string(name));
     CHECK(differ(evaluate(function, x, y)) == 0);
     for (const Target target : {npu1, npu2}) {
       ArrayXXf got(eigens.rows(), eigens.cols());

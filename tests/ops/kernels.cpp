@@ -52,7 +52,7 @@ std::string& sources() {
 template <const auto& K>
 const std::string symbol = [] {
   const ir::Graph graph = graph_of(K);
-  sources() += graph.sources[0].content.view();
+  sources().append(graph.sources[0].content.view()) += '\n';
   return std::string(graph.kernels[0].symbol.view());
 }();
 
@@ -159,6 +159,36 @@ TEST_CASE("activations meet their bound on every bfloat16") {
   const Halves gate = halves(d.isFinite().select(d, 0)), up = random(1, all, 1);
   bench.run<k::swiglu<bfloat16, all>>(gate, up, y);
   CHECK(misses(y, silu_of(doubles(gate)) * doubles(up), 1.25 * rounding) == 0);
+}
+
+using ManyFloats = Array<float, 1 << 16>;
+/// As a user would call them, in the modes that suit them least.
+constexpr Kernel<const ManyFloats, ManyFloats, int> formulas{"formulas", source_text(R"(
+  #include <steel/kernels/formulas.hpp>
+  extern "C" void formulas(const float* x, float* y, int which) {
+    using namespace steel_kernels::formula;
+    steel_kernels::Floats (*const functions[])(const steel_kernels::Floats&) = {exp, sigmoid, tanh, silu, gelu};
+    const steel_kernels::Overflow mode{aie::saturation_mode::saturate};
+    aie::set_rounding(which < 5 ? aie::rounding_mode::conv_even : aie::rounding_mode::floor);
+    for (int i = 0; i < 1 << 16; i += 16) aie::store_v(y + i, functions[which % 5](aie::load_v<16>(x + i)));
+    aie::set_rounding(aie::rounding_mode::conv_even);
+  })")};
+
+TEST_CASE("the formulas meet their bound on floats") {
+  const Bench bench = each_target();
+  for (const float range : {0x1p-20F, 1.0F, 10.0F, 88.0F}) {
+    const Eigen::ArrayXf x = range * Eigen::ArrayXf::Random(ManyFloats::size);
+    const Doubles d = x.cast<double>().transpose();
+    const Doubles wanted[] = {exp_of(d), sigmoid_of(d), d.tanh(), silu_of(d), gelu_of(d)};
+    for (int which = 0; which < 10; ++which) {
+      Eigen::ArrayXf y = x;
+      bench.run<formulas>(x, y, which);
+      const Doubles& want = wanted[which % 5];
+      CAPTURE(range);
+      CAPTURE(which);
+      CHECK((((y.cast<double>().transpose() - want).abs() - 0x1p-100) / (want.abs() + 0x1p-200)).maxCoeff() <= 0x1p-10);
+    }
+  }
 }
 
 TEST_CASE("bfloat16 arithmetic rounds once") {

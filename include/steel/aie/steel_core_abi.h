@@ -5,7 +5,7 @@
 
 #include <stdint.h>
 
-#include "steel_work.h"
+#include "steel_timing.h"
 
 /// Addresses and lock ids are the core's own (windows at 0x40000, ids 0 to 63). Calls block by switching fibers.
 struct SteelCoreServices {

@@ -17,7 +17,8 @@ constexpr bool casts_to_float(const ir::Op& op) {
 /// each operation that needs a whole row, unless an earlier loop has kept them.
 class Loops {
  public:
-  static constexpr int lanes = 16;
+  /// A value has `most_lanes` if the expression is short, and all rows are whole vectors of that length.
+  static constexpr int lanes = 16, most_lanes = 32;
 
   struct Step {
     int value = 0;
@@ -50,7 +51,9 @@ class Loops {
 
   [[nodiscard]] constexpr std::int64_t stack_bytes(const ir::Code& code, const base::Vec<Shape>& shapes) const {
     std::int64_t bytes = 2048;
-    const auto keep = [&](int id) { bytes += base::divide_up<std::int64_t>(shapes[id].columns, lanes) * lanes * 4; };
+    const auto keep = [&](int id) {
+      bytes += base::divide_up<std::int64_t>(shapes[id].columns, most_lanes) * most_lanes * 4;
+    };
     for (int id = 0; id < code.ops.size(); ++id) {
       if (kept[id]) keep(id);
       if (code.ops[id].code == ir::Opcode::matmul) keep(code.ops[id].a);

@@ -26,6 +26,12 @@ struct Timeline {
     double busy = 0, stalled = 0;
     std::string waits_for{};  ///< most
   };
+  /// What a kernel, or the workers' own code, spends on one habit, such as "emulated float products".
+  struct Habit {
+    std::string kernel, name;
+    std::string place;  ///< "file:line"
+    double cycles = 0;  ///< of all cores together
+  };
   /// The full objects in one tile that wait for their reader.
   struct Fifo {
     std::string name;
@@ -48,7 +54,8 @@ struct Timeline {
   static constexpr std::size_t max_spans = 1'000'000;  ///< about 70 MB of JSON
   std::vector<std::string> names;
   std::vector<Track> tracks;
-  bool cut_short = false;  ///< the tracks end before the call does
+  bool cut_short = false;     ///< the tracks end before the call does
+  std::vector<Habit> habits;  ///< only if `predicted`
 
   /// The whole call, with its dispatch.
   [[nodiscard]] double seconds() const { return (cycles + dispatch_cycles) / clock_ghz * 1e-9; }

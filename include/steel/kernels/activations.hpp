@@ -1,54 +1,42 @@
-// The formulas, over tiles of bfloat16.
+// The activations, over tiles of bfloat16. Each takes over 100 cycles from load to store, so a turn has two vectors.
 #pragma once
 
-#include <steel/kernels/formulas.hpp>
+#include <steel/kernels/functions.hpp>
 
 namespace steel_kernels {
 
-template <int N, auto Formula, class... Inputs>
-STEEL_KERNEL_INLINE void activate(bfloat16* __restrict y, const Inputs*... x) {
-  for (int i = 0; i < N; i += lanes) store_floats(y + i, Formula(load_floats(x + i)...));
+template <class T, int N>
+void relu(const T* __restrict x, T* __restrict y) {
+  transform<register_lanes>(exactly<N>, [](const auto& v) STEEL_KERNEL_FLAT { return relu(v); }, y, x);
 }
 
 template <class T, int N>
-void relu(const T* x, T* __restrict y) {
-  for (int i = 0; i < N; i += 2 * lanes) aie::store_v(y + i, formula::relu(aie::load_v<2 * lanes>(x + i)));
+void leaky_relu(const T* __restrict x, T* __restrict y, float slope) {
+  const Halves<register_lanes> slopes = as<T>(all<float, register_lanes>(slope));
+  const auto leak = [&](const auto& v) STEEL_KERNEL_FLAT {
+    return where(aie::lt(bits(v), int16{0}), rounded(add_product(no_sums<register_lanes>(), v, slopes)), v);
+  };
+  transform<register_lanes, 2>(exactly<N>, leak, y, x);
 }
 
-template <class T, int N>
-void leaky_relu(const T* x, T* __restrict y, float slope) {
-  const Halves slopes = as<bfloat16>(floats(slope));
-  for (int i = 0; i < N; i += lanes) store_floats(y + i, formula::leaky_relu(aie::load_v<lanes>(x + i), slopes));
-}
+#define STEEL_ACTIVATION(name)                                                                               \
+  template <class T, int N>                                                                                  \
+  void name(const T* __restrict x, T* __restrict y) {                                                        \
+    transform<register_lanes, 2>(exactly<N>, [](const auto& v) STEEL_KERNEL_FLAT { return name(v); }, y, x); \
+  }
+STEEL_ACTIVATION(exp)
+STEEL_ACTIVATION(sigmoid)
+STEEL_ACTIVATION(tanh)
+STEEL_ACTIVATION(silu)
+STEEL_ACTIVATION(gelu)
+#undef STEEL_ACTIVATION
 
 template <class T, int N>
-void exp(const T* x, T* y) {
-  activate<N, formula::exp>(y, x);
-}
-
-template <class T, int N>
-void sigmoid(const T* x, T* y) {
-  activate<N, formula::sigmoid>(y, x);
-}
-
-template <class T, int N>
-void tanh(const T* x, T* y) {
-  activate<N, formula::tanh>(y, x);
-}
-
-template <class T, int N>
-void silu(const T* x, T* y) {
-  activate<N, formula::silu>(y, x);
-}
-
-template <class T, int N>
-void gelu(const T* x, T* y) {
-  activate<N, formula::gelu>(y, x);
-}
-
-template <class T, int N>
-void swiglu(const T* gate, const T* up, T* y) {
-  activate<N, formula::swiglu>(y, gate, up);
+void swiglu(const T* __restrict gate, const T* __restrict up, T* __restrict y) {
+  const auto step = [](const auto& g, const auto& u) STEEL_KERNEL_FLAT {
+    return rounded(add_product(no_sums<register_lanes>(), terms(silu(as<float>(g))), u));
+  };
+  transform<register_lanes, 2>(exactly<N>, step, y, gate, up);
 }
 
 }  // namespace steel_kernels

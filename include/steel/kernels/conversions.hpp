@@ -1,61 +1,71 @@
 // From one element type to another.
 #pragma once
 
-#include <steel/kernels/floats.hpp>
+#include <steel/kernels/products.hpp>
 
 namespace steel_kernels {
 
 /// The floats around this one are the integers, so their bits count by one.
 inline constexpr float integer_origin = 0x1.8p23F;
 
-template <class From>
-STEEL_KERNEL_INLINE Floats to_floats(const aie::vector<From, lanes>& x) {
-  if constexpr (is_real<From>) {
-    return as<float>(x);
-  } else {
-    return minus(from_bits(aie::add(as<int32>(x), bits(floats(integer_origin)))), floats(integer_origin));
-  }
+/// Of integers of up to 16 bits.
+template <class From, unsigned N>
+STEEL_KERNEL_INLINE Sums<N> whole_to_sums(const aie::vector<From, N>& x) {
+  const Sums<N> origin(all<float, N>(integer_origin));
+  return aie::sub(aie::add(aie::accum<acc32, N>(x), origin.template cast_to<acc32>()).template cast_to<accfloat>(),
+                  origin);
 }
 
-template <class To>
-STEEL_KERNEL_INLINE aie::vector<To, lanes> from_floats(const Floats& x) {
-  if constexpr (is_real<To>) {
+template <class To, class From, unsigned N>
+STEEL_KERNEL_INLINE aie::vector<To, N> converted(const aie::vector<From, N>& x) {
+  if constexpr (is_real<From> == is_real<To>) {
     return as<To>(x);
+  } else if constexpr (is_real<To>) {
+    return whole_to_sums(x).template to_vector<To>();
   } else {
-    return as<To>(aie::sub(bits(plus(bounded(x, 0x1p16F), floats(integer_origin))), bits(floats(integer_origin))));
+    const Sums<N> origin(all<float, N>(integer_origin)), raised = aie::add(Sums<N>(bounded(x, 0x1p16F)), origin);
+    return aie::sub(raised.template cast_to<acc32>(), origin.template cast_to<acc32>()).template to_vector<To>();
   }
 }
 
 template <class From, class To, int N>
-void convert(const From* x, To* __restrict y) {
-  const Saturating mode;
-  for (int i = 0; i < N; i += lanes) {
-    if constexpr (is_real<From> == is_real<To>) {
-      aie::store_v(y + i, as<To>(aie::load_v<lanes>(x + i)));
-    } else {
-      aie::store_v(y + i, from_floats<To>(to_floats(aie::load_v<lanes>(x + i))));
-    }
-  }
+void convert(const From* __restrict x, To* __restrict y) {
+  const Overflow mode{aie::saturation_mode::saturate};
+  transform<register_lanes, is_real<From> == is_real<To> ? 1 : 2>(
+      exactly<N>, [](const auto& v) STEEL_KERNEL_FLAT { return converted<To>(v); }, y, x);
+}
+
+/// The 32 halves of 16 bytes, low half first, each less 8.
+STEEL_KERNEL_INLINE Halves<32> nibbles_less_8(const aie::vector<uint8, 16>& packed) {
+  // The bfloat16 numbers from 128 on are the integers, and 0x43 is their high byte.
+  const auto zipped = aie::interleave_zip(aie::unpack(packed.cast_to<uint4>()), aie::broadcast<uint8, 32>(0x43), 1);
+  const Halves<32> raised = aie::concat(zipped.first.cast_to<bfloat16>(), zipped.second.cast_to<bfloat16>());
+  return rounded(add_finite_product(Sums<32>(all<float, 32>(-136)), raised, all<bfloat16, 32>(1)));
+}
+
+/// IEEE halves as floats.
+template <unsigned N>
+STEEL_KERNEL_INLINE Reals<N> from_ieee_halves(const aie::vector<uint16, N>& halves) {
+  const Words<N> size = aie::accum<acc32, N>(aie::bit_and(uint16{0x7fff}, halves), 13).template to_vector<int32>();
+  const Words<N> sign = aie::accum<acc32, N>(aie::bit_and(uint16{0x8000}, halves), 16).template to_vector<int32>();
+  // A denormal is what its digits add to the least normal half.
+  const Words<N> denormal = bits(aie::sub(from_bits(aie::add(size, int32{113 << 23})), all<float, N>(0x1p-14F)));
+  const Words<N> normal =
+      aie::add(size, aie::select(int32{112 << 23}, int32{224 << 23}, aie::lt(int32{0x7bff << 13}, size)));
+  return from_bits(aie::bit_or(sign, aie::select(normal, denormal, aie::lt(size, int32{1 << 23}))));
 }
 
 /// Two values a byte, the earlier in the low half; each is its 4 bits less 8, times its group's scale.
 template <class T, int N, int Group>
-void dequantize(const uint8* packed, const T* scales, T* __restrict y) {
-  using Shorts = aie::vector<int16, lanes>;
-  const auto value = [](const Shorts& nibbles, const Halves& scale) {
-    // The bfloat16 values from 128 on are the integers.
-    const Halves raised = aie::bit_or(aie::broadcast<int16, lanes>(0x4300), nibbles).template cast_to<T>();
-    return as<T>(times(aie::sub(raised, aie::broadcast<T, lanes>(136.0F)), scale));
-  };
-  for (int i = 0; i < N; i += 2 * lanes) {
-    const Shorts bytes = as<int16>(aie::load_v<lanes>(packed + i / 2));
-    const Shorts low = aie::bit_and(aie::broadcast<int16, lanes>(0x0f), bytes);
-    const Shorts high = aie::accum<acc32, lanes>(aie::sub(bytes, low)).to_vector<int16>(4);
-    const Halves scale = aie::broadcast<T, lanes>(scales[i / Group]);
-    const auto [first, second] = aie::interleave_zip(low, high, 1);
-    aie::store_v(y + i, value(first, scale));
-    aie::store_v(y + i + lanes, value(second, scale));
-  }
+void dequantize(const uint8* __restrict packed, const T* __restrict scales, T* __restrict y) {
+  repeat(exactly<N / Group>, [&]() STEEL_KERNEL_FLAT {
+    const Halves<32> scale = aie::broadcast<T, 32>(*scales++);
+    repeat(exactly<Group / 32>, [&]() STEEL_KERNEL_FLAT {
+      aie::store_v(y, rounded(aie::mul(nibbles_less_8(aie::load_v<16>(packed)), scale)));
+      packed += 16;
+      y += 32;
+    });
+  });
 }
 
 }  // namespace steel_kernels

@@ -18,12 +18,20 @@ struct ShiftedPixels {
 
   typename P::template Left<Width> pixels;
   int shift;
+  int pixel = 0;
 
-  __attribute__((always_inline)) aie::vector<T, lanes> operator()(int pixel, int channel) const {
-    const int first = shift < 0 ? pixel - P::r : pixel, second = first + P::r;
-    const aie::vector<T, lanes> low = first >= 0 ? pixels(first, channel) : aie::zeros<T, lanes>();
-    const aie::vector<T, lanes> high = second < Width ? pixels(second, channel) : aie::zeros<T, lanes>();
-    return aie::shuffle_down_fill(low, high, (pixel + shift - first) * P::s);
+  [[nodiscard]] STEEL_KERNEL_INLINE ShiftedPixels moved(int down, int across) const {
+    return {pixels.moved(down, across), shift, pixel + down};
+  }
+
+  STEEL_KERNEL_INLINE aie::vector<T, lanes> operator*() const {
+    // The neighbour that is outside is read from inside, and then left out. No step of the loop has a branch.
+    const bool outside = shift < 0 ? pixel == 0 : pixel + P::r == Width;
+    const aie::vector<T, lanes> own = *pixels, read = *pixels.moved(outside ? 0 : shift < 0 ? -P::r : P::r, 0);
+    const aie::vector<T, lanes> other = aie::select(read, aie::zeros<T, lanes>(), aie::mask<lanes>(outside));
+    const aie::mask<lanes> before(shift < 0);
+    return aie::shuffle_down_fill(aie::select(own, other, before), aie::select(other, own, before),
+                                  (shift < 0 ? P::r - 1 : shift) * P::s);
   }
 };
 
@@ -33,9 +41,9 @@ void conv3x3(const T* above, const T* row, const T* below, const T* __restrict f
   event0();
   clear_sums<Width * Outputs>(out);
   const T* const rows[3] = {above, row, below};
-#pragma GCC unroll 1
+  STEEL_ROLLED
   for (const T* pixels : rows) {
-#pragma GCC unroll 1
+    STEEL_ROLLED
     for (int shift = -1; shift <= 1; ++shift, filters += Inputs * Outputs) {
       P::template add<Width, Inputs>(ShiftedPixels<T, Width>{{pixels}, shift},
                                      typename P::template Right<Inputs>{filters}, out, Width, Outputs);

@@ -1,29 +1,56 @@
-// Sixteen floats at a time: the primitives that the formulas are written in.
-//
-// A core has no float multiplier: it builds products from bfloat16 terms, and so makes NaN of an infinite factor.
-// It orders floats by their bits, as integers.
+// Vectors of reals, and their bits. A core compares floats only slowly, so their order is taken from their bits.
 #pragma once
 
-#include <aie_api/aie.hpp>
-#include <type_traits>
-
-#define STEEL_KERNEL_INLINE __attribute__((always_inline)) inline
+#include <steel/kernels/loops.hpp>
 
 namespace steel_kernels {
 
-inline constexpr int lanes = 16;
-using Floats = aie::vector<float, lanes>;
-using Halves = aie::vector<bfloat16, lanes>;
-using Words = aie::vector<int32, lanes>;
-using FloatSum = aie::accum<accfloat, lanes>;
+/// The bfloat16 numbers of one register, and those that one instruction multiplies.
+inline constexpr int register_lanes = 32, product_lanes = npu_generation == 1 ? 16 : 32;
+
+template <unsigned N>
+using Reals = aie::vector<float, N>;
+template <unsigned N>
+using Halves = aie::vector<bfloat16, N>;
+template <unsigned N>
+using Words = aie::vector<int32, N>;
+template <unsigned N>
+using Shorts = aie::vector<int16, N>;
+template <unsigned N>
+using Sums = aie::accum<accfloat, N>;
 
 template <class T>
 inline constexpr bool is_real = std::is_same_v<T, float> || std::is_same_v<T, bfloat16>;
 
-STEEL_KERNEL_INLINE Floats floats(float value) { return aie::broadcast<float, lanes>(value); }
-STEEL_KERNEL_INLINE Words words(int32 value) { return aie::broadcast<int32, lanes>(value); }
-STEEL_KERNEL_INLINE Words bits(const Floats& x) { return x.cast_to<int32>(); }
-STEEL_KERNEL_INLINE Floats from_bits(const Words& x) { return x.cast_to<float>(); }
+/// The signed integer as wide as a real.
+template <class T>
+using BitsOf = std::conditional_t<sizeof(T) == 2, int16, int32>;
+
+template <class T>
+inline constexpr BitsOf<T> infinity_bits = 0x7f800000 >> (32 - 8 * sizeof(T));
+template <class T>
+inline constexpr BitsOf<T> size_bits = 0x7fffffff >> (32 - 8 * sizeof(T));
+
+/// Those of a bfloat16 are rounded toward zero.
+template <class T>
+constexpr BitsOf<T> bits_of(float value) {
+  return static_cast<BitsOf<T>>(__builtin_bit_cast(int32, value) >> (32 - 8 * sizeof(T)));
+}
+
+template <class T, unsigned N>
+STEEL_KERNEL_INLINE aie::vector<BitsOf<T>, N> bits(const aie::vector<T, N>& x) {
+  return x.template cast_to<BitsOf<T>>();
+}
+template <class Bits, unsigned N>
+STEEL_KERNEL_INLINE auto from_bits(const aie::vector<Bits, N>& x) {
+  return x.template cast_to<std::conditional_t<sizeof(Bits) == 2, bfloat16, float>>();
+}
+
+/// `value` in every lane. It must be exact in `T`.
+template <class T, unsigned N>
+STEEL_KERNEL_INLINE aie::vector<T, N> all(float value) {
+  return from_bits(aie::broadcast<BitsOf<T>, N>(bits_of<T>(value)));
+}
 
 /// To another type, through an accumulator: integers to integers, and reals to reals. It follows the core's modes.
 template <class To, class From, unsigned N>
@@ -31,10 +58,70 @@ STEEL_KERNEL_INLINE aie::vector<To, N> as(const aie::vector<From, N>& x) {
   if constexpr (std::is_same_v<To, From>) {
     return x;
   } else {
-    aie::accum<std::conditional_t<is_real<To>, accfloat, acc32>, N> wide;
-    wide.from_vector(x);
-    return wide.template to_vector<To>();
+    return aie::accum<std::conditional_t<is_real<To>, accfloat, acc32>, N>(x).template to_vector<To>();
   }
+}
+
+template <unsigned N>
+STEEL_KERNEL_INLINE Halves<N> rounded(const Sums<N>& x) {
+  return x.template to_vector<bfloat16>();
+}
+template <unsigned N>
+STEEL_KERNEL_INLINE Reals<N> reals(const Sums<N>& x) {
+  return x.template to_vector<float>();
+}
+
+/// The bits of |x|.
+template <class T, unsigned N>
+STEEL_KERNEL_INLINE auto size_of(const aie::vector<T, N>& x) {
+  return aie::bit_and(size_bits<T>, bits(x));
+}
+/// The bits of 0 with the sign of `x`.
+template <class T, unsigned N>
+STEEL_KERNEL_INLINE auto sign_of(const aie::vector<T, N>& x) {
+  return aie::bit_and(bits_of<T>(-0.0F), bits(x));
+}
+
+/// |x|, but no more than `limit`, which NaN gives too.
+template <class T, unsigned N>
+STEEL_KERNEL_INLINE aie::vector<T, N> magnitude(const aie::vector<T, N>& x, float limit) {
+  return from_bits(aie::min(size_of(x), bits_of<T>(limit)));
+}
+
+/// `size`, which is not negative, with the sign of `x`.
+template <class T, unsigned N>
+STEEL_KERNEL_INLINE aie::vector<T, N> with_sign(const aie::vector<T, N>& x, const aie::vector<T, N>& size) {
+  return from_bits(aie::bit_or(sign_of(x), bits(size)));
+}
+
+/// `x`, but no further from zero than `limit`.
+template <class T, unsigned N>
+STEEL_KERNEL_INLINE aie::vector<T, N> bounded(const aie::vector<T, N>& x, float limit) {
+  return with_sign(x, magnitude(x, limit));
+}
+
+/// `chosen` where the mask is set, and `otherwise` elsewhere.
+template <class T, unsigned N>
+STEEL_KERNEL_INLINE aie::vector<T, N> where(const aie::mask<N>& mask, const aie::vector<T, N>& chosen,
+                                            const aie::vector<T, N>& otherwise) {
+  return aie::select(bits(otherwise), bits(chosen), mask).template cast_to<T>();
+}
+
+template <class T, unsigned N>
+STEEL_KERNEL_INLINE aie::mask<N> is_nan(const aie::vector<T, N>& x) {
+  return aie::lt(infinity_bits<T>, size_of(x));
+}
+
+/// `y`, or NaN where `x` is.
+template <class T, unsigned N>
+STEEL_KERNEL_INLINE aie::vector<T, N> keep_nan(const aie::vector<T, N>& x, const aie::vector<T, N>& y) {
+  return where(is_nan(x), x, y);
+}
+
+/// The first `count` lanes, of up to 32.
+template <unsigned N>
+STEEL_KERNEL_INLINE aie::mask<N> first_lanes(int count) {
+  return aie::mask<N>::from_uint32(count >= 32 ? ~0U : (1U << count) - 1);
 }
 
 /// A vector that starts with the `count` elements at any `offset`. It reads no vector that holds none of those.
@@ -44,92 +131,13 @@ STEEL_KERNEL_INLINE aie::vector<T, N> load_from(const T* aligned, int offset, in
                                 aie::load_v<N>(aligned + ((offset + count - 1) & -N)), offset & (N - 1));
 }
 
-STEEL_KERNEL_INLINE Floats load_floats(const bfloat16* from) { return as<float>(aie::load_v<lanes>(from)); }
-STEEL_KERNEL_INLINE void store_floats(bfloat16* to, const Floats& x) { aie::store_v(to, as<bfloat16>(x)); }
-
-STEEL_KERNEL_INLINE Floats plus(const Floats& a, const Floats& b) { return aie::add(a, b); }
-STEEL_KERNEL_INLINE Floats minus(const Floats& a, const Floats& b) { return aie::sub(a, b); }
-
-/// Exact.
-STEEL_KERNEL_INLINE Floats times(const Halves& a, const Halves& b) { return aie::mul(a, b).to_vector<float>(); }
-STEEL_KERNEL_INLINE Floats times_plus(const Halves& a, const Halves& b, const Floats& c) {
-  return aie::mac(FloatSum(c), a, b).to_vector<float>();
-}
-
-#if __AIE_ARCH__ == 20
-
-/// Each factor is two bfloat16 terms, so the product is within 2^-15.
-STEEL_KERNEL_INLINE Floats times_plus(const Floats& a, const Floats& b, const Floats& c) {
-  const Halves a_high = as<bfloat16>(a), a_low = as<bfloat16>(minus(a, as<float>(a_high)));
-  const Halves b_high = as<bfloat16>(b), b_low = as<bfloat16>(minus(b, as<float>(b_high)));
-  return times_plus(a_high, b_high, times_plus(a_high, b_low, times_plus(a_low, b_high, c)));
-}
-STEEL_KERNEL_INLINE Floats times(const Floats& a, const Floats& b) { return times_plus(a, b, floats(0.0F)); }
-
-/// For 2^-120 < x < 2^120. Negating the bits is within 1/8, and each of Newton's steps squares that.
-STEEL_KERNEL_INLINE Floats reciprocal(const Floats& x) {
-  const Floats negated = minus(floats(0.0F), x);
-  Floats guess = from_bits(aie::sub(words(0x7ef311c7), bits(x)));
-  for (int step = 0; step < 2; ++step) guess = times_plus(guess, times_plus(negated, guess, floats(1.0F)), guess);
-  return guess;
-}
-
-#else
-
-STEEL_KERNEL_INLINE Floats times_plus(const Floats& a, const Floats& b, const Floats& c) {
-  return aie::mac(FloatSum(c), a, b).to_vector<float>();
-}
-STEEL_KERNEL_INLINE Floats times(const Floats& a, const Floats& b) { return aie::mul(a, b).to_vector<float>(); }
-STEEL_KERNEL_INLINE Floats reciprocal(const Floats& x) { return aie::inv(x); }
-
-#endif
-
-/// Horner's rule. The constant term comes first.
-template <class... Higher>
-STEEL_KERNEL_INLINE Floats polynomial(const Floats& x, float constant, Higher... higher) {
-  if constexpr (sizeof...(Higher) == 0) {
-    return floats(constant);
-  } else {
-    return times_plus(polynomial(x, higher...), x, floats(constant));
-  }
-}
-
-inline constexpr int32 infinity_bits = 0x7f800000;
-
-/// The bits of |x|.
-STEEL_KERNEL_INLINE Words size_of(const Floats& x) { return aie::bit_and(words(0x7fffffff), bits(x)); }
-
-/// |x|, but no more than `limit`, which NaN gives too.
-STEEL_KERNEL_INLINE Floats magnitude(const Floats& x, float limit) {
-  return from_bits(aie::min(size_of(x), bits(floats(limit))));
-}
-
-/// `x`, but no further from zero than `limit`.
-STEEL_KERNEL_INLINE Floats bounded(const Floats& x, float limit) {
-  return from_bits(aie::bit_or(aie::bit_and(bits(floats(-0.0F)), bits(x)), bits(magnitude(x, limit))));
-}
-
-/// The signed integer as wide as a real.
-template <class T>
-using BitsOf = std::conditional_t<sizeof(T) == 2, int16, int32>;
-
-/// `y`, or NaN where `x` is: only there is infinity's bits less those of |x| negative, and then it is a NaN itself.
-template <class T, unsigned N>
-STEEL_KERNEL_INLINE aie::vector<T, N> keep_nan(const aie::vector<T, N>& x, const aie::vector<T, N>& y) {
-  using Bits = BitsOf<T>;
-  constexpr int unused = 32 - 8 * sizeof(T);
-  const auto size = aie::bit_and(aie::broadcast<Bits, N>(0x7fffffff >> unused), x.template cast_to<Bits>());
-  const auto nan = aie::min(aie::sub(aie::broadcast<Bits, N>(infinity_bits >> unused), size), aie::zeros<Bits, N>());
-  return aie::bit_or(y.template cast_to<Bits>(), nan).template cast_to<T>();
-}
-
-/// Makes conversions saturate while it lives. The mode outlasts a call, so the core's own is put back.
-class Saturating {
+/// Sets how conversions to integers treat an overflow while it lives. The mode outlasts a call, so it is put back.
+class Overflow {
  public:
-  Saturating() { aie::set_saturation(aie::saturation_mode::saturate); }
-  Saturating(const Saturating&) = delete;
-  Saturating& operator=(const Saturating&) = delete;
-  ~Saturating() { aie::set_saturation(before_); }
+  explicit Overflow(aie::saturation_mode mode) { aie::set_saturation(mode); }
+  Overflow(const Overflow&) = delete;
+  Overflow& operator=(const Overflow&) = delete;
+  ~Overflow() { aie::set_saturation(before_); }
 
  private:
   aie::saturation_mode before_ = aie::get_saturation();

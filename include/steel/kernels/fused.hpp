@@ -1,257 +1,171 @@
-// What the kernels of array expressions are written in. Every value is sixteen lanes; a truth value is the word 0 or 1.
-// Most long functions are not forced inline: an expression would compile slowly, and outgrow a core's program memory.
+// What the kernels of array expressions are written in. Every value has N lanes, which is 16 or 32. A truth value is
+// the word 0 or 1.
 #pragma once
 
-#include <steel/kernels/formulas.hpp>
+#include <steel/kernels/fused_math.hpp>
 
 namespace steel_kernels::fused {
 
-template <class T>
-using Lanes = aie::vector<T, lanes>;
+#define STEEL_FUSED(name, function) \
+  inline constexpr auto name = [](const auto& x) STEEL_KERNEL_FLAT { return function(x); };
+STEEL_FUSED(exp, steel_kernels::exp)
+STEEL_FUSED(tanh, steel_kernels::tanh)
+STEEL_FUSED(relu, steel_kernels::relu)
+STEEL_FUSED(sigmoid, steel_kernels::sigmoid)
+STEEL_FUSED(silu, steel_kernels::silu)
+STEEL_FUSED(gelu, steel_kernels::gelu)
+STEEL_FUSED(rsqrt, inverse_root)
+#undef STEEL_FUSED
 
-STEEL_KERNEL_INLINE Floats exp(const Floats& x) { return formula::exp(x); }
-inline Words sign_of(const Floats& x) { return aie::bit_and(bits(floats(-0.0F)), bits(x)); }
-inline Floats tanh(const Floats& x) { return from_bits(aie::bit_or(bits(formula::tanh(x)), sign_of(x))); }
-inline Floats relu(const Floats& x) { return formula::relu(x); }
-inline Floats sigmoid(const Floats& x) { return formula::sigmoid(x); }
-inline Floats silu(const Floats& x) { return formula::silu(x); }
-inline Floats gelu(const Floats& x) { return formula::gelu(x); }
-
-template <class T>
-STEEL_KERNEL_INLINE Lanes<T> constant(uint32 pattern) {
-  return words(static_cast<int32>(pattern)).cast_to<T>();
+template <class T, unsigned N, uint32 Pattern>
+STEEL_KERNEL_INLINE auto constant() {
+  if constexpr (std::is_same_v<T, float> && Pattern % 0x10000 == 0) {
+    return Widened<N>(all<bfloat16, N>(__builtin_bit_cast(float, Pattern)));
+  } else {
+    return words<N>(static_cast<int32>(Pattern)).template cast_to<T>();
+  }
 }
 
-/// For what only the scalar unit does.
-template <class To, class From, class Function>
-Lanes<To> lane_by_lane(const Lanes<From>& x, Function function) {
-  alignas(aie::vector_decl_align) From from[lanes];
-  alignas(aie::vector_decl_align) To to[lanes];
-  aie::store_v(from, x);
-  for (int lane = 0; lane < lanes; ++lane) to[lane] = function(from[lane]);
-  return aie::load_v<lanes>(to);
+/// Toward zero. It saturates, and NaN gives 0.
+template <unsigned N>
+STEEL_KERNEL_INLINE Words<N> truncated(const Reals<N>& x) {
+  const Reals<N> size = magnitude(x, 0x1.fffffep30F);
+  const Words<N> nearest = aie::to_fixed<int32>(size, 0);
+  const Words<N> whole =
+      aie::sub(nearest, aie::select(int32{0}, int32{1}, aie::lt(bits(size), bits(aie::to_float(nearest, 0)))));
+  const auto negative = aie::lt(bits(x), int32{0});
+  const Words<N> limit =
+      aie::select(aie::select(size_bits<float>, bits_of<float>(-0.0F), negative), int32{0}, is_nan(x));
+  return aie::select(limit, aie::select(whole, aie::sub(int32{0}, whole), negative),
+                     aie::lt(size_of(x), bits_of<float>(0x1p31F)));
 }
 
-template <class To, class From>
-STEEL_KERNEL_INLINE Lanes<To> cast(const Lanes<From>& x) {
-  if constexpr (is_real<To> == is_real<From>) {
+template <class To, class From, unsigned N>
+STEEL_KERNEL_INLINE auto cast(const aie::vector<From, N>& x) {
+  if constexpr (std::is_same_v<To, float> && std::is_same_v<From, bfloat16>) {
+    return Widened<N>(x);
+  } else if constexpr (is_real<To> == is_real<From>) {
     return as<To>(x);
   } else if constexpr (is_real<To>) {
     return aie::to_float(x, 0);
   } else {
-    return lane_by_lane<int32>(bits(x), [](int32 pattern) -> int32 {
-      const int32 size = pattern & 0x7fffffff;
-      if (size < 0x4f000000) return static_cast<int32>(__builtin_bit_cast(float, pattern));
-      return size > infinity_bits ? 0 : 0x7fffffff ^ (pattern >> 31);
-    });
+    return truncated(x);
   }
 }
 
-// Arithmetic.
-
-template <class T>
-STEEL_KERNEL_INLINE Lanes<T> add(const Lanes<T>& a, const Lanes<T>& b) {
+template <class T, unsigned N>
+STEEL_KERNEL_INLINE aie::vector<T, N> add(const aie::vector<T, N>& a, const aie::vector<T, N>& b) {
   return aie::add(a, b);
 }
-template <class T>
-STEEL_KERNEL_INLINE Lanes<T> subtract(const Lanes<T>& a, const Lanes<T>& b) {
+template <class T, unsigned N>
+STEEL_KERNEL_INLINE aie::vector<T, N> subtract(const aie::vector<T, N>& a, const aie::vector<T, N>& b) {
   return aie::sub(a, b);
 }
-STEEL_KERNEL_INLINE Words multiply(const Words& a, const Words& b) { return aie::mul(a, b).to_vector<int32>(); }
-
-STEEL_KERNEL_INLINE Words sign_of_product(const Floats& a, const Floats& b) { return aie::sub(sign_of(a), sign_of(b)); }
-
-/// |x| as a float from 1 to 2, and a power of two. Denormals too, but not zero, infinity or NaN.
-struct Scientific {
-  Floats digits;
-  Words exponent;
-
-  explicit Scientific(const Floats& x) {
-    const Words one = bits(floats(1.0F));
-    const auto denormal = aie::lt(size_of(x), words(0x800000));
-    const Words raised = bits(minus(from_bits(aie::bit_or(size_of(x), one)), floats(1.0F)));  // by 2^126
-    const Words size = aie::select(size_of(x), raised, denormal);
-    const Words power = aie::bit_and(size, words(infinity_bits));
-    digits = from_bits(aie::bit_or(aie::sub(size, power), one));
-    exponent = aie::sub(aie::downshift(power, 23), aie::select(words(127), words(127 + 126), denormal));
+template <class Math, class A, class B>
+STEEL_KERNEL_INLINE auto multiply(Math& math, const A& a, const B& b) {
+  if constexpr (is_real<typename A::value_type>) {
+    return math.multiply(a, b);
+  } else {
+    return aie::mul(a, b).template to_vector<int32>();
   }
-};
-
-/// The bits of positive `digits` times 2 to the `exponent`: infinity above a float's range, and zero below it.
-inline Words scaled(const Floats& digits, const Words& exponent) {
-  const Words power = aie::bit_and(bits(digits), words(infinity_bits));
-  const Words biased = aie::add(aie::downshift(power, 23), exponent);
-  const Words normal =
-      aie::add(aie::sub(bits(digits), power), aie::upshift(aie::min(aie::max(biased, words(0)), words(255)), 23));
-  return aie::select(aie::min(normal, words(infinity_bits)), words(0), aie::lt(biased, words(1)));
 }
-
-/// The product or quotient whose size is `finite` unless an operand is special. `grows` and `shrinks` say where one
-/// makes it infinite or zero; both together make it NaN.
-inline Floats with_specials(const Floats& a, const Floats& b, Words finite, const aie::mask<lanes>& grows,
-                            const aie::mask<lanes>& shrinks) {
-  const auto nan = (grows & shrinks) | aie::lt(words(infinity_bits), aie::max(size_of(a), size_of(b)));
-  finite = aie::select(aie::select(finite, words(0), shrinks), words(infinity_bits), grows);
-  return from_bits(aie::bit_or(aie::select(finite, words(0x7fc00000), nan), sign_of_product(a, b)));
-}
-
-STEEL_KERNEL_INLINE aie::mask<lanes> is_zero(const Floats& x) { return aie::lt(size_of(x), words(1)); }
-STEEL_KERNEL_INLINE aie::mask<lanes> is_unbounded(const Floats& x) {
-  return aie::lt(words(infinity_bits - 1), size_of(x));
-}
-
-__attribute__((noinline)) inline Floats extreme_product(Floats a, Floats b) {
-  const Scientific x{a}, y{b};
-  // Digits of 1 are passed through exactly, so that the largest float times 1 stays finite.
-  Floats digits = times(x.digits, y.digits);
-  digits = from_bits(aie::select(bits(digits), bits(x.digits), aie::lt(bits(y.digits), words(0x3f800001))));
-  digits = from_bits(aie::select(bits(digits), bits(y.digits), aie::lt(bits(x.digits), words(0x3f800001))));
-  return with_specials(a, b, scaled(digits, aie::add(x.exponent, y.exponent)), is_unbounded(a) | is_unbounded(b),
-                       is_zero(a) | is_zero(b));
-}
-
-__attribute__((noinline)) inline Floats extreme_quotient(Floats a, Floats b) {
-  const Scientific x{a}, y{b};
-  Floats digits = times(x.digits, reciprocal(y.digits));
-  digits = from_bits(aie::select(bits(digits), bits(x.digits), aie::lt(bits(y.digits), words(0x3f800001))));
-  return with_specials(a, b, scaled(digits, aie::sub(x.exponent, y.exponent)), is_unbounded(a) | is_zero(b),
-                       is_zero(a) | is_unbounded(b));
-}
-
-/// Negative where a factor is too large, too small or too special for the core's own product.
-STEEL_KERNEL_INLINE Words extremes(const Floats& x) {
-  // Less one, zero has the highest bits once the sign is dropped.
-  const Words nonzero = aie::bit_and(aie::sub(bits(x), words(1)), words(0x7fffffff));
-  return aie::bit_or(aie::sub(bits(floats(0x1p62F)), size_of(x)), aie::sub(nonzero, bits(floats(0x1p-108F))));
-}
-STEEL_KERNEL_INLINE bool any_negative(const Words& x) { return !aie::lt(x, words(0)).empty(); }
-
-STEEL_KERNEL_INLINE Floats plain_product(const Floats& a, const Floats& b) {
-  return from_bits(aie::bit_or(bits(times(a, b)), sign_of_product(a, b)));  // a zero has lost its sign
-}
-
-STEEL_KERNEL_INLINE Floats multiply(const Floats& a, const Floats& b) {
-  if (any_negative(aie::bit_or(extremes(a), extremes(b)))) [[unlikely]]
-    return extreme_product(a, b);
-  return plain_product(a, b);
-}
-
-/// Sizes under 2^-120 count as zero, and those over 2^120 as infinite.
-inline Floats inverse(const Floats& x) {
-  const Words size = size_of(x);
-  Words result = bits(reciprocal(from_bits(size)));
-  result = aie::select(result, words(infinity_bits), aie::lt(size, bits(floats(0x1p-120F))));
-  result = aie::select(result, words(0), aie::lt(bits(floats(0x1p120F)), size));
-  return keep_nan(x, from_bits(aie::bit_or(result, sign_of(x))));
-}
-
-/// `inverted` is `inverse(b)`, which a whole row may share.
-STEEL_KERNEL_INLINE Floats divide(const Floats& a, const Floats& b, const Floats& inverted) {
-  if (any_negative(aie::bit_or(extremes(a), aie::bit_or(extremes(b), extremes(inverted))))) [[unlikely]]
-    return extreme_quotient(a, b);
-  return plain_product(a, inverted);
-}
-
-inline Floats rsqrt(const Floats& x) {
-#if __AIE_ARCH__ == 20
-  return lane_by_lane<float>(x, [](float value) { return aie::invsqrt(value); });
-#else
-  return aie::invsqrt(x);
-#endif
-}
-/// For equal lanes.
-inline Floats uniform_rsqrt(const Floats& x) { return floats(aie::invsqrt(static_cast<float>(x.get(0)))); }
 
 // Order. Only integers are compared.
 
-template <class T>
-Lanes<T> select(const Words& truth, const Lanes<T>& a, const Lanes<T>& b) {
-  return aie::select(b.template cast_to<int32>(), a.template cast_to<int32>(), aie::lt(words(0), truth))
-      .template cast_to<T>();
+template <class T, unsigned N>
+STEEL_KERNEL_INLINE aie::vector<T, N> select(const Words<N>& truth, const aie::vector<T, N>& a,
+                                             const aie::vector<T, N>& b) {
+  return where(aie::lt(int32{0}, truth), a, b);
 }
-inline Words bit_and(const Words& a, const Words& b) { return aie::bit_and(a, b); }
-inline Words bit_or(const Words& a, const Words& b) { return aie::bit_or(a, b); }
-inline Words opposite(const Words& truth) { return aie::sub(words(1), truth); }
-
-/// Integers in the order of the floats, with both zeros as 0.
-inline Words rank(const Floats& x) {
-  return aie::select(size_of(x), aie::sub(words(0), size_of(x)), aie::lt(bits(x), words(0)));
+template <unsigned N>
+STEEL_KERNEL_INLINE Words<N> bit_and(const Words<N>& a, const Words<N>& b) {
+  return aie::bit_and(a, b);
 }
-
-inline Words less(const Words& a, const Words& b) { return aie::select(words(0), words(1), aie::lt(a, b)); }
-inline Words less_equal(const Words& a, const Words& b) { return opposite(less(b, a)); }
-
-inline Words unless_nan(const Floats& a, const Floats& b, const Words& truth) {
-  return aie::select(truth, words(0), aie::lt(words(infinity_bits), aie::max(size_of(a), size_of(b))));
-}
-inline Words less(const Floats& a, const Floats& b) { return unless_nan(a, b, less(rank(a), rank(b))); }
-inline Words less_equal(const Floats& a, const Floats& b) { return unless_nan(a, b, less_equal(rank(a), rank(b))); }
-
-template <class T>
-Words equal(const Lanes<T>& a, const Lanes<T>& b) {
-  return aie::bit_and(less_equal(a, b), less_equal(b, a));
-}
-template <class T>
-Words not_equal(const Lanes<T>& a, const Lanes<T>& b) {
-  return opposite(fused::equal(a, b));
-}
-template <class T>
-Lanes<T> minimum(const Lanes<T>& a, const Lanes<T>& b) {
-  return fused::select(less(b, a), b, a);
-}
-template <class T>
-Lanes<T> maximum(const Lanes<T>& a, const Lanes<T>& b) {
-  return fused::select(less(a, b), b, a);
+template <unsigned N>
+STEEL_KERNEL_INLINE Words<N> bit_or(const Words<N>& a, const Words<N>& b) {
+  return aie::bit_or(a, b);
 }
 
-// Rows. `get` and `put` move the sixteen columns from `i` on.
+/// Integers in the order of the numbers, with both zeros as 0.
+template <class T, unsigned N>
+STEEL_KERNEL_INLINE Words<N> rank(const aie::vector<T, N>& x) {
+  if constexpr (is_real<T>) return aie::select(size_of(x), aie::sub(int32{0}, size_of(x)), aie::lt(bits(x), int32{0}));
+  return bits(x);
+}
+template <class T, unsigned N>
+STEEL_KERNEL_INLINE aie::mask<N> unless_nan(const aie::vector<T, N>& a, const aie::vector<T, N>& b,
+                                            const aie::mask<N>& truth) {
+  if constexpr (is_real<T>) return truth & ~aie::lt(infinity, aie::max(size_of(a), size_of(b)));
+  return truth;
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are not expressions.
+#define STEEL_FUSED(name, Result, ...)                                                      \
+  template <class T, unsigned N>                                                            \
+  STEEL_KERNEL_INLINE Result name(const aie::vector<T, N>& a, const aie::vector<T, N>& b) { \
+    return __VA_ARGS__;                                                                     \
+  }
+#define STEEL_COMPARISON(name, ...) STEEL_FUSED(name, Words<N>, aie::select(int32{0}, int32{1}, __VA_ARGS__))
+STEEL_COMPARISON(less, unless_nan(a, b, aie::lt(rank(a), rank(b))))
+STEEL_COMPARISON(less_equal, unless_nan(a, b, aie::le(rank(a), rank(b))))
+STEEL_COMPARISON(equal, unless_nan(a, b, aie::eq(rank(a), rank(b))))
+STEEL_COMPARISON(not_equal, ~unless_nan(a, b, aie::eq(rank(a), rank(b))))
+STEEL_FUSED(minimum, auto, where(unless_nan(a, b, aie::lt(rank(b), rank(a))), b, a))
+STEEL_FUSED(maximum, auto, where(unless_nan(a, b, aie::lt(rank(a), rank(b))), b, a))
+#undef STEEL_COMPARISON
+#undef STEEL_FUSED
+// NOLINTEND(bugprone-macro-parentheses)
+
+// Rows. `get` and `put` move the N columns from `i` on.
 
 /// Up to one vector's elements.
-template <class T>
-__attribute__((noinline)) void store_part(T* __restrict to, Lanes<T> x, int count) {
-  alignas(aie::vector_decl_align) T part[lanes];
+template <class T, unsigned N>
+__attribute__((noinline)) void store_part(T* __restrict to, aie::vector<T, N> x, int count) {
+  alignas(aie::vector_decl_align) T part[N];
   aie::store_v(part, x);
-  for (int lane = 0; lane < lanes && lane < count; ++lane) to[lane] = part[lane];
+  for (int lane = 0; lane < int{N} && lane < count; ++lane) to[lane] = part[lane];
 }
 
 /// A row of a matrix without gaps. Vectors must be aligned, so those of other rows are pieced together from two.
-template <class Element, int Columns>
+template <class Element, int Columns, int N>
 struct Row {
   using T = std::remove_const_t<Element>;
+  using Lanes = aie::vector<T, N>;
 
   template <class Byte>
-  Row(Byte* start, int row) : matrix(reinterpret_cast<Element*>(start)), first(row * Columns) {
-    if constexpr (Columns % lanes != 0) {
-      const int skew = reinterpret_cast<uintptr_t>(start) / sizeof(T) % lanes;
+  STEEL_KERNEL_INLINE Row(Byte* start, int row) : matrix(reinterpret_cast<Element*>(start)), first(row * Columns) {
+    if constexpr (Columns % N != 0 && Columns > 1) {
+      const int skew = reinterpret_cast<uintptr_t>(start) / sizeof(T) % N;
       matrix -= skew;
       first += skew;
     }
   }
 
   /// Lanes past the row's end may hold anything.
-  [[nodiscard]] STEEL_KERNEL_INLINE Lanes<T> get(int i) const {
-    if constexpr (Columns % lanes == 0) {
-      return aie::load_v<lanes>(matrix + first + i);
+  [[nodiscard]] STEEL_KERNEL_INLINE Lanes get(int i) const {
+    if constexpr (Columns % N == 0) {
+      return aie::load_v<N>(matrix + first + i);
     } else if constexpr (Columns == 1) {
-      return aie::broadcast<T, lanes>(matrix[first]);
+      return aie::broadcast<T, N>(matrix[first]);
     } else {
-      return load_from<lanes>(matrix, first + i, Columns - i < lanes ? Columns - i : lanes);
+      return load_from<N>(matrix, first + i, Columns - i < N ? Columns - i : N);
     }
   }
 
   /// It may spoil the row's later columns.
-  STEEL_KERNEL_INLINE void put(int i, const Lanes<T>& x) const {
-    if constexpr (Columns % lanes == 0) {
+  STEEL_KERNEL_INLINE void put(int i, const Lanes& x) const {
+    if constexpr (Columns % N == 0) {
       aie::store_v(matrix + first + i, x);
-    } else if (i + 2 * lanes > Columns) {
+    } else if constexpr (Columns == 1) {
+      matrix[first] = x.get(0);
+    } else if (i + 2 * N > Columns) {
       store_part(matrix + first + i, x, Columns - i);
     } else {
-      const int skew = first % lanes;
+      const int skew = first & (N - 1);
       T* const aligned = matrix + first + i - skew;
-      const Lanes<T> before = aie::load_v<lanes>(aligned);
-      const Lanes<T> turned = aie::shuffle_down_fill(x, x, lanes - skew);
-      aie::store_v(aligned, aie::select(turned, before, aie::mask<lanes>::from_uint32((1U << skew) - 1)));
-      aie::store_v(aligned + lanes, turned);
+      const Lanes turned = aie::shuffle_down_fill(x, x, N - skew);
+      aie::store_v(aligned, where(first_lanes<N>(skew), aie::load_v<N>(aligned), turned));
+      aie::store_v(aligned + N, turned);
     }
   }
 
@@ -260,63 +174,69 @@ struct Row {
 };
 
 /// A row on the stack.
-template <class T, int Columns>
+template <class T, int Columns, int N>
 struct Kept {
-  [[nodiscard]] STEEL_KERNEL_INLINE Lanes<T> get(int i) const { return aie::load_v<lanes>(data + i); }
-  STEEL_KERNEL_INLINE void put(int i, const Lanes<T>& x) { aie::store_v(data + i, x); }
+  [[nodiscard]] STEEL_KERNEL_INLINE aie::vector<T, N> get(int i) const { return aie::load_v<N>(data + i); }
+  STEEL_KERNEL_INLINE void put(int i, const aie::vector<T, N>& x) { aie::store_v(data + i, x); }
 
-  alignas(aie::vector_decl_align) T data[(Columns + lanes - 1) / lanes * lanes];
+  alignas(aie::vector_decl_align) T data[(Columns + N - 1) / N * N];
 };
 
 /// `x`, with `filler` past the row's end.
-template <int Columns>
-STEEL_KERNEL_INLINE Words within(int i, const Words& x, int32 filler) {
-  if (Columns % lanes == 0 || i + lanes <= Columns) return x;
-  return aie::select(words(filler), x, aie::mask<lanes>::from_uint32((1U << Columns % lanes) - 1));
+template <int Columns, unsigned N>
+STEEL_KERNEL_INLINE Words<N> within(int i, const Words<N>& x, int32 filler) {
+  if constexpr (Columns % N == 0) return x;
+  return aie::select(filler, x, first_lanes<N>(Columns - i));
 }
 
-template <class T, int Columns>
+template <class T, int Columns, int N>
 struct Sum {
-  static constexpr int32 neutral = is_real<T> ? -0x7fffffff - 1 : 0;  ///< for reals, minus zero
+  using Lanes = aie::vector<T, N>;
+  static constexpr int32 neutral = is_real<T> ? bits_of<float>(-0.0F) : 0;
 
-  STEEL_KERNEL_INLINE void put(int i, const Lanes<T>& x) {
-    sums = aie::add(sums, within<Columns>(i, x.template cast_to<int32>(), neutral).template cast_to<T>());
+  STEEL_KERNEL_INLINE void put(int i, const Lanes& x) {
+    sums = aie::add(sums, within<Columns>(i, bits(x), neutral).template cast_to<T>());
   }
-  [[nodiscard]] STEEL_KERNEL_INLINE Lanes<T> total() const { return aie::broadcast<T, lanes>(aie::reduce_add(sums)); }
-  [[nodiscard]] STEEL_KERNEL_INLINE Floats mean() const { return floats(aie::reduce_add(sums) / Columns); }
+  [[nodiscard]] STEEL_KERNEL_INLINE Lanes total() const { return aie::broadcast<T, N>(aie::reduce_add(sums)); }
+  template <class Math>
+  [[nodiscard]] STEEL_KERNEL_INLINE Lanes mean(Math& math) const {
+    return math.multiply(total(), constant<float, N, bits_of<float>(1.0F / Columns)>());
+  }
 
-  Lanes<T> sums = words(neutral).template cast_to<T>();
+  Lanes sums = words<N>(neutral).template cast_to<T>();
 };
 
 /// The largest float has the highest bits, as an integer, unless all are negative: then it has the lowest. A NaN
 /// counts as the largest, whatever its sign.
-template <class T, int Columns>
+template <class T, int Columns, int N>
 struct Max {
   static constexpr int32 top = 0x7fffffff, bottom = -top - 1;
 
-  STEEL_KERNEL_INLINE void put(int i, const Lanes<T>& x) {
-    Words pattern = x.template cast_to<int32>();
-    if constexpr (is_real<T>) pattern = aie::select(pattern, size_of(x), aie::lt(words(infinity_bits), size_of(x)));
+  STEEL_KERNEL_INLINE void put(int i, const aie::vector<T, N>& x) {
+    Words<N> pattern = bits(x);
+    if constexpr (is_real<T>) pattern = aie::select(pattern, size_of(x), is_nan(x));
     highest = aie::max(highest, within<Columns>(i, pattern, bottom));
     lowest = aie::min(lowest, within<Columns>(i, pattern, top));
   }
-  [[nodiscard]] STEEL_KERNEL_INLINE Lanes<T> total() const {
-    const int32 high = aie::reduce_max(highest);
-    return words(is_real<T> && high < 0 ? aie::reduce_min(lowest) : high).template cast_to<T>();
+  [[nodiscard]] STEEL_KERNEL_INLINE aie::vector<T, N> total() const {
+    const int32 high = aie::reduce_max(highest), low = aie::reduce_min(lowest);
+    return words<N>(is_real<T> && high < 0 ? low : high).template cast_to<T>();
   }
 
-  Words highest = words(bottom), lowest = words(top);
+  Words<N> highest = words<N>(bottom), lowest = words<N>(top);
 };
 
 /// One row, times the matrix whose first row is `weights`.
-template <class T, int Depth, class Weight, int Columns>
-void matmul(const Kept<T, Depth>& left, const Row<Weight, Columns>& weights, Kept<T, Columns>& product) {
-  for (int i = 0; i < Columns; i += lanes) {
-    Lanes<T> sums = aie::zeros<T, lanes>();
-#pragma GCC unroll 1
+template <class Math, class T, int Depth, class Weight, int Columns, int N>
+STEEL_KERNEL_INLINE void matmul(Math& math, const Kept<T, Depth, N>& left, const Row<Weight, Columns, N>& weights,
+                                Kept<T, Columns, N>& product) {
+  STEEL_ROLLED
+  for (int i = 0; i < Columns; i += N) {
+    aie::vector<T, N> sums = aie::zeros<T, N>();
+    STEEL_ROLLED
     for (int k = 0; k < Depth; ++k) {
-      const Lanes<T> right = cast<T>(Row<Weight, Columns>{weights.matrix + weights.first, k}.get(i));
-      sums = aie::add(sums, multiply(aie::broadcast<T, lanes>(left.data[k]), right));
+      const auto right = cast<T>(Row<Weight, Columns, N>{weights.matrix + weights.first, k}.get(i));
+      sums = aie::add(sums, multiply(math, aie::broadcast<T, N>(left.data[k]), right));
     }
     product.put(i, sums);
   }

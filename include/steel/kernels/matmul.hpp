@@ -2,12 +2,10 @@
 // operand of an mmul is one aligned load, and a DMA makes the layout with three dimensions.
 #pragma once
 
-#include <aie_api/aie.hpp>
+#include <steel/kernels/loops.hpp>
 #include <steel/kernels/mmul_plan.hpp>
 
 namespace steel_kernels {
-
-inline constexpr int npu_generation = __AIE_ARCH__ - 19;
 
 /// The blocked loop of every matrix kernel.
 template <class T, Factors Of = factors_of<T>>
@@ -16,14 +14,15 @@ struct Product {
   static constexpr int r = plan.rows, s = plan.depth, t = plan.columns;
   using Mmul = aie::mmul<r, s, t, T, T>;
 
-  /// Gives the operand at a row and a column of a matrix of `Rows` rows, in panels of `Width`.
+  /// A place in a matrix of `Rows` rows, in panels of `Width`. The loop reads all operands through such cursors.
   template <int Lanes, int Rows, int Width>
   struct Panels {
-    const T* matrix;
+    const T* at;
 
-    __attribute__((always_inline)) aie::vector<T, Lanes> operator()(int row, int column) const {
-      return aie::load_v<Lanes>(matrix + column * Rows + row * Width);
+    [[nodiscard]] STEEL_KERNEL_INLINE Panels moved(int down, int across) const {
+      return {at + across * Rows + down * Width};
     }
+    STEEL_KERNEL_INLINE aie::vector<T, Lanes> operator*() const { return aie::load_v<Lanes>(at); }
   };
   template <int Rows>
   using Left = Panels<r * s, Rows, s>;
@@ -32,40 +31,49 @@ struct Product {
 
   /// Adds `a` times `b` to at least the first `rows` and `columns` of `c`, which has `M` rows.
   template <int M, int K, class Sum, class A, class B>
-  static void add(A a, B b, Sum* __restrict c, int rows, int columns) {
-    for (int column = 0; column < columns; column += plan.across * t)
-      for (int row = 0; row < rows; row += plan.down * r) add_block<M, K>(a, b, c, row, column);
+  STEEL_KERNEL_INLINE static void add(A a, B b, Sum* c, int rows, int columns) {
+    const int blocks = rows > 0 ? static_cast<int>((rows - 1U) / (plan.down * r)) + 1 : 0;
+    STEEL_ROLLED
+    for (; columns > 0; columns -= plan.across * t) {
+      A left = a;
+      Sum* block = c;
+      repeat(blocks, [&]() STEEL_KERNEL_FLAT {
+        add_block<M, K>(left, b, block);
+        left = left.moved(plan.down * r, 0);
+        block += plan.down * r * t;
+      });
+      b = b.moved(0, plan.across * t);
+      c += plan.across * t * M;
+    }
   }
 
  private:
   template <int M, int K, class Sum, class A, class B>
-  __attribute__((always_inline)) static void add_block(A a, B b, Sum* __restrict c, int row, int column) {
+  STEEL_KERNEL_INLINE static void add_block(A a, B b, Sum* c) {
     constexpr int across = plan.across, count = plan.down * across;
-    c += column * M + row * t;
+    const auto place = [&](int i) STEEL_KERNEL_FLAT { return c + (i % across * M + i / across * r) * t; };
     Mmul sums[count];
-#pragma GCC unroll 16
-    for (int i = 0; i < count; ++i) sums[i] = Mmul(aie::load_v<r * t>(c + (i % across * M + i / across * r) * t));
-#pragma GCC unroll 1
-    for (int k = 0; k < K; k += s) {
+    unroll<count>([&](int i) STEEL_KERNEL_FLAT { sums[i] = Mmul(aie::load_v<r * t>(place(i))); });
+    const auto step = [&](auto... /*turn*/) STEEL_KERNEL_FLAT {
       aie::vector<T, s * t> right[across];
-#pragma GCC unroll 4
-      for (int j = 0; j < across; ++j) right[j] = b(k, column + j * t);
-#pragma GCC unroll 4
-      for (int i = 0; i < plan.down; ++i) {
-        const aie::vector<T, r * s> left = a(row + i * r, k);
-#pragma GCC unroll 4
-        for (int j = 0; j < across; ++j) sums[i * across + j].mac(left, right[j]);
-      }
-    }
-#pragma GCC unroll 16
-    for (int i = 0; i < count; ++i)
-      aie::store_v(c + (i % across * M + i / across * r) * t, sums[i].template to_vector<Sum>());
+      unroll<across>([&](int j) STEEL_KERNEL_FLAT { right[j] = *b.moved(0, j * t); });
+      unroll<plan.down>([&](int i) STEEL_KERNEL_FLAT {
+        const aie::vector<T, r * s> left = *a.moved(i * r, 0);
+        unroll<across>([&](int j) STEEL_KERNEL_FLAT { sums[i * across + j].mac(left, right[j]); });
+      });
+      a = a.moved(0, s);
+      b = b.moved(s, 0);
+    };
+    // Without a loop, a few steps overlap the loads and stores of the sums.
+    if constexpr (K / s <= 4) unroll<K / s>(step);
+    if constexpr (K / s > 4) repeat(exactly<K / s>, step);
+    unroll<count>([&](int i) STEEL_KERNEL_FLAT { aie::store_v(place(i), sums[i].template to_vector<Sum>()); });
   }
 };
 
 template <int Count, class Sum>
-void clear_sums(Sum* __restrict sums) {
-  for (int i = 0; i < Count; i += 16) aie::store_v(sums + i, aie::zeros<Sum, 16>());
+STEEL_KERNEL_INLINE void clear_sums(Sum* sums) {
+  transform<16>(exactly<Count>, []() STEEL_KERNEL_FLAT { return aie::zeros<Sum, 16>(); }, sums);
 }
 
 template <class T, int M, int K, int N, Factors Of = factors_of<T>, class Sum>

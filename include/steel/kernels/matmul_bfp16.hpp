@@ -5,7 +5,7 @@
 #error "only npu2 has bfp16"
 #endif
 
-#define AIE_API_EMULATE_BFLOAT16_MMUL_WITH_BFP16
+#define AIE_API_EMULATE_BFLOAT16_MMUL_WITH_BFP16 1
 #include <steel/kernels/matmul.hpp>
 
 namespace steel_kernels {

@@ -14,7 +14,7 @@ enum class Factors : char { int8, int16, bfloat16, bfp16 };
 /// `generation` is 1 or 2. Only npu2 has `bfp16`.
 constexpr MmulPlan mmul_plan(int generation, Factors factors) {
   constexpr MmulPlan plans[2][4] = {{{4, 8, 8, 4, 2}, {4, 4, 4, 2, 2}, {4, 8, 4, 4, 4}, {}},
-                                    {{8, 8, 8, 2, 2}, {4, 4, 8, 2, 2}, {4, 8, 8, 2, 4}, {8, 8, 8, 2, 2}}};
+                                    {{8, 8, 8, 2, 2}, {4, 4, 8, 2, 2}, {4, 8, 8, 2, 2}, {8, 8, 8, 2, 2}}};
   return plans[generation - 1][static_cast<int>(factors)];
 }
 

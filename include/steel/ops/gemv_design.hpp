@@ -17,6 +17,9 @@ struct GemvFormat {
   static constexpr int stored = 1;                    ///< the `Stored` elements of one `Weight`
   static constexpr int depth = 512 / sizeof(Weight);  ///< the columns that a core takes at a time
   static constexpr auto kernel = kernels::matvec<Weight, 16, depth>;
+
+  /// Lays a tile out as the kernel reads it.
+  static constexpr auto arrange(const auto& tiles) { return tiles; }
 };
 template <kernels::Quantized Block>
 struct GemvFormat<Block> {
@@ -25,7 +28,12 @@ struct GemvFormat<Block> {
   static constexpr int weights = Block::weights;
   static constexpr int stored = sizeof(Block);
   static constexpr int depth = 512;
-  static constexpr auto kernel = kernels::matvec_quantized<Block, 16, depth>;
+  static constexpr auto kernel = kernels::matvec_quantized_panels<Block, 16, depth>;
+
+  template <class Tile>
+  static constexpr auto arrange(const Consumer<Tile>& tiles) {
+    return tiles.from_stream(kernels::from_panels<Tile>(4));
+  }
 };
 
 template <class Weight, class Result>
@@ -76,7 +84,7 @@ struct GemvDesign : GemvFormat<Weight> {
         Worker{p,
                {"gemv", number},
                body,
-               tiles[row].cons(),
+               Format::arrange(tiles[row].cons()),
                vector.cons(),
                pieces[row].prod(),
                sums,

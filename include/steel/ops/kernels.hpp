@@ -154,18 +154,18 @@ inline constexpr auto max = detail::reduction<Instance{"reductions", "max", elem
 template <int N, int Columns>
 concept WholeRows = MultipleOf32<N> && MultipleOf32<Columns> && N % Columns == 0;
 
-/// (x, y): within 1.5 * 2^-8 plus 2^-100. Minus infinity gives 0, even in a row of nothing else. It keeps a row of
-/// floats on the stack.
+/// (x, y): within 1.5 * 2^-8 plus 2^-100. Minus infinity gives 0, even in a row of nothing else. It keeps 4 bytes
+/// on the stack for each column.
 template <Bfloat16 T, int N = default_tile, int Columns = N>
   requires WholeRows<N, Columns>
 inline constexpr auto softmax =
-    detail::unary<Instance{"rows", "softmax", element_of<T>, N, Columns}, T, N>.needs(detail::stack + 4 * Columns);
+    detail::unary<Instance{"softmax", "softmax", element_of<T>, N, Columns}, T, N>.needs(detail::stack + 4 * Columns);
 
 /// (x, gain, y, epsilon): gain x / sqrt(mean(x^2) + epsilon), within 1.25 * 2^-8 while the sum of squares fits a float.
 template <Bfloat16 T, int N = default_tile, int Columns = N>
   requires WholeRows<N, Columns>
 inline constexpr auto rms_norm =
-    stock<Instance{"rows", "rms_norm", element_of<T>, N, Columns}, const Array<T, N>, const Array<T, Columns>,
+    stock<Instance{"norms", "rms_norm", element_of<T>, N, Columns}, const Array<T, N>, const Array<T, Columns>,
           Array<T, N>, float>.needs(detail::stack);
 
 /// (x, gain, bias, y, epsilon): gain (x - mean) / sqrt(variance + epsilon) + bias. Within 1.25 * 2^-8, plus 2^-10 of
@@ -173,7 +173,7 @@ inline constexpr auto rms_norm =
 template <Bfloat16 T, int N = default_tile, int Columns = N>
   requires WholeRows<N, Columns>
 inline constexpr auto layer_norm =
-    stock<Instance{"rows", "layer_norm", element_of<T>, N, Columns}, const Array<T, N>, const Array<T, Columns>,
+    stock<Instance{"norms", "layer_norm", element_of<T>, N, Columns}, const Array<T, N>, const Array<T, Columns>,
           const Array<T, Columns>, Array<T, N>, float>.needs(detail::stack);
 
 // Lines of N 8-bit pixels. Results saturate.

@@ -128,14 +128,24 @@ using Q8Block = QuantizedBlock<8>;  ///< Q8_0
 template <class T>
 concept Quantized = std::same_as<T, Q4Block> || std::same_as<T, Q8Block>;
 
+namespace detail {
+
+template <Instance Of, class Block, int M, int K>
+inline constexpr auto quantized = stock<Of, const Array<std::uint8_t, M, K / 32 * static_cast<int>(sizeof(Block))>, const Array<bfloat16, K>, Array<float, M>>.needs(4096);
+
+}  // namespace detail
+
 /// `matvec` on the bytes of rows of blocks. The weights are not rounded; the bound grows by 2^-15 of the magnitudes.
 template <Quantized Block, int M, int K>
   requires(M % 16 == 0 && K % 32 == 0)
 inline constexpr auto matvec_quantized =
-    stock<Instance{"matvec", "matvec_quantized", Block::bits, M, K},
-          const Array<std::uint8_t, M, K / 32 * static_cast<int>(sizeof(Block))>, const Array<bfloat16, K>,
-          Array<float, M>>
-        .needs(2048);
+    detail::quantized<Instance{"quantized", "matvec_quantized", Block::bits, M, K}, Block, M, K>;
+
+/// The same on bytes that lie in `panels` of 4, as a DMA can bring them. It takes about half the time.
+template <Quantized Block, int M, int K>
+  requires(M % 16 == 0 && K % 64 == 0)
+inline constexpr auto matvec_quantized_panels =
+    detail::quantized<Instance{"quantized", "matvec_quantized_panels", Block::bits, M, K}, Block, M, K>;
 
 /// `attend(q, pairs, visible, state, out, step, steps, scale)` takes in 32 keys, each followed in its row of `pairs` by
 /// its value. Query i sees the first `visible[i]` keys of all steps. The last step writes softmax(scale q k') v, to

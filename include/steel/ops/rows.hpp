@@ -16,7 +16,7 @@ namespace detail {
 /// Where `RowsDesign` wants the rows of a matrix.
 struct RowGroups {
   std::int64_t columns;
-  std::int64_t pitch = round_up(columns, columns > row_tile ? row_tile : 16);
+  std::int64_t pitch = round_up(columns, columns > row_tile ? row_tile : 32);
   std::int64_t elements = pitch > row_tile ? pitch : row_tile;  ///< of a group
   std::int64_t rows = elements / pitch;                         ///< of a group
 
@@ -75,6 +75,7 @@ void in_groups(const LoadedDesign& sequence, const auto& lease, const Matrix& x,
 template <class Self, int Count>
 class RowOperator : public Operator<Self> {  // NOLINT(bugprone-crtp-constructor-accessibility): as its base
  public:
+  static constexpr int revision = rows_revision;
   static constexpr auto design(Program& p) { return RowsDesign<Count>::record(p, Self::name); }
 
   using Operator<Self>::Operator;

@@ -10,10 +10,12 @@ namespace libsteel::api::ops::detail {
 
 inline constexpr int row_tile = 4096;
 
+inline constexpr int rows_revision = 1;
+
 /// Softmax (`Weights` = 0), RMS norm (1) or layer norm (2), for rows of any length.
 ///
 /// A tensor is a run of groups, of which each core of a column takes one at a time. A group is one tile, with as many
-/// rows as fit at a multiple of 16 elements; or it is one long row, padded to whole tiles, which passes through its
+/// rows as fit at a multiple of 32 elements; or it is one long row, padded to whole tiles, which passes through its
 /// core twice. The weights are `Weights` tiles for each tile of a group.
 template <int Weights>
 class RowsDesign {
@@ -127,6 +129,7 @@ class RowsDesign {
     const RowsDesign design{p};
     if constexpr (Weights == 0) {
       return Runtime{p, name, [&](Sequence& host, In<Data> x, Out<Data> y, ScalarIn<std::int32_t> columns) {
+                       host.metadata(name, rows_revision);
                        design.epsilon_.set(0.0F);
                        design.move(host, x, y, columns);
                      }};
@@ -134,6 +137,7 @@ class RowsDesign {
       return Runtime{p, name,
                      [&](Sequence& host, In<Data> x, In<Data> weights, Out<Data> y, ScalarIn<std::int32_t> columns,
                          ScalarIn<float> epsilon) {
+                       host.metadata(name, rows_revision);
                        design.epsilon_.set(epsilon);
                        design.move(host, x, y, columns, weights);
                      }};

@@ -91,6 +91,18 @@ Job kernel_job(const ir::Design& design, int source, const Toolchain& toolchain)
   return compile_job(toolchain, kernels_in(design, source), "steel_kernel.cpp", make_unit(design, source));
 }
 
+/// The objects that the jobs compile.
+std::vector<Product> compile_all(const Toolchain& toolchain, std::vector<Job> jobs) {
+  std::vector<Product> products = run_jobs(toolchain, jobs);
+  if (!toolchain.rewrite) return products;
+  for (std::size_t index = 0; index < jobs.size(); ++index)
+    jobs[index] = {{{"rewritten.ll", toolchain.rewrite(products[index].bytes)}},
+                   {"-O2", "-fPIC", "-w", "-c", "rewritten.ll"},
+                   false,
+                   jobs[index].blame};
+  return run_jobs(toolchain, jobs);
+}
+
 /// `with_rounding_decided`. If `strict`, a kernel that the host cannot build is an `Error`.
 ir::Design decide_rounding(ir::Design design, bool strict) {
   std::set<int> sources;
@@ -165,7 +177,7 @@ CompiledPrograms compile_programs(const ir::Design& design, const Toolchain& too
   for (int program = 0; program < design.programs.size(); ++program)
     jobs.push_back(compile_job(toolchain, worker_of(design, program), "steel_core.cpp",
                                {generate_core(design, program), toolchain.program_flags}));
-  std::vector<Product> products = run_jobs(toolchain, jobs);
+  std::vector<Product> products = compile_all(toolchain, std::move(jobs));
 
   auto product = products.begin();
   for (auto& [source, object] : compiled.objects)
@@ -177,12 +189,16 @@ CompiledPrograms compile_programs(const ir::Design& design, const Toolchain& too
   return compiled;
 }
 
-CoreBinaries build_stand_ins(const ir::Design& undecided, std::string_view cpu, bool counting) {
+CoreBinaries build_stand_ins(const ir::Design& undecided, std::string_view cpu, const std::optional<Machine>& timed) {
   if (undecided.programs.empty()) return {};
   const ir::Design design = decide_rounding(undecided, true);
   Toolchain toolchain = host_toolchain(design.target.generation, cpu);
-  if (counting) toolchain.compile_flags.emplace_back("-DSTEEL_COUNT_CYCLES");
   CompiledPrograms compiled = compile_programs(design, toolchain);
+  // The checks read the ordinary objects, so that a timed simulator refuses what any other does.
+  if (timed) {
+    toolchain = timed_toolchain(design.target.generation, *timed);
+    compiled.links = compile_programs(design, toolchain).links;
+  }
   for (Job& link : compiled.links) {
     // An exported global, as a prebuilt object may have, would be shared by the cores' copies.
     link.files["exports"] = "{ global: steel_core_entry; local: *; };\n";

@@ -29,8 +29,9 @@ struct CompiledPrograms {
 CompiledPrograms compile_programs(const ir::Design& design, const Toolchain& toolchain);
 
 /// For each program, the shared object that stands in for its machine code in the simulator. `cpu` is as for
-/// `host_toolchain`. A timed simulator needs them `counting` their work.
-CoreBinaries build_stand_ins(const ir::Design& undecided, std::string_view cpu = "native", bool counting = false);
+/// `host_toolchain`. Those for a simulator that is `timed` count their cycles.
+CoreBinaries build_stand_ins(const ir::Design& undecided, std::string_view cpu = "native",
+                             const std::optional<Machine>& timed = {});
 
 /// For each core, the executable that an NPU runs. Throws `Error` if one does not fit its tile.
 CoreBinaries build_machine_code(const ir::Design& undecided);

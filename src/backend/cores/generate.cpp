@@ -156,7 +156,9 @@ class Generator {
     for (const ir::KernelArgument& argument : kernel.arguments) elements += argument.count;
     if (kernel.rounding != ir::Rounding::inherited)
       line(fmt::format("start_kernel({});", static_cast<int>(kernel.rounding)));
-    line(fmt::format("STEEL_CALL({}, {}) kernels::{}({});", op.kernel(), elements, symbol_of(kernel), arguments));
+    if (design_.sources[kernel.source].kind == ir::SourceKind::prebuilt)
+      line(fmt::format("steel_prebuilt_call({});", elements));
+    line(fmt::format("kernels::{}({});", symbol_of(kernel), arguments));
   }
 
   void translate(int index) {
@@ -199,9 +201,9 @@ class Generator {
         return line(
             fmt::format("auto* const v{} = static_cast<{}*>(s{}.object({}));", index, type, op.slot, op.position()));
       case Opcode::load:
-        return define(fmt::format("(STEEL_ACCESS {})", element(op)));
+        return define(element(op));
       case Opcode::store:
-        return line(fmt::format("STEEL_ACCESS {} = v{};", element(op), op.c));
+        return line(fmt::format("{} = v{};", element(op), op.c));
       case Opcode::call:
         return call(op);
       case Opcode::parameter:

@@ -16,16 +16,15 @@ extern "C" __attribute__((weak, noinline)) void steel_take(uint32_t lock, uint32
 }
 extern "C" __attribute__((weak, noinline)) void steel_give(uint32_t lock, uint32_t count) { release(lock, int(count)); }
 
-namespace steel_core {
-
-// For the timed simulator.
-#ifdef STEEL_COUNT_CYCLES
-#define STEEL_ACCESS ++steel_aie::work.scalar_accesses,
-#define STEEL_CALL(kernel, elements) steel_aie::CountedCall<kernel>{elements},
+// The timed simulator cannot see a prebuilt kernel's code, and charges for the elements of its arguments.
+#ifdef STEEL_TIMED
+extern "C" STEEL_AIE_OPAQUE __attribute__((weak)) void steel_prebuilt_call(int64_t) {}
+extern "C" __attribute__((visibility("hidden"))) const SteelCharge __start_steel_charges[], __stop_steel_charges[];
 #else
-#define STEEL_ACCESS
-#define STEEL_CALL(kernel, elements)
+inline void steel_prebuilt_call(int64_t) {}
 #endif
+
+namespace steel_core {
 
 #ifdef STEEL_SIMULATED
 inline void expect(bool holds, const char* message) {
@@ -134,7 +133,9 @@ static const uint32_t* steel_table;
 extern "C" __attribute__((visibility("default"))) void steel_core_entry(const SteelCoreServices* services,
                                                                         uint32_t table) {
   steel_services = services;
-#ifdef STEEL_COUNT_CYCLES
+#ifdef STEEL_TIMED
+  steel_aie::work.first = __start_steel_charges;
+  steel_aie::work.end = __stop_steel_charges;
   *services->work = &steel_aie::work;
 #endif
   steel_table = static_cast<const uint32_t*>(services->memory(services->core, table));

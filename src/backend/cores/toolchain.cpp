@@ -4,6 +4,7 @@
 #include "backend/cores/folders.hpp"
 #include "backend/cores/identity.hpp"
 #include "backend/cores/process.hpp"
+#include "backend/timing/instrument.hpp"
 #include "base/disk.hpp"
 #include "base/messages.hpp"
 
@@ -83,8 +84,23 @@ std::string host_compiler() {
       name);
 }
 
-Toolchain host_toolchain(Generation generation, std::string_view cpu) {
-  const std::string compiler = host_compiler(), root = include_root();
+namespace {
+
+std::string clang_compiler() {
+  if (const std::string name(setting("STEEL_CLANG")); !name.empty()) {
+    if (const std::optional<std::string> compiler = find_program(name)) return *compiler;
+    fail("STEEL_CLANG names '{}', which was not found", name);
+  }
+  // The model's figures are those of the oldest version that will do.
+  for (const char* name : {"clang++-19", "clang++-20", "clang++-21", "clang++-22", "clang++"})
+    if (const std::optional<std::string> compiler = find_program(name)) return *compiler;
+  fail(
+      "a timed simulator compiles cores with Clang 19 or later, which was not found; install it, or name it in "
+      "STEEL_CLANG");
+}
+
+Toolchain toolchain_of(const std::string& compiler, Generation generation, std::string_view cpu) {
+  const std::string root = include_root();
   Toolchain toolchain{
       "the host",
       compiler,
@@ -104,6 +120,25 @@ Toolchain host_toolchain(Generation generation, std::string_view cpu) {
       toolchain.compile_flags.push_back(fmt::format("-fno-builtin-{}{}", function, suffix));
   if (!cpu.empty()) toolchain.compile_flags.push_back(fmt::format("-march={}", cpu));
   if (cpu == "native") toolchain.identity += processor;
+  return toolchain;
+}
+
+}  // namespace
+
+Toolchain host_toolchain(Generation generation, std::string_view cpu) {
+  return toolchain_of(host_compiler(), generation, cpu);
+}
+
+Toolchain timed_toolchain(Generation generation, const Machine& machine) {
+  Toolchain toolchain = toolchain_of(clang_compiler(), generation, "native");
+  toolchain.name = "the timed simulator";
+  std::erase(toolchain.compile_flags, "-fstack-usage");
+  std::ranges::copy(timing::clang_flags(), std::back_inserter(toolchain.compile_flags));
+  toolchain.compile_flags.emplace_back("-w");  // the host's compiler has given the warnings
+  toolchain.program_flags = {};
+  toolchain.rewrite = [core = timing::CoreModel{generation, machine.tuned_kernels}](std::string_view assembly) {
+    return timing::instrument(assembly, core);
+  };
   return toolchain;
 }
 

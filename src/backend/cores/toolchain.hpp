@@ -1,8 +1,9 @@
 #pragma once
 
 #include <steel/ir/kernel.hpp>
-#include <steel/target/target.hpp>
+#include <steel/target/machine.hpp>
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +19,8 @@ struct Toolchain {
   std::string identity;                    ///< all that decides the compiler's output and shows in no argument
   base::Text ir::Source::* prebuilt = nullptr;
   std::string without_api = {};  ///< if the AIE API's headers are missing, how to get them
+  /// If this is set, the flags make LLVM's assembly language, which goes through it and is then compiled.
+  std::function<std::string(std::string_view assembly)> rewrite = {};
 };
 
 /// The folder that holds `steel/`. Throws `Error` if it is missing.
@@ -32,5 +35,8 @@ std::string host_compiler();
 /// The host's compiler, set up for the cores of a generation. `cpu` goes to `-march`; if it is empty, the cores run on
 /// any processor of the architecture.
 Toolchain host_toolchain(Generation generation, std::string_view cpu = "native");
+
+/// The same for a timed simulator: Clang, with the cycle model between its optimizer and its back end.
+Toolchain timed_toolchain(Generation generation, const Machine& machine);
 
 }  // namespace libsteel::backend

@@ -62,6 +62,7 @@ void append(Timeline& whole, const Timeline& next) {
   append_tracks(whole, next);
   average_workers(whole, next, share);
   average_fifos(whole, next, share);
+  whole.habits.insert(whole.habits.end(), next.habits.begin(), next.habits.end());
   if (next.seconds() > whole.seconds()) whole.bottleneck = next.bottleneck;
   if (whole.first_input < 0 && next.first_input >= 0) whole.first_input = whole.cycles + next.first_input;
   if (whole.first_output < 0 && next.first_output >= 0) whole.first_output = whole.cycles + next.first_output;

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 #include <iterator>
+#include <map>
 
 namespace libsteel::api {
 namespace {
@@ -53,6 +54,42 @@ std::string spread(const std::vector<T>& group, double T::* figure, double scale
   return low == high ? low : low + " to " + high;
 }
 
+/// The total of some cycles, and the name with the most of them.
+struct Dearest {
+  double total = 0, cycles = 0;
+  std::string name;
+};
+
+Dearest dearest(const std::vector<Timeline::Habit>& habits, std::string Timeline::Habit::* key) {
+  std::map<std::string, double> sums;
+  Dearest found;
+  for (const Timeline::Habit& habit : habits) {
+    const double sum = sums[habit.*key] += habit.cycles;
+    found.total += habit.cycles;
+    if (sum > found.cycles) found = {found.total, sum, habit.*key};
+  }
+  return found;
+}
+
+/// A line for each kernel that takes a twentieth of the cores' work or more, the dearest first.
+std::string report_habits(std::vector<Timeline::Habit> habits) {
+  using Habit = Timeline::Habit;
+  const double all = dearest(habits, &Habit::kernel).total;
+  std::string text;
+  for (Dearest kernel; (kernel = dearest(habits, &Habit::kernel)).cycles > all / 20;) {
+    std::vector<Habit> own = habits;
+    std::erase_if(own, [&](const Habit& habit) { return habit.kernel != kernel.name; });
+    std::erase_if(habits, [&](const Habit& habit) { return habit.kernel == kernel.name; });
+    const Dearest habit = dearest(own, &Habit::name);
+    std::erase_if(own, [&](const Habit& other) { return other.name != habit.name || other.place.empty(); });
+    text += fmt::format("{}: {:.0f}% of the cores' work; {:.0f}% in {}{}\n",
+                        kernel.name.empty() ? "the workers' own code" : fmt::format("kernel '{}'", kernel.name),
+                        100 * kernel.cycles / all, 100 * habit.cycles / kernel.cycles, habit.name,
+                        own.empty() ? "" : ", most at " + dearest(own, &Habit::place).name);
+  }
+  return text;
+}
+
 }  // namespace
 
 std::vector<Timeline::Span> Timeline::spans(std::string_view name) const {
@@ -86,6 +123,7 @@ std::string Timeline::report() const {
                         first.tile.col, first.tile.row, others(group.size()), spread(group, &Fifo::mean, 1, 2),
                         first.depth, std::ranges::max_element(group, {}, &Fifo::most)->most);
   }
+  text += report_habits(habits);
   if (cut_short) text += "the tracks end before the call does\n";
   return text + fmt::format("bottleneck: {}\n", bottleneck);
 }

@@ -21,8 +21,10 @@ Journal::Journal(const Array& array, const Machine& machine, double now) : array
   timeline_.dispatch_cycles = machine.dispatch_us * 1e3 * machine.clock_ghz;
   timeline_.names = {"busy", std::string(Timeline::region), "sends", "writes", "waits", "a stream or the cascade"};
   add_track("instructions");
-  for (const CoreActor* const core : array.cores())
-    cores_[core] = {add_track(core->name()), add_track(core->name() + ": events")};
+  for (const CoreActor* const core : array.cores()) {
+    Account& own = cores_[core] = {add_track(core->name()), add_track(core->name() + ": events")};
+    for (const SteelCharge& charge : core->charges()) own.charged.push_back(*charge.times);
+  }
   for (const Labels::Lock& label : array.labels().locks) {
     if (label.depth == 0) continue;
     watches_.push_back(
@@ -113,6 +115,22 @@ Timeline::Worker Journal::summary(const CoreActor& core, double now) {
   return {core.name(), busy, 1 - busy, longest == own.waits.end() ? "" : timeline_.names[longest->first]};
 }
 
+std::vector<Timeline::Habit> Journal::habits() {
+  std::map<std::array<std::string_view, 3>, double> spent;
+  for (const CoreActor* const core : array_.cores()) {
+    std::vector<std::uint64_t>& before = account(*core).charged;
+    before.resize(core->charges().size());  // the core may have started in this call
+    for (auto earlier = before.begin(); const SteelCharge& charge : core->charges())
+      if (const std::uint64_t times = *charge.times - *earlier++; times > 0)
+        spent[{charge.kernel, charge.habit, charge.place}] += static_cast<double>(times) * charge.cycles;
+  }
+  std::vector<Timeline::Habit> habits;
+  habits.reserve(spent.size());
+  for (const auto& [names, cycles] : spent)
+    habits.push_back({std::string(names[0]), std::string(names[1]), std::string(names[2]), cycles});
+  return habits;
+}
+
 /// Whatever is busy for the largest share of the call.
 std::string Journal::bottleneck() const {
   const double cycles = timeline_.cycles, whole = std::max(cycles + timeline_.dispatch_cycles, 1.0);
@@ -128,7 +146,7 @@ std::string Journal::bottleneck() const {
   consider(instructions_, "the instruction stream", "use fewer and larger transfers");
   consider(std::max(dram_busy_[0], dram_busy_[1]), "DRAM", "reuse data on the array, or move it in longer runs");
   for (const Timeline::Worker& worker : timeline_.workers)
-    consider(worker.busy * cycles, worker.name, "spread its work over more cores, or vectorize any scalar loops");
+    consider(worker.busy * cycles, worker.name, "spread its work over more cores, or mend its dearest kernel");
   for (const Source* const source : array_.sources()) {
     if (const auto own = sources_.find(source); own != sources_.end())
       consider(own->second.busy, "the stream from " + source->name(), "spread its data over more channels");
@@ -150,6 +168,7 @@ Timeline Journal::close(double now) && {
     watch.fifo.mean /= std::max(timeline_.cycles, 1.0);
     timeline_.fifos.push_back(watch.fifo);
   }
+  timeline_.habits = habits();
   timeline_.bottleneck = bottleneck();
   std::erase_if(timeline_.tracks, [](const Timeline::Track& track) { return track.spans.empty(); });
   return std::move(timeline_);

@@ -43,6 +43,7 @@ class Journal {
     std::size_t track = 0, region_track = 0;
     double busy = 0, busy_until = 0, region_start = -1;
     std::map<std::size_t, double> waits{};  ///< by name
+    std::vector<std::uint64_t> charged{};   ///< how often each of a core's charges was due before the call
   };
   struct Watch {
     const Lock* lock;
@@ -53,6 +54,7 @@ class Journal {
   std::size_t add_track(std::string name);
   void add_span(std::size_t track, std::size_t name, double from, double to);
   [[nodiscard]] Timeline::Worker summary(const CoreActor& core, double now);
+  [[nodiscard]] std::vector<Timeline::Habit> habits();
   [[nodiscard]] std::string bottleneck() const;
 
   const Array& array_;

@@ -4,30 +4,17 @@
 
 #include <steel/target/cost.hpp>
 
-#include <algorithm>
-#include <bit>
+#include <utility>
 
 namespace libsteel::sim {
-namespace {
-
-SteelWork operator-(const SteelWork& a, const SteelWork& b) {
-  using Counts = std::array<std::uint64_t, sizeof(SteelWork) / sizeof(std::uint64_t)>;
-  auto counts = std::bit_cast<Counts>(a);
-  std::ranges::transform(counts, std::bit_cast<Counts>(b), counts.begin(), std::minus{});
-  return std::bit_cast<SteelWork>(counts);
-}
-
-}  // namespace
 
 /// Each waits until the work since the last one would be done, and then calls the untimed service.
 struct TimedServices {
-  static CoreActor& spend(void* handle, double own_cycles) {
+  static CoreActor& spend(void* handle, double stall = 0) {
     CoreActor& core = *static_cast<CoreActor*>(handle);
     Clock& clock = *core.array_.clock;
-    const SteelWork done = core.counted_ != nullptr ? *core.counted_ : SteelWork{};
-    core.busy_until_ =
-        clock.now() + own_cycles +
-        cost::core_cycles(done - std::exchange(core.paid_, done), core.array_.target().generation, clock.machine);
+    const double done = core.work_ != nullptr ? core.work_->cycles : 0;
+    core.busy_until_ = clock.now() + stall + (done - std::exchange(core.paid_, done));
     clock.journal->worked(core, clock.now(), core.busy_until_);
     clock.wake_at(core.busy_until_, core);
     core.wait_ = CoreActor::Wait::nothing;
@@ -36,18 +23,18 @@ struct TimedServices {
   }
 
   static void acquire(void* handle, std::uint32_t id, std::int32_t operand) {
-    CoreActor& core = spend(handle, cost::lock_operation);
+    CoreActor& core = spend(handle, cost::lock_stall);
     core.untimed_.acquire(handle, id, operand);
     core.array_.clock->journal->waited(core, core.locks_[id], core.busy_until_, core.array_.clock->now());
   }
 
   static void release(void* handle, std::uint32_t id, std::int32_t operand) {
-    spend(handle, cost::lock_operation).untimed_.release(handle, id, operand);
+    spend(handle, cost::lock_stall).untimed_.release(handle, id, operand);
   }
 
   template <auto Service, class Result, class... Arguments>
   static Result port(void* handle, Arguments... arguments) {
-    CoreActor& core = spend(handle, 1);
+    CoreActor& core = spend(handle);
     const auto note = [&] {
       core.array_.clock->journal->waited(core, nullptr, core.busy_until_, core.array_.clock->now());
     };
@@ -62,7 +49,7 @@ struct TimedServices {
   }
 
   static void event(void* handle, std::uint32_t number) {
-    const CoreActor& core = spend(handle, 1);
+    const CoreActor& core = spend(handle);
     core.array_.clock->journal->event(core, number, core.busy_until_);
   }
 };
@@ -78,7 +65,7 @@ void CoreActor::time_services() {
   services_.put_cascade = TimedServices::port<&Table::put_cascade>;
   services_.get_cascade = TimedServices::port<&Table::get_cascade>;
   services_.event = TimedServices::event;
-  services_.work = &counted_;
+  services_.work = &work_;
 }
 
 }  // namespace libsteel::sim

@@ -53,6 +53,10 @@ class CoreActor final : public Actor, public Job {
   /// The core at the other end of its cascade input or output, if both ends are set to meet.
   [[nodiscard]] CoreActor* cascade_peer(bool output) const;
   [[nodiscard]] std::string name() const;
+  /// What its code has spent its cycles on, if it is timed and has started.
+  [[nodiscard]] std::span<const SteelCharge> charges() const {
+    return work_ == nullptr ? std::span<const SteelCharge>() : std::span(work_->first, work_->end);
+  }
 
  private:
   friend struct Services;
@@ -97,9 +101,8 @@ class CoreActor final : public Actor, public Job {
   Cascade cascade_in_;
 
   // If the array is timed.
-  const SteelWork* counted_ = nullptr;  ///< in its program
-  SteelWork paid_{};
-  double busy_until_ = 0;
+  const SteelWork* work_ = nullptr;  ///< in its program
+  double paid_ = 0, busy_until_ = 0;
 };
 
 }  // namespace libsteel::sim

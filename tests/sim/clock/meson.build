@@ -1,2 +1,2 @@
-test_programs += {'timing': {'sources': files('model.cpp', 'trace.cpp', 'usage.cpp'), 'reference': true,
-                             'dependencies': dependency('nlohmann_json')}}
+test_programs += {'timing': {'sources': files('habits.cpp', 'model.cpp', 'trace.cpp', 'usage.cpp'),
+                             'reference': true, 'dependencies': dependency('nlohmann_json')}}

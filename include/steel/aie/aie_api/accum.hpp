@@ -65,11 +65,12 @@ class accum : public detail::Raw<detail::NativeTag<A>, N> {
     requires detail::Holds<A, T>
   STEEL_AIE_FLAT void from_vector(const vector<T, N>& v, [[maybe_unused]] int shift = 0) {
     using namespace detail;
-    count(&Work::conversion, v.bytes());
-    if constexpr (Floating<T>) {
-      this->lanes = view<Lane<A>>(values(v));
+    if constexpr (OneOf<T, bfloat16>) {
+      this->lanes = widen_floats(v.lanes);
+    } else if constexpr (OneOf<T, float>) {
+      this->lanes = view<Lane<A>>(v.lanes);
     } else {
-      this->lanes = widen<Lane<A>>(v.lanes, shift);
+      this->lanes = widen_integers<Lane<A>>(v.lanes, shift);
     }
   }
 
@@ -78,13 +79,13 @@ class accum : public detail::Raw<detail::NativeTag<A>, N> {
     requires detail::Holds<A, T>
   [[nodiscard]] STEEL_AIE_FLAT vector<T, N> to_vector([[maybe_unused]] int shift = 0) const {
     using namespace detail;
-    count(&Work::conversion, N * sizeof(T));
+
     if constexpr (OneOf<T, bfloat16>) {
-      return vector<T, N>(to_bfloat16(this->lanes));
+      return vector<T, N>(narrow_floats(this->lanes));
     } else if constexpr (OneOf<T, float>) {
       return vector<T, N>(view<float>(this->lanes));
     } else {
-      return vector<T, N>(narrow<T>(this->lanes, shift));
+      return vector<T, N>(narrow_integers<T>(this->lanes, shift));
     }
   }
   /// To a block vector.

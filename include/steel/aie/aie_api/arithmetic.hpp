@@ -29,14 +29,16 @@ STEEL_AIE_INLINE auto spread(const X& operand) {
 }
 
 template <class F, class T, unsigned N>
-STEEL_AIE_INLINE vector<T, N> saturating(F f, const vector<T, N>& a, const vector<T, N>& b) {
-  using Wide = Signed<2 * sizeof(T)>;
-  count(&Work::arithmetic, sizeof a);
-  const auto exact = map<Wide>(f, convert<Wide>(a.lanes), convert<Wide>(b.lanes));
-  return vector<T, N>(convert<T>(clamp_lanes(exact, lowest<T>, highest<T>)));
+STEEL_AIE_INLINE vector<T, N> saturating(F /*f*/, const vector<T, N>& a, const vector<T, N>& b) {
+  const auto apply = [](const auto& x, const auto& y) STEEL_AIE_FLAT {
+    using Wide = Signed<2 * sizeof(T)>;
+    return convert<T>(clamp_lanes(map<Wide>(F{}, convert<Wide>(x), convert<Wide>(y)), lowest<T>, highest<T>));
+  };
+  constexpr unsigned steps = 3;  // into an accumulator, the sum, and back
+  return vector<T, N>(issue<Instruction::move, steps * sizeof a>(apply, a.lanes, b.lanes));
 }
 
-/// Folds halves together, as the device does. The order shows in bfloat16 sums, which round at every step.
+/// Folds halves together, as the device does. The order shows in sums of floats.
 template <class T, unsigned N, class F>
 STEEL_AIE_INLINE T fold(const Raw<T, N>& v, F f) {
   if constexpr (N == 2) {
@@ -44,6 +46,12 @@ STEEL_AIE_INLINE T fold(const Raw<T, N>& v, F f) {
   } else {
     return fold(f(Raw<T, N / 2>(low(v.lanes)), Raw<T, N / 2>(high(v.lanes))), f);
   }
+}
+
+template <bool InFloats, class T, unsigned N, class F>
+STEEL_AIE_INLINE T reduce(const Raw<T, N>& v, F /*f*/) {
+  constexpr Instruction kind = InFloats ? Instruction::reduce_floats : Instruction::reduce_integers;
+  return issue<kind, N>([](const Raw<T, N>& all) STEEL_AIE_FLAT { return fold(all, F{}); }, v);
 }
 
 }  // namespace detail
@@ -105,8 +113,10 @@ STEEL_AIE_INLINE V neg(const V& v) {
   using E = Lane<typename V::value_type>;
   if constexpr (V::is_floating_point()) {
     constexpr auto sign = static_cast<Unsigned<sizeof(E)>>(lowest<Signed<sizeof(E)>>);
-    count(&Work::arithmetic, sizeof v);
-    return V(map<E>(Xor{}, view<Unsigned<sizeof(E)>>(v.lanes), splat<V::size()>(sign)));
+    const auto flip = [](const auto& x)
+                          STEEL_AIE_FLAT { return map<E>(Xor{}, x, splat<V::size()>(Unsigned<sizeof(E)>{sign})); };
+    constexpr Instruction kind = Accum<V> ? Instruction::add_floats : Instruction::move;
+    return V(issue<kind, sizeof v>(flip, view<Unsigned<sizeof(E)>>(v.lanes)));
   } else {
     return aie::sub(V(), v);
   }
@@ -147,17 +157,23 @@ STEEL_AIE_INLINE vector<T, N> logical_downshift(const vector<T, N>& v, unsigned 
 template <detail::Number T, unsigned N>
 STEEL_AIE_INLINE T reduce_add(const vector<T, N>& v) {
   using namespace detail;
-  return fold(v, [](const auto& a, const auto& b) STEEL_AIE_FLAT { return arithmetic(Plus{}, a, b); });
+  if constexpr (OneOf<T, bfloat16>) {
+    // The sum is of floats, and is rounded once.
+    const float total = aie::reduce_add(accum<accfloat, N>(v).template to_vector<float>());
+    return accum<accfloat, 16>(broadcast<float, 16>(total)).template to_vector<T>().get(0);
+  } else {
+    return reduce<Floating<T>>(v, [](const auto& a, const auto& b) STEEL_AIE_FLAT { return arithmetic(Plus{}, a, b); });
+  }
 }
 template <detail::Number T, unsigned N>
 STEEL_AIE_INLINE T reduce_max(const vector<T, N>& v) {
   using namespace detail;
-  return fold(v, [](const auto& a, const auto& b) STEEL_AIE_FLAT { return extreme<Greater>(a, b); });
+  return reduce<OneOf<T, float>>(v, [](const auto& a, const auto& b) STEEL_AIE_FLAT { return extreme<Greater>(a, b); });
 }
 template <detail::Number T, unsigned N>
 STEEL_AIE_INLINE T reduce_min(const vector<T, N>& v) {
   using namespace detail;
-  return fold(v, [](const auto& a, const auto& b) STEEL_AIE_FLAT { return extreme<Less>(a, b); });
+  return reduce<OneOf<T, float>>(v, [](const auto& a, const auto& b) STEEL_AIE_FLAT { return extreme<Less>(a, b); });
 }
 
 }  // namespace aie

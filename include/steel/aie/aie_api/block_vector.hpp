@@ -40,13 +40,22 @@ class block_vector_input_buffer_stream {
 
   STEEL_AIE_FLAT vector_type pop() {
     using namespace detail;
-    count(&Work::load, vector_type::memory_bytes());
-    Lanes<uint64_t, N / block_size> mantissas{}, exponents{};
-    for (unsigned i = 0; i < N / block_size; ++i, at_ += 1 + block_size) {
-      set_lane(exponents, i, at_[0] * 0x0101010101010101U);
-      set_lane(mantissas, i, __builtin_bit_cast(uint64_t, load<uint8, block_size>(at_ + 1)));
-    }
-    return {{view<int8>(mantissas), view<uint8>(exponents)}};
+    const auto sort = [](const auto& head, uint64_t tail) STEEL_AIE_FLAT {
+      uint8 bytes[vector_type::memory_bytes()];
+      store(bytes, head);
+      __builtin_memcpy(bytes + N, &tail, sizeof tail);
+      Lanes<uint64_t, N / block_size> mantissas{}, exponents{};
+      for (unsigned i = 0; i < N / block_size; ++i) {
+        const uint8* const block = bytes + i * (1 + block_size);
+        set_lane(exponents, i, block[0] * 0x0101010101010101U);
+        set_lane(mantissas, i, __builtin_bit_cast(uint64_t, load<uint8, block_size>(block + 1)));
+      }
+      return Blocks<N>{view<int8>(mantissas), view<uint8>(exponents)};
+    };
+    const uint8* const from = at_;
+    seek(1);
+    return {issue<Instruction::regroup, N>(sort, load<uint8, N>(from),
+                                           __builtin_bit_cast(uint64_t, load<uint8, 8>(from + N)))};
   }
   STEEL_AIE_FLAT vector_type pop_seek(int vectors) {
     const vector_type v = pop();
@@ -73,12 +82,20 @@ class block_vector_output_buffer_stream {
 
   void push(const vector_type& v) {
     using namespace detail;
-    count(&Work::store, vector_type::memory_bytes());
-    for (unsigned i = 0; i < N / block_size; ++i, at_ += 1 + block_size) {
-      at_[0] = lane_at(v.blocks.exponents, i * block_size);
-      const uint64_t mantissas = lane_at(view<uint64_t>(v.blocks.mantissas), i);
-      __builtin_memcpy(at_ + 1, &mantissas, block_size);
-    }
+    const auto interleave = [](const Blocks<N>& blocks) STEEL_AIE_FLAT {
+      uint8 bytes[2 * N] = {};
+      for (unsigned i = 0; i < N / block_size; ++i) {
+        uint8* const block = bytes + i * (1 + block_size);
+        block[0] = lane_at(blocks.exponents, i * block_size);
+        const uint64_t mantissas = lane_at(view<uint64_t>(blocks.mantissas), i);
+        __builtin_memcpy(block + 1, &mantissas, block_size);
+      }
+      return load<uint8, 2 * N>(bytes);
+    };
+    const auto bytes = issue<Instruction::regroup, N>(interleave, v.blocks);
+    store(at_, low(bytes));
+    store(at_ + N, slice<N / block_size, N>(bytes));
+    seek(1);
   }
   block_vector_output_buffer_stream& operator<<(const vector_type& v) {
     push(v);
@@ -109,8 +126,11 @@ template <unsigned N>
 STEEL_AIE_INLINE steel_aie::Raw<accfloat, N> mac_8x8_8x8T(const aie::block_vector<bfp16ebs8, N>& a,
                                                           const aie::block_vector<bfp16ebs8, N>& b,
                                                           const steel_aie::Same<steel_aie::Raw<accfloat, N>>& sum) {
-  return steel_aie::multiply_blocks<8>(sum, a.decode(),
-                                       steel_aie::permute<64, steel_aie::Transposed<8, 8>>(b.decode()));
+  using namespace steel_aie;
+  const auto add = [](const auto& sums, const auto& x, const auto& y) STEEL_AIE_FLAT {
+    return multiply_decoded<8>(sums, decode_blocks(x), permute<64, Transposed<8, 8>>(decode_blocks(y)));
+  };
+  return Raw<accfloat, N>(issue<Instruction::matrix_blocks, 8 * N>(add, sum.lanes, a.blocks, b.blocks));
 }
 template <unsigned N>
 STEEL_AIE_INLINE steel_aie::Raw<accfloat, N> mul_8x8_8x8T(const aie::block_vector<bfp16ebs8, N>& a,

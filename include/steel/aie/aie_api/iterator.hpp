@@ -19,8 +19,6 @@ class vector_iterator {
 
   STEEL_AIE_FLAT reference operator*() {
     detail::check_alignment<value_type::bytes()>("a vector iterator", at_);
-    // Whether the reference is read or written is not known here; either takes one slot of the core's.
-    detail::count(&detail::Work::load, value_type::bytes());
     return *reinterpret_cast<std::remove_reference_t<reference>*>(at_);
   }
   STEEL_AIE_FLAT auto operator->() { return &**this; }

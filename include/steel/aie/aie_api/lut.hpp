@@ -17,12 +17,21 @@ class lut {
   [[nodiscard]] int elements() const { return static_cast<int>(elements_); }
 
   /// The four lanes of a read each use their own copy of the entry, so a table that lacks one shows here too.
-  template <class Entry>
-  [[nodiscard]] Entry read(int index, unsigned lane) const {
-    const size_t byte = static_cast<size_t>(index) * sizeof(Entry);
-    Entry entry;
-    __builtin_memcpy(&entry, copies_[lane / 2 % 2] + byte / 16 * 32 + lane % 2 * 16 + byte % 16, sizeof entry);
-    return entry;
+  template <class Entry, unsigned N>
+  [[nodiscard]] STEEL_AIE_FLAT detail::Lanes<Entry, N> read(const detail::Lanes<int32, N>& indices) const {
+    const auto gather = [](const auto& all, const char* banks_ab, const char* banks_cd) {
+      Entry entries[N];
+      for (unsigned lane = 0; lane < N; ++lane) {
+        const size_t byte = static_cast<size_t>(detail::lane_at(all, lane)) * sizeof(Entry);
+        const char* const copy = lane / 2 % 2 == 0 ? banks_ab : banks_cd;
+        __builtin_memcpy(entries + lane, copy + byte / 16 * 32 + lane % 2 * 16 + byte % 16, sizeof(Entry));
+      }
+      return detail::load<Entry, N>(entries);
+    };
+    using enum detail::Instruction;
+    // Each entry arrives in 64 bits, and shuffles collect them.
+    return detail::charged<move, 8 * N>(
+        detail::issue<look_up, N>(gather, detail::charged<open_table, 1>(indices), copies_[0], copies_[1]));
   }
 
  private:
@@ -46,19 +55,20 @@ class parallel_lookup<Key, lut<4, Value, Value>, Policy> {
     using namespace detail;
     using Entry = If<sizeof(Value) == 1, uint16, Lane<Value>>;
     constexpr int address_bits = sizeof(Entry) == 2 ? 2 : 3;
-    count(&Work::load, N / 4 * 32);
-    const auto addresses = narrow<int32>(convert<int64_t>(keys.lanes), step_bits_ - address_bits);
-    const int last = table_.elements() - 1;
-    Lane<Value> found[N];
-    for (unsigned i = 0; i < N; ++i) {
-      const int index = (lane_at(addresses, i) >> address_bits) + bias_;
-      const int inside = Policy == lut_oor_policy::truncate ? index & last
-                         : index < 0                        ? 0
-                         : index > last                     ? last
-                                                            : index;
-      found[i] = static_cast<Lane<Value>>(table_.template read<Entry>(inside, i));
+    const auto addresses = narrow_integers<int32>(widen_integers<int64_t>(keys.lanes, 0), step_bits_ - address_bits);
+    const auto place = [](const auto& all, int bias, int last) STEEL_AIE_FLAT {
+      const auto indices =
+          map<int32>([=](auto address) STEEL_AIE_FLAT { return (address >> address_bits) + bias; }, all);
+      if constexpr (Policy == lut_oor_policy::truncate) return map<int32>(And{}, indices, splat<N>(last));
+      return clamp_lanes(indices, 0, last);
+    };
+    const auto indices = issue<Instruction::move, 2 * sizeof addresses>(place, addresses, bias_, table_.elements() - 1);
+    const auto entries = table_.template read<Entry>(indices);
+    if constexpr (sizeof(Value) == 1) {
+      return moved<Value>(permute<N, Transposed<N, 2>>(view<uint8>(entries)));
+    } else {
+      return vector<Value, N>(entries);
     }
-    return vector<Value, N>(load<Lane<Value>, N>(found));
   }
 
  private:
@@ -80,20 +90,15 @@ class linear_approx<Input, lut<4, float, bfloat16>> {
     requires(N <= 16)
   accum<accfloat, N> compute(const vector<Input, N>& x) {
     using namespace detail;
-    struct Segment {
-      uint16 unused, slope;
-      float offset;
+    const auto place = [](const auto& all, int bias, int last) STEEL_AIE_FLAT {
+      return map<int32>(Plus{}, clamp_lanes(all, -bias, last - bias), splat<N>(bias));
     };
-    count(&Work::load, N / 4 * 32);
-    const auto indices = clamp_lanes(floor_to_int(values(x), -step_bits_), -bias_, table_.elements() - 1 - bias_);
-    uint16 slopes[N];
-    float offsets[N];
-    for (unsigned i = 0; i < N; ++i) {
-      const auto segment = table_.template read<Segment>(lane_at(indices, i) + bias_, i);
-      slopes[i] = segment.slope;
-      offsets[i] = segment.offset;
-    }
-    return aie::mac(accum<accfloat, N>(load<float, N>(offsets)), vector<Input, N>(load<uint16, N>(slopes)), x);
+    const auto indices =
+        issue<Instruction::move, 2 * 4 * N>(place, floor_bfloat16(x.lanes, -step_bits_), bias_, table_.elements() - 1);
+    const auto segments = table_.template read<uint64_t>(indices);
+    const auto offsets = permute<N, Transposed<N, 2>, N>(view<float>(segments));
+    const auto slopes = permute<N, Transposed<N, 4>, N>(view<uint16>(segments));
+    return aie::mac(accum<accfloat, N>(offsets), vector<Input, N>(slopes), x);
   }
 
  private:

@@ -34,15 +34,18 @@ class mask {
 
   [[nodiscard]] unsigned count() const {
     unsigned total = 0;
-    for (unsigned i = 0; i < N; ++i) total += test(i) ? 1 : 0;
+    for (unsigned word = 0; word * 32 < N; ++word) total += __builtin_popcount(to_uint32(word));
     return total;
   }
-  [[nodiscard]] bool full() const { return count() == N; }
+  [[nodiscard]] bool full() const { return (~*this).empty(); }
   [[nodiscard]] STEEL_AIE_FLAT bool empty() const {
-    uint64_t words[(N + 7) / 8] = {}, any = 0;
-    __builtin_memcpy(words, &lanes, N);
-    for (const uint64_t word : words) any |= word;
-    return any == 0;
+    const auto none = [](const auto& bytes) STEEL_AIE_FLAT {
+      uint64_t words[(N + 7) / 8] = {}, any = 0;
+      __builtin_memcpy(words, &bytes, N);
+      for (const uint64_t word : words) any |= word;
+      return any == 0;
+    };
+    return detail::issue<detail::Instruction::to_word, 1>(none, lanes);
   }
 
   STEEL_AIE_FLAT mask operator&(const mask& other) const { return combine(detail::And{}, other); }
@@ -84,24 +87,29 @@ class mask {
   }
   template <class Word>
   [[nodiscard]] Word to_word(unsigned index) const {
-    constexpr unsigned bits = 8 * sizeof(Word);
-    Word word = 0;
-    for (unsigned i = 0; i < (N < bits ? N : bits); ++i) word |= Word{test(index * bits + i)} << i;
-    return word;
+    constexpr unsigned bits = N < 8 * sizeof(Word) ? N : 8 * sizeof(Word);
+    const auto gather = [](const auto& bytes, unsigned first) {
+      Word word = 0;
+      for (unsigned i = 0; i < bits; ++i) word |= Word{detail::lane_at(bytes, first + i) != 0} << i;
+      return word;
+    };
+    return detail::issue<detail::Instruction::to_word, 1>(gather, lanes, checked(index * bits));
   }
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are not expressions.
-#define STEEL_AIE_COMPARISON(name, Functor)                                                    \
-  template <class A, class B>                                                                  \
-    requires detail::AlikeNumbers<A, B>                                                        \
-  STEEL_AIE_INLINE auto name(const A& left, const B& right) {                                  \
-    using namespace detail;                                                                    \
-    using V = VectorOf<A, B>;                                                                  \
-    count(&Work::arithmetic, V::bytes());                                                      \
-    const auto a = values(spread<V>(left));                                                    \
-    const auto b = values(spread<V>(right));                                                   \
-    return mask<V::size()>(convert<int8>(map<Signed<sizeof a / V::size()>>(Functor{}, a, b))); \
+#define STEEL_AIE_COMPARISON(name, Functor)                                                              \
+  template <class A, class B>                                                                            \
+    requires detail::AlikeNumbers<A, B>                                                                  \
+  STEEL_AIE_INLINE auto name(const A& left, const B& right) {                                            \
+    using namespace detail;                                                                              \
+    using V = VectorOf<A, B>;                                                                            \
+    const auto compare = [](const V& a, const V& b) STEEL_AIE_FLAT {                                     \
+      return convert<int8>(map<Signed<sizeof(values(a)) / V::size()>>(Functor{}, values(a), values(b))); \
+    };                                                                                                   \
+    constexpr Instruction kind =                                                                         \
+        OneOf<typename V::value_type, float> ? Instruction::order_floats : Instruction::to_word;         \
+    return mask<V::size()>(issue<kind, V::bytes()>(compare, spread<V>(left), spread<V>(right)));         \
   }
 STEEL_AIE_COMPARISON(lt, Less)
 STEEL_AIE_COMPARISON(le, AtMost)
@@ -131,9 +139,11 @@ STEEL_AIE_INLINE auto select(const A& a, const B& b, const mask<N>& chosen) {
   using namespace detail;
   using V = decltype(spread<mask<N>>(a));
   using T = typename V::value_type;
-  const auto blend = [](auto x, auto y, auto take) STEEL_AIE_FLAT { return take < 0 ? y : x; };
-  const Raw<Signed<sizeof(T)>, N> take(convert<Signed<sizeof(T)>>(chosen.lanes));
-  return V(lanewise(blend, spread<V>(a), spread<V>(b), take));
+  const auto choose = [](const auto& first, const auto& second, const auto& bytes) STEEL_AIE_FLAT {
+    const auto blend = [](auto x, auto y, auto take) STEEL_AIE_FLAT { return take < 0 ? y : x; };
+    return map<Lane<T>>(blend, first, second, convert<Signed<sizeof(T)>>(bytes));
+  };
+  return V(issue<Instruction::move, sizeof(V)>(choose, spread<V>(a).lanes, spread<V>(b).lanes, chosen.lanes));
 }
 
 }  // namespace aie

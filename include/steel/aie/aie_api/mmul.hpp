@@ -63,7 +63,7 @@ concept TargetHasMatrixShape =
     RealFactors<A, B> && matrix_accumulator_bits<M, K, N, A, B> != 0 &&
     (OneOf<Asked, accauto> || (HoldsProduct<Asked, A, B> && bits_of<Asked> <= matrix_accumulator_bits<M, K, N, A, B>));
 
-#if __AIE_ARCH__ == 21 && defined(AIE_API_EMULATE_BFLOAT16_MMUL_WITH_BFP16)
+#if __AIE_ARCH__ == 21 && AIE_API_EMULATE_BFLOAT16_MMUL_WITH_BFP16
 inline constexpr bool bfloat16_through_blocks = true;
 #else
 inline constexpr bool bfloat16_through_blocks = false;
@@ -95,7 +95,9 @@ class mmul {
   STEEL_AIE_FLAT void mac(const vector<A, size_A>& a, const vector<B, size_B>& b) {
     using namespace detail;
     if constexpr (through_blocks) {
-      sum_ = multiply_blocks<M>(sum_, decode_blocks(quantize<1>(values(a))), decode_blocks(quantize<N>(values(b))));
+      const auto add = [](const auto&... operands) STEEL_AIE_FLAT { return multiply_decoded<M>(operands...); };
+      sum_.lanes = issue<Instruction::matrix_blocks, M * K * N>(add, sum_.lanes, detail::through_blocks<1>(a.lanes),
+                                                                detail::through_blocks<N>(b.lanes));
     } else {
       sum_ = multiply_matrices<M, K, N, in_halves>(sum_, a, b);
     }

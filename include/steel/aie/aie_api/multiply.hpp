@@ -41,43 +41,56 @@ using ProductTag = If<OneOf<Asked, accauto>, DefaultTag<A, B>, Asked>;
 template <class Acc, class A, class B>
 concept HoldsProduct = OneOf<Acc, accfloat> == Floating<A> && bits_of<Acc> >= bits_of<NarrowestTag<A, B>>;
 
-/// `acc` plus or minus the products.
-template <class Combine, Tag Acc, unsigned N, class A, class B>
-STEEL_AIE_INLINE accum<Acc, N> multiply_into(const accum<Acc, N>& acc, const A& a, const B& b) {
-  static_assert(HoldsProduct<Acc, ElementOf<A>, ElementOf<B>>, "this accumulator cannot hold these products");
-  static_assert(VectorOf<A, B>::size() == N, "the accumulator and the factors differ in length");
-  count(&Work::lane_products, N);
-  if constexpr (bits_of<ElementOf<A>> == 32 && bits_of<ElementOf<B>> == 32) count(&Work::wide_lane_products, N);
-  const auto factor = []<class X>(const X& x) STEEL_AIE_FLAT {
-    if constexpr (Vector<X>) {
-      return convert<Lane<Acc>>(values(x));
-    } else {
-      return splat<N>(static_cast<Lane<Acc>>(static_cast<Scalar<X>>(x)));
-    }
-  };
+/// `sums` plus or minus the products.
+template <class Combine, Tag Acc, class A, class B, unsigned N>
+STEEL_AIE_INLINE LanesOf<Acc, N> add_products(const LanesOf<Acc, N>& sums, const Raw<A, N>& a, const Raw<B, N>& b) {
   using E = If<OneOf<Acc, accfloat>, float, Unsigned<sizeof(Lane<Acc>)>>;
   const auto step = [](auto sum, auto x, auto y) STEEL_AIE_FLAT {
     // A product of two bfloat16 is exact, so fusing it changes nothing.
-    constexpr bool fused = OneOf<ElementOf<A>, bfloat16> || (OneOf<ElementOf<A>, float> && fast_floats<A>);
+    constexpr bool fused = OneOf<A, bfloat16> || (OneOf<A, float> && fast_floats<A>);
     if constexpr (fused && OneOf<Combine, Plus, Minus>) {
       return AddProduct{}(sum, OneOf<Combine, Plus> ? x : -x, y);
     } else {
       return Combine{}(sum, x * y);
     }
   };
-  const auto result = map<Lane<Acc>>(step, view<E>(acc.lanes), view<E>(factor(a)), view<E>(factor(b)));
+  const auto left = convert<Lane<Acc>>(values(a)), right = convert<Lane<Acc>>(values(b));
+  const auto result = map<Lane<Acc>>(step, view<E>(sums), view<E>(left), view<E>(right));
   if constexpr (OneOf<Acc, acc80>) {
-    const auto exact =
-        map<double>(step, convert<double>(acc.lanes), convert<double>(factor(a)), convert<double>(factor(b)));
+    const auto exact = map<double>(step, convert<double>(sums), convert<double>(left), convert<double>(right));
     for (unsigned i = 0; i < N; ++i)
       if (__builtin_fabs(lane_at(exact, i) - static_cast<double>(lane_at(result, i))) > 0x1p62)
         fault("a sum of products needs more than 64 bits, which is all that acc80 has here");
   }
   if constexpr (OneOf<Acc, accfloat>) {
-    return accum<Acc, N>(flush(result));
+    return flush(result);
   } else {
-    return accum<Acc, N>(result);
+    return result;
   }
+}
+
+template <class Combine, Tag Acc, unsigned N, class A, class B>
+STEEL_AIE_INLINE accum<Acc, N> multiply_into(const accum<Acc, N>& acc, const A& a, const B& b) {
+  using X = ElementOf<A>;
+  using Y = ElementOf<B>;
+  static_assert(HoldsProduct<Acc, X, Y>, "this accumulator cannot hold these products");
+  static_assert(VectorOf<A, B>::size() == N, "the accumulator and the factors differ in length");
+  const auto factor = []<class Operand>(const Operand& x) STEEL_AIE_FLAT {
+    if constexpr (Vector<Operand>) {
+      return x.to_native();
+    } else {
+      return repeat<N, Scalar<Operand>>(x);
+    }
+  };
+  using enum Instruction;
+  constexpr unsigned bits = bits_of<X> + bits_of<Y>;
+  constexpr Instruction kind = OneOf<X, float> ? multiply_floats
+                               : Floating<X>   ? multiply_bfloat16
+                               : bits == 64    ? multiply_words
+                                               : multiply_integers;
+  const auto add = [](const auto& sums, const auto& x, const auto& y)
+                       STEEL_AIE_FLAT { return add_products<Combine, Acc, X, Y, N>(sums, x, y); };
+  return accum<Acc, N>(issue < kind, bits == 48 ? 2 * N : N > (add, acc.lanes, factor(a), factor(b)));
 }
 
 template <class Combine, ComplexTag Acc, unsigned N, class A, class B>
@@ -85,8 +98,11 @@ accum<Acc, N> multiply_into(const accum<Acc, N>& acc, const A& a, const B& b) {
   static_assert(OneOf<Acc, caccfloat> == OneOf<cfloat, ElementOf<A>, ElementOf<B>>,
                 "this accumulator cannot hold these products");
   static_assert(VectorOf<A, B>::size() == N, "the accumulator and the factors differ in length");
-  count(&Work::lane_products, 4 * N);
-  return accum<Acc, N>(arithmetic(Combine{}, acc.parts, complex_products<PartTag<Acc>, N>(a, b)));
+
+  const auto multiply = [](const auto& x, const auto& y) { return complex_products<PartTag<Acc>, N>(x, y); };
+  constexpr Instruction kind = OneOf<Acc, caccfloat> ? Instruction::multiply_floats : Instruction::multiply_integers;
+  const auto products = issue<kind, 4 * N>(multiply, If<Vector<A>, A, Scalar<A>>(a), If<Vector<B>, B, Scalar<B>>(b));
+  return accum<Acc, N>(arithmetic(Combine{}, acc.parts, products));
 }
 
 struct Second {
@@ -174,17 +190,27 @@ struct sliding_mul_ops {
     static_assert(detail::versal || sizeof coefficients <= 64,
                   "a sliding product takes at most 512 bits of coefficients");
     static_assert(sizeof data <= 128, "a sliding product takes at most 1024 bits of data");
-    constexpr unsigned span = Lanes * DataStepY;
-    constexpr unsigned copies = 1 + (span + D - 1) / D;
-    accum_type acc = start;
-    Data ring[copies * D];
-    for (unsigned i = 0; i < copies; ++i) detail::store(ring + i * D, data.lanes);
-    for (unsigned p = 0; p < Points; ++p) {
-      const auto run = detail::load<detail::Lane<Data>, span>(ring + (first_datum + p * DataStepX) % D);
-      const vector<Data, Lanes> factors(detail::permute<Lanes, detail::Transposed<Lanes, DataStepY>>(run));
-      acc = aie::mac(acc, coefficients.get((first_coefficient + p * CoeffStep) % C), factors);
+    const auto slide = [](accum_type acc, const vector<Coeff, C>& weights, unsigned first_weight,
+                          const vector<Data, D>& samples, unsigned first_sample) STEEL_AIE_FLAT {
+      constexpr unsigned span = Lanes * DataStepY;
+      constexpr unsigned copies = 1 + (span + D - 1) / D;
+      Data ring[copies * D];
+      for (unsigned i = 0; i < copies; ++i) detail::store(ring + i * D, samples.lanes);
+      for (unsigned p = 0; p < Points; ++p) {
+        const auto run = detail::load<detail::Lane<Data>, span>(ring + (first_sample + p * DataStepX) % D);
+        const vector<Data, Lanes> factors(detail::permute<Lanes, detail::Transposed<Lanes, DataStepY>>(run));
+        acc = aie::mac(acc, weights.get((first_weight + p * CoeffStep) % C), factors);
+      }
+      return acc;
+    };
+    if constexpr (detail::Integer<Coeff> && detail::Integer<Data>) {
+      // A core has convolution instructions for integers, on the multipliers of its matrix products.
+      constexpr unsigned size = Lanes * Points * detail::bits_of<Coeff> * detail::bits_of<Data> / 64;
+      return detail::issue<detail::Instruction::matrix_integers, size>(slide, start, coefficients, first_coefficient,
+                                                                       data, first_datum);
+    } else {
+      return slide(start, coefficients, first_coefficient, data, first_datum);
     }
-    return acc;
   }
   template <unsigned C, unsigned D>
   STEEL_AIE_FLAT static accum_type mul(const vector<Coeff, C>& coefficients, unsigned first_coefficient,

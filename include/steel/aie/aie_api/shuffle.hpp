@@ -13,7 +13,7 @@ template <class T, unsigned N>
 STEEL_AIE_INLINE vector<T, N> slide(const vector<T, N>& a, const vector<T, N>& b, unsigned distance, bool up) {
   static_assert(Whole<T>, "4-bit lanes cannot be shuffled here: unpack them first");
   check_index("the distance of a shuffle", distance, N + 1);
-  return moved<T>(window(a.lanes, b.lanes, up ? N - distance : distance));
+  return vector<T, N>(shifted(a.lanes, b.lanes, up ? N - distance : distance));
 }
 
 /// Calls `f<size>()`. The API passes sizes as values, but nearly always constant ones, so only one call survives.
@@ -21,7 +21,7 @@ template <unsigned Most, unsigned Size = 1, class F>
 STEEL_AIE_INLINE auto with_size(const char* what, unsigned size, F f) {
   if constexpr (Size < Most) {
     if (size != Size) return with_size<Most, 2 * Size>(what, size, f);
-  } else if (size != Size) [[unlikely]] {
+  } else if (faulty(size != Size)) {
     fault("%s is %u, but must be a power of two up to %u", what, size, Most);
   }
   return f.template operator()<Size>();
@@ -40,7 +40,8 @@ STEEL_AIE_INLINE std::pair<vector<T, N>, vector<T, N>> interleave(const vector<T
   const auto both = with_size<N>("the chunk size of an interleave", chunk, [&]<unsigned Chunk>() STEEL_AIE_FLAT {
     return permute<2 * N, Transposed<Zip ? 2 : N / Chunk, Zip ? N / Chunk : 2, Chunk>>(join(a.lanes, b.lanes));
   });
-  return {moved<T>(low(both)), moved<T>(high(both))};
+  const auto result = moved<T>(both).lanes;
+  return {vector<T, N>(low(result)), vector<T, N>(high(result))};
 }
 
 template <unsigned N>
@@ -117,8 +118,7 @@ STEEL_AIE_INLINE auto concat(const std::pair<V, V>& halves) {
 template <detail::Number T, unsigned N>
 STEEL_AIE_INLINE vector<T, N> transpose(const vector<T, N>& v, unsigned rows, unsigned columns) {
   using namespace detail;
-  if (rows * columns != N) [[unlikely]]
-    fault("transpose was given %u lanes as a matrix of %u by %u", N, rows, columns);
+  if (faulty(rows * columns != N)) fault("transpose was given %u lanes as a matrix of %u by %u", N, rows, columns);
   return with_size<N>("the row count of transpose", rows, [&]<unsigned Rows>() STEEL_AIE_FLAT {
     return moved<T>(permute<N, Transposed<Rows, N / Rows>>(v.lanes));
   });

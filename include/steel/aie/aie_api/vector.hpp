@@ -56,7 +56,7 @@ STEEL_AIE_INLINE Lanes<E, Out> grow_lanes(const Lanes<E, N>& x, unsigned index) 
 template <unsigned Bytes>
 STEEL_AIE_INLINE void check_alignment(const char* access, const void* at) {
   const auto excess = static_cast<unsigned>(reinterpret_cast<uintptr_t>(at) % alignment_of(Bytes));
-  if (excess != 0) [[unlikely]]
+  if (faulty(excess != 0))
     fault("%s of %u bytes is misaligned: its address is %u past a multiple of %u", access, Bytes, excess,
           alignment_of(Bytes));
 }
@@ -102,8 +102,7 @@ class [[gnu::may_alias]] vector : public detail::Raw<T, N> {
   STEEL_AIE_FLAT void set(T value, unsigned index)
     requires detail::Whole<T>
   {
-    detail::check_index("a vector's lane", index, N);
-    detail::set_lane(this->lanes, index, __builtin_bit_cast(detail::Lane<T>, value));
+    *this = detail::with_lane(*this, index, value);
   }
   STEEL_AIE_FLAT T operator[](unsigned index) const { return get(index); }
   STEEL_AIE_FLAT vector_elem_ref<T, N> operator[](unsigned index) { return {*this, index}; }
@@ -111,7 +110,7 @@ class [[gnu::may_alias]] vector : public detail::Raw<T, N> {
 
   /// Moves every lane up by one and puts `value` first.
   STEEL_AIE_FLAT vector& push(T value) {
-    return *this = detail::moved<T>(detail::window(detail::repeat<N>(value).lanes, this->lanes, N - 1));
+    return *this = vector(detail::shifted(detail::repeat<N>(value).lanes, this->lanes, N - 1));
   }
 
   template <unsigned Out>
@@ -124,7 +123,7 @@ class [[gnu::may_alias]] vector : public detail::Raw<T, N> {
   STEEL_AIE_FLAT vector& insert(unsigned index, const detail::Raw<T, In>& part) {
     static_assert(In <= N, "insert takes a vector no longer than this one");
     detail::check_index("the index of insert", index, N / In);
-    this->lanes = detail::with_part(this->lanes, index, part.lanes);
+    this->lanes = detail::inserted(this->lanes, index, part.lanes);
     return *this;
   }
   template <unsigned Out>
@@ -137,7 +136,7 @@ class [[gnu::may_alias]] vector : public detail::Raw<T, N> {
     if constexpr (Out == N) {
       return *this;
     } else {
-      return vector<T, 2 * N>(detail::join(this->lanes, this->lanes)).template grow_replicate<Out>();
+      return vector<T, 2 * N>(detail::joined(this->lanes, this->lanes)).template grow_replicate<Out>();
     }
   }
 
@@ -149,8 +148,8 @@ class [[gnu::may_alias]] vector : public detail::Raw<T, N> {
   template <detail::Integer U = detail::Wider<T>>
     requires(!detail::Floating<T> && detail::bits_of<U> > detail::bits_of<T>)
   [[nodiscard]] STEEL_AIE_FLAT vector<U, N> unpack() const {
-    detail::count(&detail::Work::conversion, N * sizeof(U));
-    return vector<U, N>(detail::convert<U>(detail::values(*this)));
+    const auto widen = [](const native_type& v) STEEL_AIE_FLAT { return detail::convert<U>(detail::values(v)); };
+    return vector<U, N>(detail::issue<detail::Instruction::unpack, N * sizeof(U)>(widen, to_native()));
   }
 
   /// Follows the core's saturation mode.
@@ -158,35 +157,36 @@ class [[gnu::may_alias]] vector : public detail::Raw<T, N> {
     requires(detail::Integer<T> && !detail::Floating<U> && 2 * detail::bits_of<U> == detail::bits_of<T>)
   [[nodiscard]] STEEL_AIE_FLAT vector<U, N> pack() const {
     using namespace detail;
-    count(&Work::conversion, bytes());
-    const auto limited = saturate<U>(convert<Signed<(is_signed() ? 1 : 2) * sizeof(T)>>(this->lanes));
-    if constexpr (Nibble<U>) {
-      const auto pair = [](auto two) STEEL_AIE_FLAT { return (two & 0x0fU) | ((two >> 4U) & 0xf0U); };
-      return vector<U, N>(convert<uint8>(map<uint16>(pair, view<uint16>(convert<uint8>(limited)))));
-    } else {
-      return vector<U, N>(convert<U>(limited));
-    }
+    const auto halve = [](const auto& wide) STEEL_AIE_FLAT {
+      const auto limited = saturate<U>(convert<Signed<(is_signed() ? 1 : 2) * sizeof(T)>>(wide));
+      if constexpr (Nibble<U>) {
+        const auto pair = [](auto two) STEEL_AIE_FLAT { return (two & 0x0fU) | ((two >> 4U) & 0xf0U); };
+        return convert<uint8>(map<uint16>(pair, view<uint16>(convert<uint8>(limited))));
+      } else {
+        return convert<U>(limited);
+      }
+    };
+    return vector<U, N>(issue<Instruction::pack, bytes() / 2>(halve, this->lanes));
   }
 
   template <aie_dm_resource = aie_dm_resource::none>
   STEEL_AIE_FLAT void load(const T* from) {
     detail::check_alignment<bytes()>("load_v", from);
-    load_unaligned(from);
+    this->lanes = detail::load<detail::Lane<T>, N / per_lane>(from);
   }
   template <aie_dm_resource = aie_dm_resource::none>
   STEEL_AIE_FLAT void store(T* to) const {
     detail::check_alignment<bytes()>("store_v", to);
-    store_unaligned(to);
+    detail::store(to, this->lanes);
   }
   template <aie_dm_resource = aie_dm_resource::none>
   STEEL_AIE_FLAT void load_unaligned(const T* from, unsigned /*aligned_elements*/ = 1) {
-    detail::count(&detail::Work::load, bytes());
-    this->lanes = detail::load<detail::Lane<T>, N / per_lane>(from);
+    using namespace detail;
+    this->lanes = charged<Instruction::load_unaligned, bytes()>(detail::load<Lane<T>, N / per_lane>(from));
   }
   template <aie_dm_resource = aie_dm_resource::none>
   STEEL_AIE_FLAT void store_unaligned(T* to, unsigned /*aligned_elements*/ = 1) const {
-    detail::count(&detail::Work::store, bytes());
-    detail::store(to, this->lanes);
+    detail::store(to, detail::charged<detail::Instruction::store_unaligned, bytes()>(this->lanes));
   }
 };
 

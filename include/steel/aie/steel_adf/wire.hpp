@@ -30,7 +30,7 @@ struct Wire {
 struct WiredHeader {
   uint32_t zero;  ///< the checker cannot know that it is
   uint32_t ports, calls;
-  uint32_t samples;  ///< in all the buffers of one call
+  uint32_t padding;
 };
 
 }  // namespace steel_adf

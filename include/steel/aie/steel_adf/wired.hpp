@@ -44,12 +44,7 @@ class Wired {
       if (wires_[port].carrier == Carrier::table) update(queues_[port], wires_[port], number);
       if (is_held(port)) acquire_block(queues_[port]);
     }
-    {
-#ifdef STEEL_COUNT_CYCLES
-      const steel_aie::CountedCall<0> counted{header_->samples};
-#endif
-      call_(queues_);
-    }
+    call_(queues_);
     for (uint32_t port = 0; port < header_->ports; ++port)
       if (is_held(port)) release_block(queues_[port]);
     send_all();

@@ -73,3 +73,10 @@
 #define STEEL_AIE_FLAT
 #endif
 #define STEEL_AIE_INLINE STEEL_AIE_FLAT inline
+
+// Marks a function that stands for one of the core's instructions. The cycle model prices its calls, not its body.
+#ifdef STEEL_TIMED
+#define STEEL_AIE_OPAQUE __attribute__((noinline, flatten, section(".text.steel_opaque")))
+#else
+#define STEEL_AIE_OPAQUE
+#endif

@@ -29,7 +29,6 @@ struct WideBlocks {
 /// mode and stop at the ends of a byte.
 template <unsigned Apart, unsigned N>
 STEEL_AIE_INLINE WideBlocks<N> quantize(const Lanes<float, N>& x) {
-  count(&Work::conversion, N);
   const auto larger = [](auto a, auto b) STEEL_AIE_FLAT { return a > b ? a : b; };
   auto shared = map<int32>([](auto bits) STEEL_AIE_FLAT { return bits & 0x7f800000; }, view<int32>(x));
   shared = map<int32>(larger, shared, permute<N, Partner<Apart>>(shared));
@@ -66,21 +65,33 @@ STEEL_AIE_INLINE Lanes<float, N> decode_blocks(const WideBlocks<N>& blocks) {
 
 template <unsigned N>
 STEEL_AIE_INLINE Blocks<N> encode_blocks(const Lanes<float, N>& x) {
-  const WideBlocks<N> wide = quantize<1>(x);
-  return {convert<int8>(wide.mantissas), convert<uint8>(wide.exponents)};
+  const auto encode = [](const auto& floats) STEEL_AIE_FLAT {
+    const WideBlocks<N> wide = quantize<1>(floats);
+    return Blocks<N>{convert<int8>(wide.mantissas), convert<uint8>(wide.exponents)};
+  };
+  return issue<Instruction::to_blocks, N>(encode, x);
 }
 template <unsigned N>
 STEEL_AIE_INLINE Lanes<float, N> decode_blocks(const Blocks<N>& blocks) {
-  return decode_blocks(WideBlocks<N>{convert<int32>(blocks.mantissas), convert<int32>(blocks.exponents)});
+  const auto decode = [](const Blocks<N>& x) STEEL_AIE_FLAT {
+    return decode_blocks(WideBlocks<N>{convert<int32>(x.mantissas), convert<int32>(x.exponents)});
+  };
+  return issue<Instruction::from_blocks, N>(decode, blocks);
+}
+
+/// `x`, as it comes back from blocks whose lanes are `Apart` from each other.
+template <unsigned Apart, unsigned N>
+STEEL_AIE_INLINE Lanes<float, N> through_blocks(const Lanes<uint16, N>& x) {
+  const auto round = [](const auto& floats) STEEL_AIE_FLAT { return decode_blocks(quantize<Apart>(floats)); };
+  // A core makes blocks of rows only, so it transposes the others first.
+  return issue<Instruction::to_blocks, N>(round, widen_floats(Apart == 1 ? x : charged<Instruction::move, 2 * N>(x)));
 }
 
 /// `c` plus `a` times `b`, both decoded. A mantissa has eight bits, so every product is exact.
 template <unsigned M>
-STEEL_AIE_INLINE Raw<accfloat, M * 8> multiply_blocks(const Raw<accfloat, M * 8>& c, const Lanes<float, M * 8>& a,
+STEEL_AIE_INLINE Lanes<float, M * 8> multiply_decoded(const Lanes<float, M * 8>& c, const Lanes<float, M * 8>& a,
                                                       const Lanes<float, 64>& b) {
-  count(&Work::matrix_products, M * 64);
-  count(&Work::matrix_operand_bits, M * 64 * 8 * 8);
-  return Raw<accfloat, M * 8>(add_dots<M, 8, 8, float>(AddExactProduct{}, c.lanes, a, b));
+  return add_dots<M, 8, 8, float>(AddExactProduct{}, c, a, b);
 }
 
 }  // namespace steel_aie

@@ -1,4 +1,4 @@
-// The state of one core: its modes, its count of work, and how it stops.
+// The state of one core: its modes, and how it stops.
 #pragma once
 
 #include <stdarg.h>
@@ -40,30 +40,6 @@ inline volatile bool rounds_integers = true;
 /// Not inlined, so that a call of the C library's `sqrtf` is not taken for the kernel's own.
 [[gnu::noinline]] inline float square_root(float x) { return __builtin_sqrtf(x); }
 
-using Work = SteelWork;
-
-#ifdef STEEL_COUNT_CYCLES
-inline Work work{};
-STEEL_AIE_INLINE void count(uint64_t Work::* kind, uint64_t amount) { work.*kind += amount; }
-
-/// Lives for one call of a kernel. Scalar code counts nothing, so a kernel that has never touched a vector is taken to
-/// touch each of its arguments' elements once. If it has, a call that touches none has skipped its work.
-template <int Kernel>
-struct CountedCall {
-  static inline bool vectorized = false;
-  uint64_t elements;
-  uint64_t before = work.load + work.store;
-
-  ~CountedCall() {
-    ++work.calls;
-    vectorized = vectorized || work.load + work.store != before;
-    if (!vectorized) work.scalar_accesses += elements;
-  }
-};
-#else
-STEEL_AIE_INLINE void count(uint64_t Work::* /*kind*/, uint64_t /*amount*/) {}
-#endif
-
 [[noreturn, gnu::cold, gnu::format(printf, 1, 2)]] inline void fault(const char* format, ...) {
   char message[200];
   va_list arguments;
@@ -75,15 +51,33 @@ STEEL_AIE_INLINE void count(uint64_t Work::* /*kind*/, uint64_t /*amount*/) {}
   __builtin_abort();
 }
 
+#ifdef STEEL_TIMED
+[[gnu::used]] inline SteelWork work;
+
+/// The cycle model calls this for each annotation that `faulty` leaves.
+extern "C" [[gnu::used]] __attribute__((section(".text.steel_opaque"))) inline void steel_timed_check(int wrong) {
+  if (wrong != 0) fault("misuses the AIE API; a simulator that is not timed says how");
+}
+#endif
+
+/// Whether to stop with a message. A timed core stops by other means: the branch would change its loops' schedules.
+STEEL_AIE_INLINE bool faulty(bool wrong) {
+#ifdef STEEL_TIMED
+  __builtin_annotation(static_cast<int>(wrong), "steel_check");
+  return false;
+#else
+  return __builtin_expect(wrong, false);
+#endif
+}
+
 STEEL_AIE_INLINE void check_index(const char* what, unsigned index, unsigned limit) {
-  if (index >= limit) [[unlikely]]
-    fault("%s is %u, but must be below %u", what, index, limit);
+  if (faulty(index >= limit)) fault("%s is %u, but must be below %u", what, index, limit);
 }
 
 }  // namespace steel_aie
 
 inline void set_rnd(unsigned mode) {
-  if (mode > rnd_conv_odd || (mode > rnd_sym_ceil && mode < rnd_neg_inf)) {
+  if (steel_aie::faulty(mode > rnd_conv_odd || (mode > rnd_sym_ceil && mode < rnd_neg_inf))) {
     steel_aie::fault("%u is not a rounding mode", mode);
   }
   steel_aie::rounding = static_cast<steel_aie::Rounding>(mode);
@@ -91,7 +85,7 @@ inline void set_rnd(unsigned mode) {
 inline unsigned get_rnd() { return static_cast<unsigned>(steel_aie::rounding); }
 
 inline void set_satmode(unsigned mode) {
-  if (mode == 2 || mode > 3) steel_aie::fault("%u is not a saturation mode", mode);
+  if (steel_aie::faulty(mode == 2 || mode > 3)) steel_aie::fault("%u is not a saturation mode", mode);
   steel_aie::saturation = static_cast<steel_aie::Saturation>(mode);
 }
 inline unsigned get_satmode() { return static_cast<unsigned>(steel_aie::saturation); }

@@ -7,7 +7,7 @@
 
 namespace steel_aie {
 
-#ifdef __SSE__
+#if defined(__SSE__) && !defined(STEEL_TIMED)
 template <class Any>
 inline constexpr bool fast_floats<Any, void> = true;
 

@@ -27,16 +27,19 @@ STEEL_AIE_INLINE Raw<T, N> extract_part(const Raw<T, M>& v, int index) {
   return Raw<T, N>(part<sizeof(Raw<T, N>) / sizeof(Lane<T>)>(v.lanes, static_cast<unsigned>(index)));
 }
 
-/// Lane-by-lane products of bfloat16, `Terms` of which add into each lane.
-template <unsigned Terms, unsigned N>
+/// Lane-by-lane products of bfloat16, `Terms` of which add into each lane or are `Taken` from it.
+template <unsigned Terms, bool Taken = false, unsigned N>
 STEEL_AIE_INLINE Raw<accfloat, N> add_lane_products(const Raw<bfloat16, Terms * N>& a,
                                                     const Raw<bfloat16, Terms * N>& b, const Raw<accfloat, N>& start) {
-  Raw<accfloat, N> sum = start;
-  count(&Work::lane_products, Terms * N);
-  each_group<Terms>([&]<unsigned G>() STEEL_AIE_FLAT {
-    sum.lanes = map<float>(DotWhole{}, sum.lanes, slice<N, G * N>(values(a)), slice<N, G * N>(values(b)));
-  });
-  return Raw<accfloat, N>(flush(sum.lanes));
+  const auto add = [](Lanes<float, N> sum, const auto& x, const auto& y) STEEL_AIE_FLAT {
+    each_group<Terms>([&]<unsigned G>() STEEL_AIE_FLAT {
+      const auto step = [](auto s, auto u, auto v) STEEL_AIE_FLAT { return AddProduct{}(s, Taken ? -u : u, v); };
+      sum = map<float>(step, sum, from_bfloat16(slice<N, G * N>(x)), from_bfloat16(slice<N, G * N>(y)));
+    });
+    return flush(sum);
+  };
+  return Raw<accfloat, N>(issue < Terms == 2 ? Instruction::multiply_pairs : Instruction::multiply_bfloat16,
+                          N > (add, start.lanes, a.lanes, b.lanes));
 }
 
 }  // namespace steel_aie
@@ -64,7 +67,7 @@ STEEL_AIE_INLINE steel_aie::Raw<T, N> shift_bytes(const steel_aie::Raw<T, N>& a,
                                                   unsigned bytes) {
   using namespace steel_aie;
   check_index("the distance of shift_bytes", bytes, 65);
-  return moved<T>(window(view<uint8>(a.lanes), view<uint8>(b.lanes), bytes));
+  return Raw<T, N>(view<Lane<T>>(shifted(view<uint8>(a.lanes), view<uint8>(b.lanes), bytes)));
 }
 template <class T, unsigned N>
   requires steel_aie::FullVector<T, N>
@@ -116,11 +119,7 @@ STEEL_AIE_INLINE T ext_elem(const steel_aie::Raw<T, N>& v, int index) {
 template <class T, unsigned N>
   requires steel_aie::FullVector<T, N>
 STEEL_AIE_INLINE steel_aie::Raw<T, N> upd_elem(const steel_aie::Raw<T, N>& v, int index, steel_aie::Same<T> value) {
-  using namespace steel_aie;
-  check_index("a vector's lane", static_cast<unsigned>(index), N);
-  Raw<T, N> changed = v;
-  set_lane(changed.lanes, static_cast<unsigned>(index), __builtin_bit_cast(Lane<T>, value));
-  return changed;
+  return steel_aie::with_lane(v, static_cast<unsigned>(index), value);
 }
 template <class T, unsigned N>
 STEEL_AIE_INLINE steel_aie::Raw<T, N> insert(const steel_aie::Raw<T, N>& v, int index, steel_aie::Same<T> value) {
@@ -132,7 +131,7 @@ STEEL_AIE_INLINE steel_aie::Raw<T, N> insert(const steel_aie::Raw<T, N>& v, int 
                                              const steel_aie::Raw<T, In>& part) {
   using namespace steel_aie;
   check_index("the index of insert", static_cast<unsigned>(index), N / In);
-  return Raw<T, N>(with_part(v.lanes, static_cast<unsigned>(index), part.lanes));
+  return Raw<T, N>(inserted(v.lanes, static_cast<unsigned>(index), part.lanes));
 }
 template <class T, unsigned N, class... More>
   requires(sizeof...(More) == 1 || sizeof...(More) == 3)
@@ -187,13 +186,11 @@ STEEL_AIE_SHORT_BROADCASTS(bfloat16, 32, bfloat16)
 #define STEEL_AIE_CONVERSIONS(n)                                                                       \
   template <unsigned N = n>                                                                            \
   STEEL_AIE_INLINE auto to_v##n##bfloat16(const steel_aie::Same<steel_aie::Raw<accfloat, N>>& sum) {   \
-    steel_aie::count(&steel_aie::Work::conversion, 2 * N);                                             \
-    return steel_aie::Raw<bfloat16, N>(steel_aie::to_bfloat16(sum.lanes));                             \
+    return steel_aie::Raw<bfloat16, N>(steel_aie::narrow_floats(sum.lanes));                           \
   }                                                                                                    \
   template <unsigned N = n>                                                                            \
   STEEL_AIE_INLINE auto ups_to_v##n##accfloat(const steel_aie::Same<steel_aie::Raw<bfloat16, N>>& v) { \
-    steel_aie::count(&steel_aie::Work::conversion, 2 * N);                                             \
-    return steel_aie::Raw<accfloat, N>(steel_aie::values(v));                                          \
+    return steel_aie::Raw<accfloat, N>(steel_aie::widen_floats(v.lanes));                              \
   }
 STEEL_AIE_CONVERSIONS(16)
 #if __AIE_ARCH__ == 21
@@ -211,22 +208,18 @@ STEEL_AIE_INLINE V broadcast_to_v16accfloat(float value) {
 template <steel_aie::OneOf<int16, uint16> T, unsigned N>
   requires(N == 16 || N == 32)
 STEEL_AIE_INLINE steel_aie::Raw<acc32, N> sups(const steel_aie::Raw<T, N>& v, int shift) {
-  steel_aie::count(&steel_aie::Work::conversion, sizeof v);
-  return steel_aie::Raw<acc32, N>(steel_aie::widen<int32>(v.lanes, shift));
+  return steel_aie::Raw<acc32, N>(steel_aie::widen_integers<int32>(v.lanes, shift));
 }
 template <unsigned N>
   requires(N == 16)
 STEEL_AIE_INLINE steel_aie::Raw<int16, N> ssrs(const steel_aie::Raw<acc32, N>& sum, int shift) {
-  steel_aie::count(&steel_aie::Work::conversion, 2 * N);
-  return steel_aie::Raw<int16, N>(steel_aie::narrow<int16>(sum.lanes, shift));
+  return steel_aie::Raw<int16, N>(steel_aie::narrow_integers<int16>(sum.lanes, shift));
 }
 
 template <unsigned N>
   requires(N == 16)
 STEEL_AIE_INLINE steel_aie::Raw<int32, N> bfloat16_to_int(const steel_aie::Raw<bfloat16, N>& v, int shift) {
-  using namespace steel_aie;
-  count(&Work::conversion, 4 * N);
-  return Raw<int32, N>(floor_to_int(values(v), shift));
+  return steel_aie::Raw<int32, N>(steel_aie::floor_bfloat16(v.lanes, shift));
 }
 
 /// `mac_<name>(a, b, sum)` and `mul_<name>(a, b)`, for operands of `lanes` elements that meet `condition`.
@@ -249,6 +242,12 @@ STEEL_AIE_PRODUCT(4x8_8x4, 32, 32, 16, STEEL_AIE_BFLOAT16S, multiply_matrices<4,
 STEEL_AIE_PRODUCT(4x8_8x8, 64, 64, 32, STEEL_AIE_BYTES,
                   multiply_matrices<4, 8, 8>(sum, steel_aie::extract_part<32>(a, 0), b))
 STEEL_AIE_PRODUCT(elem_16_2, 32, 32, 16, STEEL_AIE_BFLOAT16S, add_lane_products<2>(a, b, sum))
+template <unsigned N>
+  requires(N == 32)
+STEEL_AIE_INLINE v16accfloat msc_elem_16_2(const steel_aie::Raw<bfloat16, N>& a, const steel_aie::Raw<bfloat16, N>& b,
+                                           const v16accfloat& sum) {
+  return steel_aie::add_lane_products<2, true>(a, b, sum);
+}
 #else
 STEEL_AIE_PRODUCT(8x8_8x8, 64, 64, 64, STEEL_AIE_BYTES, multiply_matrices<8, 8, 8>(sum, a, b))
 STEEL_AIE_PRODUCT(elem_32, 32, 32, 32, STEEL_AIE_BFLOAT16S, add_lane_products<1>(a, b, sum))

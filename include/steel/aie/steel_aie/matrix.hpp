@@ -115,21 +115,20 @@ STEEL_AIE_INLINE Lanes<Sum, M * N> add_product(const Lanes<Sum, M * N>& sum, con
 template <unsigned M, unsigned K, unsigned N, bool InHalves = false, class Acc, class A, class B>
 STEEL_AIE_INLINE Raw<Acc, M * N> multiply_matrices(const Raw<Acc, M * N>& c, const Raw<A, M * K>& a,
                                                    const Raw<B, K * N>& b) {
-  count(&Work::matrix_products, M * K * N);
-  if constexpr (Floating<A>) {
-    // A float is split into bfloat16, and takes several products.
-    count(&Work::float_matrix_products, M * K * N * (OneOf<A, float> ? 9 : 1));
-  } else {
-    count(&Work::matrix_operand_bits, M * K * N * bits_of<A> * bits_of<B>);
-  }
-  using Sum = If<Floating<A>, float, Unsigned<sizeof(Lane<Acc>)>>;
-  if constexpr (InHalves) {
-    return Raw<Acc, M * N>(view<Lane<Acc>>(add_product_in_halves(view<Sum>(c.lanes), a, b)));
-  } else if constexpr (OneOf<A, bfloat16> && K % 2 == 0) {
-    return Raw<Acc, M * N>(add_dots<M, K, N, uint32>(DotBfloat16{}, c.lanes, a.lanes, b.lanes));
-  } else {
-    return Raw<Acc, M * N>(view<Lane<Acc>>(add_product<M, K, N>(view<Sum>(c.lanes), values(a), values(b))));
-  }
+  const auto add = [](const auto& sums, const auto& x, const auto& y) STEEL_AIE_FLAT {
+    using Sum = If<Floating<A>, float, Unsigned<sizeof(Lane<Acc>)>>;
+    if constexpr (InHalves) {
+      return view<Lane<Acc>>(add_product_in_halves(view<Sum>(sums), x, y));
+    } else if constexpr (OneOf<A, bfloat16> && K % 2 == 0) {
+      return add_dots<M, K, N, uint32>(DotBfloat16{}, sums, x.lanes, y.lanes);
+    } else {
+      return view<Lane<Acc>>(add_product<M, K, N>(view<Sum>(sums), values(x), values(y)));
+    }
+  };
+  using enum Instruction;
+  constexpr Instruction kind = OneOf<A, float> ? matrix_floats : Floating<A> ? matrix_bfloat16 : matrix_integers;
+  constexpr unsigned size = Floating<A> ? M * K * N : M * K * N * bits_of<A> * bits_of<B> / 64;
+  return Raw<Acc, M * N>(issue<kind, size>(add, c.lanes, a, b));
 }
 
 }  // namespace steel_aie

@@ -12,12 +12,12 @@ inline const SteelCoreServices& services(const char* user) {
   return *steel_services;
 }
 
-inline void acquire(unsigned lock, int value) {
+STEEL_AIE_OPAQUE inline void acquire(unsigned lock, int value) {
   const auto& to = services("a lock");
   to.acquire(to.core, lock, value);
 }
 
-inline void signal_event(unsigned number) {
+STEEL_AIE_OPAQUE inline void signal_event(unsigned number) {
   if (steel_services != nullptr) steel_services->event(steel_services->core, number);
 }
 
@@ -27,7 +27,7 @@ inline constexpr unsigned cascade_bytes = 64;
 
 inline void acquire_greater_equal(unsigned lock, unsigned value) { steel_aie::acquire(lock, -static_cast<int>(value)); }
 inline void acquire_equal(unsigned lock, unsigned value) { steel_aie::acquire(lock, static_cast<int>(value)); }
-inline void release(unsigned lock, int value) {
+STEEL_AIE_OPAQUE inline void release(unsigned lock, int value) {
   const auto& to = steel_aie::services("a lock");
   to.release(to.core, lock, value);
 }
@@ -52,7 +52,7 @@ inline void event_warning() { steel_aie::signal_event(2); }
 inline void event_error() { steel_aie::signal_event(3); }
 
 /// A float converts by value, as on the device: send its bits as an int.
-inline void put_ms(int word, int last = 0) {
+STEEL_AIE_OPAQUE inline void put_ms(int word, int last = 0) {
   const auto& to = steel_aie::services("a stream");
   to.put_stream(to.core, static_cast<uint32_t>(word), last != 0);
 }
@@ -63,11 +63,11 @@ void put_ms(const steel_aie::Raw<T, N>& vector, int last = 0) {
   for (unsigned i = 0; i < words; ++i) put_ms(steel_aie::lane_at(bits, i), i + 1 == words ? last : 0);
 }
 
-inline int get_ss_int(bool& last) {
+STEEL_AIE_OPAQUE inline int get_ss_int(bool& last) {
   const auto& from = steel_aie::services("a stream");
   return static_cast<int>(from.get_stream(from.core, &last));
 }
-inline int get_ss_int() {
+STEEL_AIE_OPAQUE inline int get_ss_int() {
   bool last = false;
   return get_ss_int(last);
 }
@@ -79,7 +79,7 @@ inline unsigned get_ss_uint() { return static_cast<unsigned>(get_ss_int()); }
 /// Wider types move as several words, the low one first.
 template <class T, unsigned N>
   requires(sizeof(steel_aie::Raw<T, N>) >= steel_aie::cascade_bytes)
-void put_mcd(const steel_aie::Raw<T, N>& vector, int enable = 1) {
+STEEL_AIE_OPAQUE void put_mcd(const steel_aie::Raw<T, N>& vector, int enable = 1) {
   if (enable == 0) return;
   const auto& to = steel_aie::services("the cascade");
   for (unsigned at = 0; at < sizeof vector; at += steel_aie::cascade_bytes) {
@@ -97,7 +97,7 @@ V read_stream(bool& last) {
 }
 
 template <class V>
-V read_cascade(int enable) {
+STEEL_AIE_OPAQUE V read_cascade(int enable) {
   static_assert(sizeof(V) >= cascade_bytes, "the cascade moves 512 bits at a time");
   V vector{};
   if (enable == 0) return vector;

@@ -4,6 +4,7 @@
 
 #include "core.hpp"
 #include "datapath.hpp"
+#include "issue.hpp"
 #include "permute.hpp"
 #include "rounding.hpp"
 
@@ -33,7 +34,8 @@ struct [[gnu::may_alias]] Raw {
     requires Whole<T>
   {
     check_index("a vector's lane", index, N);
-    return __builtin_bit_cast(T, lane_at(lanes, index));
+    const auto lane = [](const auto& all, unsigned at) STEEL_AIE_FLAT { return lane_at(all, at); };
+    return __builtin_bit_cast(T, issue<Instruction::to_word, sizeof(T)>(lane, lanes, index));
   }
 
   alignas(alignment_of(bits_of<T>* N / 8)) LanesOf<T, N> lanes;
@@ -44,7 +46,46 @@ using types::Raw;
 
 template <unsigned N, Whole T>
 STEEL_AIE_INLINE Raw<T, N> repeat(T value) {
-  return Raw<T, N>(splat<N>(__builtin_bit_cast(Lane<T>, value)));
+  const auto everywhere = [](Lane<T> bits) STEEL_AIE_FLAT { return splat<N>(bits); };
+  return Raw<T, N>(issue<Instruction::move, sizeof value>(everywhere, __builtin_bit_cast(Lane<T>, value)));
+}
+
+template <class T, unsigned N>
+STEEL_AIE_INLINE Raw<T, N> with_lane(const Raw<T, N>& v, unsigned index, T value) {
+  check_index("a vector's lane", index, N);
+  const auto change = [](auto all, unsigned at, Lane<T> bits) STEEL_AIE_FLAT {
+    set_lane(all, at, bits);
+    return all;
+  };
+  return Raw<T, N>(issue<Instruction::move, sizeof value>(change, v.lanes, index, __builtin_bit_cast(Lane<T>, value)));
+}
+
+// Between vectors and accumulators.
+
+template <unsigned N>
+STEEL_AIE_INLINE Lanes<float, N> widen_floats(const Lanes<uint16, N>& x) {
+  return issue<Instruction::widen_floats, 2 * N>([](const auto& v) STEEL_AIE_FLAT { return from_bfloat16(v); }, x);
+}
+template <unsigned N>
+STEEL_AIE_INLINE Lanes<uint16, N> narrow_floats(const Lanes<float, N>& x) {
+  return issue<Instruction::narrow_floats, 2 * N>([](const auto& v) STEEL_AIE_FLAT { return to_bfloat16(v); }, x);
+}
+template <class E, class T, unsigned N>
+STEEL_AIE_INLINE Lanes<E, N> widen_integers(const Lanes<T, N>& x, int shift) {
+  check_shift(shift, 0);
+  const auto up = [](const auto& v, int by) STEEL_AIE_FLAT { return widen<E>(v, by); };
+  return issue<Instruction::widen_integers, N * sizeof(T)>(up, x, shift);
+}
+template <class T, class E, unsigned N>
+STEEL_AIE_INLINE Lanes<T, N> narrow_integers(const Lanes<E, N>& x, int shift) {
+  check_shift(shift, -4);
+  const auto down = [](const auto& v, int by) STEEL_AIE_FLAT { return narrow<T>(v, by); };
+  return issue<Instruction::narrow_integers, N * sizeof(T)>(down, x, shift);
+}
+template <unsigned N>
+STEEL_AIE_INLINE Lanes<int32, N> floor_bfloat16(const Lanes<uint16, N>& x, int shift) {
+  const auto floor = [](const auto& v, int by) STEEL_AIE_FLAT { return floor_to_int(from_bfloat16(v), by); };
+  return issue<Instruction::floor, N>(floor, x, shift);
 }
 
 /// The lanes as numbers that the host can compare and multiply.
@@ -65,24 +106,27 @@ STEEL_AIE_INLINE auto values(const Raw<T, N>& x) {
 /// Integers wrap. Floats flush denormal results; bfloat16 goes through float and the core's rounding mode.
 template <class F, class T, unsigned N>
 STEEL_AIE_INLINE Raw<T, N> arithmetic(F f, const Raw<T, N>& a, const Raw<T, N>& b) {
-  count(&Work::arithmetic, sizeof a);
   if constexpr (OneOf<T, bfloat16> && register_bytes == 32 && N == 16) {
     return Raw<T, N>(to_bfloat16<true>(flush(map<float>(f, widen_in_halves(a.lanes), widen_in_halves(b.lanes)))));
   } else if constexpr (OneOf<T, bfloat16>) {
-    return Raw<T, N>(to_bfloat16(flush(map<float>(f, values(a), values(b)))));
+    using Wide = Raw<float, N>;
+    return Raw<T, N>(narrow_floats(arithmetic(f, Wide(widen_floats(a.lanes)), Wide(widen_floats(b.lanes))).lanes));
   } else if constexpr (OneOf<Lane<T>, float>) {
-    return Raw<T, N>(flush(map<float>(f, a.lanes, b.lanes)));
+    const auto apply = [](const auto& x, const auto& y) STEEL_AIE_FLAT { return flush(map<float>(F{}, x, y)); };
+    return Raw<T, N>(issue<Instruction::add_floats, sizeof a>(apply, a.lanes, b.lanes));
   } else {
     using Bits = Unsigned<sizeof(Lane<T>)>;
-    return Raw<T, N>(map<Lane<T>>(f, view<Bits>(a.lanes), view<Bits>(b.lanes)));
+    const auto apply = [](const auto& x, const auto& y) STEEL_AIE_FLAT { return map<Lane<T>>(F{}, x, y); };
+    constexpr Instruction kind = Tag<T> ? Instruction::add_integers : Instruction::move;
+    return Raw<T, N>(issue<kind, sizeof a>(apply, view<Bits>(a.lanes), view<Bits>(b.lanes)));
   }
 }
 
 /// An operation on the lanes as they are stored.
-template <class F, class T, unsigned N, class... More>
-STEEL_AIE_INLINE Raw<T, N> lanewise(F f, const Raw<T, N>& a, const More&... more) {
-  count(&Work::arithmetic, sizeof a);
-  return Raw<T, N>(map<Lane<T>>(f, a.lanes, more.lanes...));
+template <Instruction Kind = Instruction::move, class F, class T, unsigned N, class... More>
+STEEL_AIE_INLINE Raw<T, N> lanewise(F /*f*/, const Raw<T, N>& a, const More&... more) {
+  const auto apply = [](const auto&... x) STEEL_AIE_FLAT { return map<Lane<T>>(F{}, x...); };
+  return Raw<T, N>(issue<Kind, sizeof a>(apply, a.lanes, more.lanes...));
 }
 
 #define STEEL_AIE_FUNCTOR(name, result)              \
@@ -122,14 +166,35 @@ STEEL_AIE_INLINE Raw<T, N> extreme(const Raw<T, N>& a, const Raw<T, N>& b) {
       return y > x ? y : x;
     }
   };
-  return lanewise(choose, a, b);
+  return lanewise<OneOf<T, float> ? Instruction::order_floats : Instruction::move>(choose, a, b);
 }
 
-/// Wraps lanes that were only moved, and counts the move.
+/// Wraps lanes that a fixed shuffle has moved.
 template <class T, class E, unsigned N>
 STEEL_AIE_INLINE Raw<T, N * sizeof(E) * 8 / bits_of<T>> moved(const Lanes<E, N>& x) {
-  count(&Work::shuffle, sizeof x);
-  return Raw<T, N * sizeof(E) * 8 / bits_of<T>>(view<Lane<T>>(x));
+  return Raw<T, N * sizeof(E) * 8 / bits_of<T>>(view<Lane<T>>(charged<Instruction::move, sizeof x>(x)));
+}
+
+/// `window`, as the core's shift.
+template <class E, unsigned N>
+STEEL_AIE_INLINE Lanes<E, N> shifted(const Lanes<E, N>& a, const Lanes<E, N>& b, unsigned first) {
+  const auto shift = [](const auto& x, const auto& y, unsigned by) STEEL_AIE_FLAT { return window(x, y, by); };
+  return issue<Instruction::move, sizeof a>(shift, a, b, first);
+}
+
+/// `join`. Halves of one register may take a move to bring together.
+template <class E, unsigned N>
+STEEL_AIE_INLINE Lanes<E, 2 * N> joined(const Lanes<E, N>& a, const Lanes<E, N>& b) {
+  if constexpr (sizeof a >= 64) return join(a, b);
+  return issue<Instruction::join, 2 * sizeof a>([](const auto& x, const auto& y) STEEL_AIE_FLAT { return join(x, y); },
+                                                a, b);
+}
+/// The same for `with_part`.
+template <class E, unsigned N, unsigned In>
+STEEL_AIE_INLINE Lanes<E, N> inserted(const Lanes<E, N>& whole, unsigned index, const Lanes<E, In>& part) {
+  if constexpr (sizeof part >= 64) return with_part(whole, index, part);
+  const auto put = [](const auto& x, const auto& y, unsigned at) STEEL_AIE_FLAT { return with_part(x, at, y); };
+  return issue<Instruction::join, sizeof whole>(put, whole, part, index);
 }
 
 template <class E, unsigned N, class... More>
@@ -137,11 +202,11 @@ STEEL_AIE_INLINE auto join_all(const Lanes<E, N>& first, const More&... more) {
   if constexpr (sizeof...(More) == 0) {
     return first;
   } else if constexpr (sizeof...(More) == 1) {
-    return join(first, more...);
+    return joined(first, more...);
   } else {
     const Lanes<E, N> parts[] = {first, more...};
     return [&]<unsigned... I>(Indices<I...> /*each*/) STEEL_AIE_FLAT {
-      return join(join_all(parts[I]...), join_all(parts[sizeof...(I) + I]...));
+      return joined(join_all(parts[I]...), join_all(parts[sizeof...(I) + I]...));
     }(UpTo<(1 + sizeof...(More)) / 2>{});
   }
 }

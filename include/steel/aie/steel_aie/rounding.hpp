@@ -164,14 +164,12 @@ STEEL_AIE_INLINE Lanes<E, N> shift_down(const Lanes<E, N>& x, unsigned shift) {
 }
 
 STEEL_AIE_INLINE void check_shift(int shift, int least) {
-  if (shift < least || shift > 63) [[unlikely]]
-    fault("an accumulator cannot be shifted by %d bits", shift);
+  if (faulty(shift < least || shift > 63)) fault("an accumulator cannot be shifted by %d bits", shift);
 }
 
 /// Shift, round, saturate: the way from an integer accumulator to a vector.
 template <class T, class E, unsigned N>
 STEEL_AIE_INLINE Lanes<T, N> narrow(const Lanes<E, N>& x, int shift) {
-  check_shift(shift, -4);
   Lanes<E, N> scaled = x;
   if (shift > 0) {
     [[maybe_unused]] const bool marker = rounds_integers;
@@ -184,7 +182,6 @@ STEEL_AIE_INLINE Lanes<T, N> narrow(const Lanes<E, N>& x, int shift) {
 /// The way from an integer vector to an accumulator.
 template <class E, class T, unsigned N>
 STEEL_AIE_INLINE Lanes<E, N> widen(const Lanes<T, N>& x, int shift) {
-  check_shift(shift, 0);
   return shift == 0 ? convert<E>(x) : shift_up(convert<E>(x), static_cast<unsigned>(shift));
 }
 
