@@ -10,12 +10,15 @@ configure_file(input: 'paths.hpp.in', output: 'paths.hpp', configuration: {
   'compiler': ')", R"('.join([cpp.cmd_array()[-1], '-I' + eigen_folder] + design_args),
 })
 
+# GCC 12 wrongly warns about its own AVX-512 header, as Eigen uses it (its bug 105593).
+quiet_avx512 = cpp.get_id() == 'gcc' ? ['-Wno-uninitialized', '-Wno-maybe-uninitialized'] : []
 # Eigen aligns its memory by the instruction set, so every file that includes it is built for the same.
 bench_calls = static_library('bench_calls', 'table.cpp', 'row.cpp', 'published.cpp', 'calls.cpp',
                              cpp_args: '-march=native', dependencies: bench_deps, kwargs: on_demand)
 bench_parts = [
   bench_calls,
-  static_library('bench_baselines', 'baselines.cpp', cpp_args: ['-O3', '-march=native', '-DNDEBUG', '-fopenmp'],
+  static_library('bench_baselines', 'baselines.cpp',
+                 cpp_args: ['-O3', '-march=native', '-DNDEBUG', '-fopenmp', quiet_avx512],
                  dependencies: steel_dep, kwargs: on_demand),
   static_library('bench_adf', 'adf.cpp', dependencies: [adf_dep, bench_deps], kwargs: on_demand),
   adf_kernels,
@@ -26,9 +29,12 @@ bench = executable('bench', 'compiling.cpp', 'operators.cpp', 'matrices.cpp', cp
 # The rows of plain calls alone: all that the test of `device_report` has time to build.
 bench_device = executable('bench_device', link_whole: bench_calls, dependencies: bench_deps, kwargs: on_demand)
 
+stock_designs = static_library('stock_designs', 'stock_kernels.cpp', 'stock_operators.cpp', dependencies: steel_dep,
+                               override_options: lightly, kwargs: on_demand)
 timing_programs = []
-foreach name : ['timing', 'timing_gemm']
-  timing_programs += executable('bench_' + name, name + '.cpp', dependencies: steel_dep, build_by_default: false)
+foreach name : ['timing', 'timing_gemm', 'timing_kernels']
+  timing_programs += executable('bench_' + name, name + '.cpp', link_with: stock_designs, dependencies: steel_dep,
+                                build_by_default: false)
 endforeach
 
 bench_needs = [bench, steel_tool, adf_examples['fir']]
@@ -38,8 +44,6 @@ endforeach
 alias_target('bench-table', bench_needs)
 alias_target('bench-timing', timing_programs)
 
-stock_designs = static_library('stock_designs', 'stock_kernels.cpp', 'stock_operators.cpp', dependencies: steel_dep,
-                               override_options: lightly, kwargs: on_demand)
 report_programs = {}
 foreach name : ['save_stock', 'code_sizes', 'kernel_cycles']
   report_programs += {name: executable(name, name + '.cpp', link_with: stock_designs, dependencies: steel_dep,

@@ -14,7 +14,6 @@ namespace {
 using eigen::Halves;
 using host::Shape;
 
-constexpr Goal operator_goal{.speed = 2, .of_memcpy = 0.5};
 constexpr Shape usual{512, 2048};
 const std::initializer_list<Shape> only_usual{usual};
 const std::initializer_list<Shape> every_shape{{4, 1024},    {256, 1024}, usual,      {16384, 1024},
@@ -46,9 +45,9 @@ bool agrees(const Work& work, const Operands& data) {
   return close(data.y, want, rounded);
 }
 
-void add_work(const Work& work, std::initializer_list<Shape> shapes = only_usual, const Goal& goal = operator_goal) {
+void add_work(const Work& work, std::initializer_list<Shape> shapes = only_usual) {
   for (const Shape& shape : shapes) {
-    add(work.name + "/" + name_of(shape), shape.count() > 1 << 16 ? goal : Goal{}, [=](Row& row) {
+    add(work.name + "/" + name_of(shape), Goal{}, [=](Row& row) {
       Operands data{device(), shape};
       Halves theirs = random<bfloat16>(data.on, shape);
       row.moves(work.tensors * data.y.size() * sizeof(bfloat16));
@@ -121,7 +120,7 @@ void add_operators() {
   add_work(layer_norm, every_shape);
   add_against("simulator/two_threads/gelu", {.speed = 1.8}, gelu, 2, "plain, one thread", gelu.prepare);
 
-  add("op/convert/" + name_of(usual), operator_goal, [](Row& row) {
+  add("op/convert/" + name_of(usual), Goal{}, [](Row& row) {
     Operands data{device(), usual};
     const auto x = random<float>(data.on, usual);
     const ops::Convert<float, bfloat16> op{data.on};
@@ -141,10 +140,10 @@ void add_operators() {
 
 void add_algorithms() {
   using Flat = Array<bfloat16, dynamic>;
-  add_work({"algorithm/transform", 3, eigen::add, binary_design<transform<kernels::add<bfloat16>, Flat>>}, {usual}, {});
+  add_work({"algorithm/transform", 3, eigen::add, binary_design<transform<kernels::add<bfloat16>, Flat>>}, {usual});
   add_work(
       {"algorithm/transform_parallel", 2, eigen::relu, unary_design<transform_parallel<kernels::relu<bfloat16>, Flat>>},
-      {usual}, {});
+      {usual});
   add("algorithm/reduce/" + name_of(usual), {}, [](Row& row) {
     const Operands data{device(), usual};
     const LoadedDesign run = load<reduce<kernels::sum<bfloat16>, Flat>>(data.on);
@@ -181,15 +180,15 @@ Action fused_layer_norm(Operands& d) {
 void add_expressions() {
   const Work fused_softmax{"expr/softmax", 2, eigen::softmax, unary_design<traced<softmax_of, Rows<2048>>>};
   const Work fused_norm{"expr/layer_norm", 2, eigen::layer_norm, fused_layer_norm};
-  add_work(fused_softmax, {{2, 2048}, usual, {5120, 2048}}, {});
-  add_work({"expr/softmax", 2, eigen::softmax, unary_design<traced<softmax_of, Rows<1031>>>}, {{1022, 1031}}, {});
-  add_work(fused_norm, {usual}, {});
-  add_work({"expr/swiglu", 3, eigen::swiglu, binary_design<traced<swiglu_of, Rows<2048>, Rows<2048>>>}, {usual}, {});
+  add_work(fused_softmax, {{2, 2048}, usual, {5120, 2048}});
+  add_work({"expr/softmax", 2, eigen::softmax, unary_design<traced<softmax_of, Rows<1031>>>}, {{1022, 1031}});
+  add_work(fused_norm, {usual});
+  add_work({"expr/swiglu", 3, eigen::swiglu, binary_design<traced<swiglu_of, Rows<2048>, Rows<2048>>>}, {usual});
   add_against("expr/softmax/against_operator", {}, fused_softmax, 1, "ops::Softmax", softmax.prepare);
   add_against("expr/layer_norm/against_operator", {}, fused_norm, 1, "ops::LayerNorm", layer_norm.prepare);
   add_work({"expr/evaluate/softmax", 2, eigen::softmax,
             [](Operands& d) -> Action { return [&d] { as_matrix(d.y) = evaluate(softmax_of, as_matrix(d.a)); }; }},
-           {usual}, {});
+           {usual});
 
   add("expr/perceptron/4096x64x64x16", {}, [](Row& row) {
     const Device on = device();

@@ -25,10 +25,10 @@ constexpr float filling = 32;
 
 /// A buffer for an array, and else the next of the numbers.
 template <class Parameter>
-auto argument_for(Program& p, int index, const float*& number) {
+auto argument_for(Program& p, int& index, const float*& number) {
   if constexpr (ArrayType<Parameter>) {
     const std::vector values(Parameter::size, static_cast<typename Parameter::Element>(filling));
-    return Buffer<std::remove_const_t<Parameter>>{p, {"array", index}}.initial(values);
+    return Buffer<std::remove_const_t<Parameter>>{p, {"array", index++}}.initial(values);
   } else {
     return static_cast<Parameter>(*number++);
   }
@@ -51,8 +51,8 @@ void call_repeatedly(Program& p, const Kernel<Parameters...>& kernel, const floa
   };
   int index = 0;
   // The braces keep the arguments in order.
-  const std::tuple<decltype(argument_for<Parameters>(p, 0, numbers))...> arguments{
-      argument_for<Parameters>(p, index++, numbers)...};
+  const std::tuple<decltype(argument_for<Parameters>(p, index, numbers))...> arguments{
+      argument_for<Parameters>(p, index, numbers)...};
   std::apply([&](const auto&... each) { Worker{p, "caller", body, in.cons(), out.prod(), each...}.stateless(); },
              arguments);
   Runtime{p, [&](In<Token> x, Out<Token> y) {

@@ -63,6 +63,20 @@ TEST_CASE("exp2 is linear between the powers of two, and tanh is within a roundi
   CHECK_LANES(aie::tanh(ends), tanhf(ends[i]));
 }
 
+TEST_CASE("the quick way through blocks gives what encoding and decoding them would") {
+  const Modes modes(rnd_conv_even);
+  for (unsigned trial = 0; trial < 2000; ++trial) {
+    const auto x =
+        vector_of<uint16, 64>([&](unsigned) { return (random_bits() & 0x83ffU) + ((1 + trial % 228) << 7U); });
+    const auto same = [](const auto& quick, const auto& slow) {
+      const aie::vector<bfloat16, 64> got(quick), wanted(slow);
+      CHECK_LANES(got, static_cast<float>(wanted[i]));
+    };
+    same(steel_aie::round_trip<1>(x.lanes), steel_aie::any_round_trip<1>(x.lanes));
+    same(steel_aie::round_trip<8>(x.lanes), steel_aie::any_round_trip<8>(x.lanes));
+  }
+}
+
 TEST_CASE("block vectors keep the device's layout, and multiply by a transpose") {
   const Modes modes(rnd_conv_even);
   const auto a = random_vector<float, 64>();

@@ -29,6 +29,7 @@ enum class Instruction : uint8_t {
   multiply_pairs,     ///< npu1's own form of that
   multiply_floats,    ///< lanes
   matrix_integers,    ///< multiply-adds, in units of 8 by 8 bits
+  convolve_short,     ///< the same, on less data than npu2's instruction takes
   matrix_bfloat16,    ///< multiply-adds
   matrix_floats,      ///< multiply-adds
   matrix_blocks,      ///< multiply-adds

@@ -21,8 +21,9 @@ void row_step(const bfloat16* __restrict x, const bfloat16* __restrict weights, 
 
   int written = 0;
   // A piece of a long row has the tile to itself.
+  const int last = whole ? N - pitch_of(count) : 0;
   STEEL_ROLLED
-  for (; written + (whole ? pitch_of(count) : N) <= N && (whole || written == 0); written += pitch_of(count)) {
+  for (; written <= last; written += pitch_of(count)) {
     Row row{};
     if (!whole && step != 0) __builtin_memcpy(&row, state, sizeof row);
     if constexpr (Weights == 0) {

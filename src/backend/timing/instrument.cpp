@@ -1,8 +1,11 @@
 #include "backend/timing/instrument.hpp"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
+#include <boost/algorithm/string/join.hpp>
 #include <boost/algorithm/string/replace.hpp>
 
+#include <algorithm>
+#include <bit>
 #include <map>
 
 namespace libsteel::timing {
@@ -48,7 +51,7 @@ class Instrumenter {
     return fmt::format(
         "{}{}{}@steel.charges = weak hidden global [{} x {{ptr, double, ptr, ptr, ptr}}] [{}], section "
         "\"steel_charges\", align 8\n",
-        text, charging_function, globals_, records_.size(), fmt::join(records_, ",\n"));
+        text, charging_function, globals_, records_.size(), boost::join(records_, ",\n"));
   }
 
  private:
@@ -72,7 +75,7 @@ class Instrumenter {
         if (label == loop.label) ways.push_back(fmt::format("[{}, %{}]", &block == &loop ? 0 : 1, block.label));
     const std::string name = fmt::format("%steel.first.{}", counters_);
     std::string& start = insertions_[loop.statements.front().text.data()];
-    start = fmt::format("  {} = phi i64 {}\n{}", name, fmt::join(ways, ", "), start);
+    start = fmt::format("  {} = phi i64 {}\n{}", name, boost::join(ways, ", "), start);
     return name;
   }
 
@@ -122,8 +125,8 @@ std::span<const char* const> clang_flags() {
       "-mllvm=-indvars-widen-indvars=false",
       // Without a pragma it unrolls only short loops. An operation is one instruction to it, so it inlines far
       // more than the host would.
-      "-mllvm=-unroll-threshold=500", "-mllvm=-unroll-full-max-count=16", "-mllvm=-unroll-runtime=false",
-      "-mllvm=-unroll-allow-partial=false", "-mllvm=-inline-threshold=10000",
+      "-mllvm=-unroll-threshold=500", "-mllvm=-unroll-full-max-count=16", "-mllvm=-pragma-unroll-threshold=200000",
+      "-mllvm=-unroll-runtime=false", "-mllvm=-unroll-allow-partial=false", "-mllvm=-inline-threshold=10000",
       // Its hints, as others that a stock Clang knows.
       "-D__AIECC__", "-Dmin_iteration_count(n)=interleave_count(n)", "-Dmax_iteration_count(n)=distribute(disable)",
       "-Wno-pass-failed"};

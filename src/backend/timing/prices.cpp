@@ -144,7 +144,7 @@ Price price_of(steel_aie::Instruction instruction, int size, Generation generati
       return integer_product({}, {{vector, each(32, 64), integer_latency}});
     case Kind::multiply_words:  // in halves of words
       return integer_product(
-          {{move, 4 * each(16, 16), move_latency}},
+          {{move, 4 * each(16, 32), move_latency}},
           3 * Steps{{vector, each(16, 32), integer_spacing}} + Steps{{vector, each(16, 32), integer_latency}});
     case Kind::multiply_bfloat16:  // npu1 multiplies pairs, so half of each operand must be zeroed
       return float_product(npu1 ? Steps{{move, size <= 16 ? 1 : 5 * each(16, 16) / 2, 1}} : Steps{},
@@ -155,6 +155,8 @@ Price price_of(steel_aie::Instruction instruction, int size, Generation generati
       return emulated_product(each(16, 32));
     case Kind::matrix_integers:
       return integer_product({}, {{vector, each(256, 512), integer_latency}});
+    case Kind::convolve_short:  // the data and the coefficients are first copied and rotated
+      return integer_product(3 * Steps{{move, 3, move_latency}}, {{vector, each(256, 512), integer_latency}});
     case Kind::matrix_bfloat16:  // npu2 has no such unit, and spreads the operands over lanes
       if (npu1)
         return float_product(size > 128 ? Steps{{move, size / 128, move_latency}} : Steps{},

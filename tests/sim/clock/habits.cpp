@@ -25,8 +25,8 @@ LoadedDesign on_a_core(Target target, const auto& call) {
       from.release();
       to.release();
     };
-    int index = 0;
-    Worker{p, "core", body, in.cons(), out.prod(), Buffer<Arrays>{p, {"buffer", index++}}...}.stateless();
+    auto next = [index = 0]() mutable { return index++; };
+    Worker{p, "core", body, in.cons(), out.prod(), Buffer<Arrays>{p, {"buffer", next()}}...}.stateless();
     Runtime{p, [&](In<Token> x, Out<Token> y) {
               in.fill(x);
               out.drain(y);

@@ -78,7 +78,7 @@ class mmul {
   static constexpr bool wide = detail::matrix_accumulator_bits<M_, K_, N_, A, B> == 64;
   static constexpr bool through_blocks =
       detail::bfloat16_through_blocks && detail::OneOf<A, bfloat16> && K_ == 8 && N_ == 8;
-  static constexpr bool in_halves = detail::SumsInHalves<M_, K_, N_, A, B> && !through_blocks;
+  static constexpr bool in_halves = detail::SumsInHalves<M_, K_, N_, A, B>;
 
  public:
   static constexpr unsigned M = M_, K = K_, N = N_;
@@ -95,9 +95,7 @@ class mmul {
   STEEL_AIE_FLAT void mac(const vector<A, size_A>& a, const vector<B, size_B>& b) {
     using namespace detail;
     if constexpr (through_blocks) {
-      const auto add = [](const auto&... operands) STEEL_AIE_FLAT { return multiply_decoded<M>(operands...); };
-      sum_.lanes = issue<Instruction::matrix_blocks, M * K * N>(add, sum_.lanes, detail::through_blocks<1>(a.lanes),
-                                                                detail::through_blocks<N>(b.lanes));
+      sum_ = multiply_through_blocks<M, in_halves>(sum_, a.lanes, b.lanes);
     } else {
       sum_ = multiply_matrices<M, K, N, in_halves>(sum_, a, b);
     }

@@ -206,8 +206,9 @@ struct sliding_mul_ops {
     if constexpr (detail::Integer<Coeff> && detail::Integer<Data>) {
       // A core has convolution instructions for integers, on the multipliers of its matrix products.
       constexpr unsigned size = Lanes * Points * detail::bits_of<Coeff> * detail::bits_of<Data> / 64;
-      return detail::issue<detail::Instruction::matrix_integers, size>(slide, start, coefficients, first_coefficient,
-                                                                       data, first_datum);
+      using enum detail::Instruction;
+      return detail::issue<(detail::aie2p && sizeof data < 128 ? convolve_short : matrix_integers), size>(
+          slide, start, coefficients, first_coefficient, data, first_datum);
     } else {
       return slide(start, coefficients, first_coefficient, data, first_datum);
     }

@@ -34,6 +34,12 @@ STEEL_AIE_INLINE Lanes<To, N> extend(const Lanes<E, N>& x) {
 #endif
 }
 
+/// The even lanes of two registers, in one shuffle.
+template <class E, unsigned N, unsigned... I>
+STEEL_AIE_INLINE Lanes<E, N / 2> low_halves(const Lanes<E, N>& x, Indices<I...> /*each*/) {
+  return {__builtin_shufflevector(x.low.reg, x.high.reg, 2 * I...)};
+}
+
 /// Converts by value; integers wrap.
 template <class To, class E, unsigned N>
 STEEL_AIE_INLINE Lanes<To, N> convert(const Lanes<E, N>& x) {
@@ -44,6 +50,9 @@ STEEL_AIE_INLINE Lanes<To, N> convert(const Lanes<E, N>& x) {
     return convert<To>(convert<If<is_signed<E>, Signed<2 * sizeof(E)>, Unsigned<2 * sizeof(E)>>>(x));
   } else if constexpr (2 * sizeof(To) < sizeof(E)) {
     return convert<To>(convert<Unsigned<sizeof(E) / 2>>(x));
+  } else if constexpr (register_bytes == 64 && sizeof x == 128 && sizeof(To) > 1 && 2 * sizeof(To) == sizeof(E) &&
+                       !OneOf<float, To, E>) {
+    return low_halves(view<To>(x), UpTo<N>{});
   } else if constexpr (!fits<To, N> || !fits<E, N>) {
     return join(convert<To>(low(x)), convert<To>(high(x)));
   } else if constexpr (sizeof(To) > sizeof(E) && N * sizeof(To) >= 32 && !OneOf<float, To, E>) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "../steel_timing.h"
+#include "core.hpp"
 #include "lanes.hpp"
 
 namespace steel_aie {
@@ -88,13 +89,13 @@ STEEL_AIE_INLINE auto issue([[maybe_unused]] F f, [[maybe_unused]] const Operand
 #ifdef STEEL_TIMED
   using Result = decltype(f(operands...));
   if constexpr (is_matrix_product(Kind)) {
-    // AMD's `mmul` is long until late in the optimizer, so Peano unrolls no loop around it unless it is told to. Unused
-    // arguments weigh as much.
+    // AMD's `mmul` is long until late in the optimizer, so Peano seldom unrolls a loop around it unless it is told to.
+    // Unused arguments weigh as much.
     return [&]<unsigned... I>(Indices<I...> /*each*/) STEEL_AIE_FLAT {
       const auto padded = [](const Operands&... x, decltype(I)... /*unused*/) STEEL_AIE_FLAT { return F{}(x...); };
       return from_value<Result>(instruction_a<Kind, Size, decltype(padded), Result, Operands..., decltype(I)...>(
           to_value(operands)..., I...));
-    }(UpTo<64>{});
+    }(UpTo<aie2p ? 128 : 64>{});
   } else if constexpr (reads_state(Kind)) {
     return from_value<Result>(instruction_b<Kind, Size, F, Result, Operands...>(to_value(operands)...));
   } else {

@@ -112,7 +112,8 @@ STEEL_AIE_INLINE Lanes<Sum, M * N> add_product(const Lanes<Sum, M * N>& sum, con
 }
 
 /// `c` plus `a` times `b`. Integer lanes wrap at the accumulator's width. With `InHalves`, the sums are `Halved`.
-template <unsigned M, unsigned K, unsigned N, bool InHalves = false, class Acc, class A, class B>
+/// With `OfBlocks`, the factors stand for block floating point.
+template <unsigned M, unsigned K, unsigned N, bool InHalves = false, bool OfBlocks = false, class Acc, class A, class B>
 STEEL_AIE_INLINE Raw<Acc, M * N> multiply_matrices(const Raw<Acc, M * N>& c, const Raw<A, M * K>& a,
                                                    const Raw<B, K * N>& b) {
   const auto add = [](const auto& sums, const auto& x, const auto& y) STEEL_AIE_FLAT {
@@ -126,7 +127,10 @@ STEEL_AIE_INLINE Raw<Acc, M * N> multiply_matrices(const Raw<Acc, M * N>& c, con
     }
   };
   using enum Instruction;
-  constexpr Instruction kind = OneOf<A, float> ? matrix_floats : Floating<A> ? matrix_bfloat16 : matrix_integers;
+  constexpr Instruction kind = OfBlocks          ? matrix_blocks
+                               : OneOf<A, float> ? matrix_floats
+                               : Floating<A>     ? matrix_bfloat16
+                                                 : matrix_integers;
   constexpr unsigned size = Floating<A> ? M * K * N : M * K * N * bits_of<A> * bits_of<B> / 64;
   return Raw<Acc, M * N>(issue<kind, size>(add, c.lanes, a, b));
 }

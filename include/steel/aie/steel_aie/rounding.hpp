@@ -170,11 +170,19 @@ STEEL_AIE_INLINE void check_shift(int shift, int least) {
 /// Shift, round, saturate: the way from an integer accumulator to a vector.
 template <class T, class E, unsigned N>
 STEEL_AIE_INLINE Lanes<T, N> narrow(const Lanes<E, N>& x, int shift) {
-  Lanes<E, N> scaled = x;
   if (shift > 0) {
     [[maybe_unused]] const bool marker = rounds_integers;
-    scaled = shift_down(x, static_cast<unsigned>(shift));
   }
+  // In the usual modes, a carry out of the lane is among the bits that are dropped.
+  const bool usual = (static_cast<unsigned>(rounding) == rnd_conv_even || shift == 0) && saturation == Saturation::none;
+  if (shift >= 0 && shift + bits_of<T> <= bits_of<E> && usual) [[likely]] {
+    using U = Unsigned<sizeof(E)>;
+    const auto nearest = [shift](auto v)
+                             STEEL_AIE_FLAT { return (v + ((U{1} << (shift - 1)) - 1) + (v >> shift & 1U)) >> shift; };
+    return convert<T>(shift == 0 ? x : map<E>(nearest, view<U>(x)));
+  }
+  Lanes<E, N> scaled = x;
+  if (shift > 0) scaled = shift_down(x, static_cast<unsigned>(shift));
   if (shift < 0) scaled = shift_up(x, static_cast<unsigned>(-shift));
   return convert<T>(saturate<T>(scaled));
 }
