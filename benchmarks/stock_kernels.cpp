@@ -27,7 +27,10 @@ constexpr float filling = 32;
 template <class Parameter>
 auto argument_for(Program& p, int& index, const float*& number) {
   if constexpr (ArrayType<Parameter>) {
-    const std::vector values(Parameter::size, static_cast<typename Parameter::Element>(filling));
+    using T = typename Parameter::Element;
+    std::vector values(Parameter::size, static_cast<T>(filling));
+    // A flat row would send layer norm its slow way.
+    for (std::size_t at = 1; !std::integral<T> && at < values.size(); at += 2) values[at] = static_cast<T>(0.0F);
     return Buffer<std::remove_const_t<Parameter>>{p, {"array", index++}}.initial(values);
   } else {
     return static_cast<Parameter>(*number++);

@@ -48,7 +48,7 @@ double predicted(Target target, std::string_view kernel) {
   run(sent, received);
   double cycles = 0;
   for (const Timeline timeline = run.timeline(); const Timeline::Habit& habit : timeline.habits)
-    if (habit.kernel.ends_with(kernel)) cycles += habit.cycles;
+    if (!habit.kernel.empty() && !habit.kernel.ends_with("_region")) cycles += habit.cycles;
   return cycles / bench::kernel_calls;
 }
 
