@@ -28,10 +28,16 @@ struct ShiftedPixels {
     // The neighbour that is outside is read from inside, and then left out. No step of the loop has a branch.
     const bool outside = shift < 0 ? pixel == 0 : pixel + P::r == Width;
     const aie::vector<T, lanes> own = *pixels, read = *pixels.moved(outside ? 0 : shift < 0 ? -P::r : P::r, 0);
-    const aie::vector<T, lanes> other = aie::select(read, aie::zeros<T, lanes>(), aie::mask<lanes>(outside));
-    const aie::mask<lanes> before(shift < 0);
-    return aie::shuffle_down_fill(aie::select(own, other, before), aie::select(other, own, before),
+    const aie::vector<T, lanes> other = either(outside, aie::zeros<T, lanes>(), read);
+    return aie::shuffle_down_fill(either(shift < 0, other, own), either(shift < 0, own, other),
                                   (shift < 0 ? P::r - 1 : shift) * P::s);
+  }
+
+  /// It selects words: the compiler fills a mask of 64 lanes by a 64-bit product, which is a library call.
+  STEEL_KERNEL_INLINE static aie::vector<T, lanes> either(bool first, const aie::vector<T, lanes>& a,
+                                                          const aie::vector<T, lanes>& b) {
+    const aie::mask<lanes * sizeof(T) / 4> mask(first);
+    return aie::select(b.template cast_to<int32>(), a.template cast_to<int32>(), mask).template cast_to<T>();
   }
 };
 
