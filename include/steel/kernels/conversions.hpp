@@ -46,10 +46,13 @@ STEEL_KERNEL_INLINE Halves<32> nibbles_less_8(const aie::vector<uint8, 16>& pack
 /// IEEE halves as floats.
 template <unsigned N>
 STEEL_KERNEL_INLINE Reals<N> from_ieee_halves(const aie::vector<uint16, N>& halves) {
-  const Words<N> size = aie::accum<acc32, N>(aie::bit_and(uint16{0x7fff}, halves), 13).template to_vector<int32>();
+  const aie::accum<acc32, N> wide(aie::bit_and(uint16{0x7fff}, halves), 13);
+  const Words<N> size = wide.template to_vector<int32>();
   const Words<N> sign = aie::accum<acc32, N>(aie::bit_and(uint16{0x8000}, halves), 16).template to_vector<int32>();
   // A denormal is what its digits add to the least normal half.
-  const Words<N> denormal = bits(aie::sub(from_bits(aie::add(size, int32{113 << 23})), all<float, N>(0x1p-14F)));
+  const Sums<N> least(all<float, N>(0x1p-14F));
+  const Words<N> denormal =
+      bits(reals(aie::sub(aie::add(wide, least.template cast_to<acc32>()).template cast_to<accfloat>(), least)));
   const Words<N> normal =
       aie::add(size, aie::select(int32{112 << 23}, int32{224 << 23}, aie::lt(int32{0x7bff << 13}, size)));
   return from_bits(aie::bit_or(sign, aie::select(normal, denormal, aie::lt(size, int32{1 << 23}))));
