@@ -91,6 +91,10 @@ TEST_CASE("an NPU's build makes the same choice, and takes floor for what the ho
     extern "C" void activates(const int* x, int* y) {
       aie::store_v((float*)y, steel_kernels::formula::gelu(aie::load_v<16>((const float*)x)));
     })")}) == Rounding::conv_even);
+  CHECK(mode_of({"tiles", source_text(R"(
+    #include <steel/kernels/activations.hpp>
+    extern "C" void tiles(const int* x, int* y) { steel_kernels::gelu<bfloat16, 32>((const bfloat16*)x, (bfloat16*)y); })")}) ==
+        Rounding::conv_even);
   CHECK(mode_of({"made", prebuilt({.npu2 = "made.o"})}) == Rounding::floor);
   CHECK(mode_of({"raw", source_text(R"(extern "C" void raw(int*, int*) { only_peano_has_this(); })")}) ==
         Rounding::floor);

@@ -287,6 +287,15 @@ TEST_CASE("what cannot be done is refused, with its cause") {
   CHECK_ERROR(compile(npu2, expr::design<Square>([](auto x) { return matmul(x, -x); })), "must be an argument");
 }
 
+TEST_CASE("a product keeps its precision down to the smallest normal float") {
+  const ArrayXXf x = (ArrayXXf::Random(32, 32) * 4 - 58).unaryExpr([](float power) { return std::exp2(power); });
+  for (const Target target : {npu1, npu2}) {
+    ArrayXXf got(32, 32);
+    load(target, expr::design<Floats<32, 32>>([](auto a) { return a * a; }))(x, got);
+    CHECK(misses(got, ArrayXXf(x * x), 0x1p-14F, 0) == 0);
+  }
+}
+
 TEST_CASE("infinities, NaNs, signed zeros and extreme finite values come out as in Eigen") {
   using Limits = std::numeric_limits<float>;
   const std::vector<float> sizes{0,     1e-40F, Limits::min() * 4, 1e-36F,   1e-30F, 0.125F, 1,    3, 1e18F,

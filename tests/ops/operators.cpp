@@ -212,6 +212,37 @@ TEST_CASE("the norms take rows of any length") {
   CHECK_ERROR(layer.keep(random(1, 8), random(1, 9)), "vectors of one length");
 }
 
+TEST_CASE("softmax keeps its bound on a long row whose maximum rises in every piece") {
+  const Halves x = halves(Eigen::ArrayXd::LinSpaced(262144, 0, 1).transpose());
+  Halves y(1, x.cols());
+  ops::Softmax{Device::simulator(npu1.narrowed(1))}(x, y);
+  CHECK(misses(y, softmax_of(doubles(x)), 1.5 * rounding) == 0);
+}
+
+TEST_CASE("a norm ignores what an earlier call left past the end of a row") {
+  const ops::RmsNorm rms{Device::simulator(npu1.narrowed(1))};
+  Halves x = random(1, 64), y(1, 48);
+  x(0, 63) = Half(infinity);
+  rms(x, rms.keep(random(1, 64)), x);
+
+  const Halves clean = random(1, 48), gain = random(1, 48, 1);
+  rms(clean, rms.keep(gain), y);
+  CHECK(misses(y, norm_of(doubles(clean), false, gain, Halves::Zero(1, 48), 1e-5), 1.25 * rounding) == 0);
+}
+
+TEST_CASE("layer norm of a constant row gives the bias") {
+  for (const Target target : {npu1, npu2}) {
+    const ops::LayerNorm layer{Device::simulator(target.narrowed(1))};
+    for (const auto& [columns, value] : {std::pair{768, 1000.0F}, {768, 30000.0F}, {5000, 1e10F}, {33, -3.0F}}) {
+      CAPTURE(value);
+      const Halves x = Halves::Constant(2, columns, Half(value)), bias = random(1, columns, 1);
+      Halves y(2, columns);
+      layer(x, layer.keep(random(1, columns, 1), bias), y);
+      CHECK((y == bias.replicate(2, 1)).all());
+    }
+  }
+}
+
 /// Images that the first release saved. They are never made anew.
 Image released(const std::string& name) { return load_image(STEEL_ROOT "/tests/ops/released/" + name + "_1.steel"); }
 

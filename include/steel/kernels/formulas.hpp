@@ -1,5 +1,5 @@
 // The activations for your own kernels, on 16 floats. Each is within 2^-10 of its true value plus 2^-100, and gives NaN
-// for NaN alone, whatever the core's modes. Each is a call: to pipeline a loop, use those of functions.hpp.
+// for NaN alone, whatever the core's modes. They are not inlined: to pipeline a loop, use those of functions.hpp.
 #pragma once
 
 #include <steel/kernels/functions.hpp>
@@ -9,7 +9,9 @@ namespace steel_kernels {
 inline constexpr int lanes = 16;
 using Floats = Reals<lanes>;
 
-// steel does not take the integers that these round for the kernel's own, when it chooses its rounding mode.
+STEEL_KERNEL_INLINE Floats load_floats(const bfloat16* from) { return as<float>(aie::load_v<lanes>(from)); }
+STEEL_KERNEL_INLINE void store_floats(bfloat16* to, const Floats& x) { aie::store_v(to, as<bfloat16>(x)); }
+
 namespace formula {
 
 #define STEEL_FORMULA(name)                                                              \

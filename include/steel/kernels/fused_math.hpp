@@ -109,12 +109,16 @@ STEEL_KERNEL_INLINE aie::mask<N> is_one(const Reals<N>& digits) {
   return aie::lt(bits(digits), bits_of<float>(1) + 1);
 }
 
-/// The sizes of the factors that `plain_product` is given. It is right unless one is huge, tiny or not finite.
+/// The sizes that `plain_product` has seen. It is right unless a factor is huge, tiny or not finite, or the product is
+/// tiny.
 template <unsigned N>
 class Range {
  public:
   STEEL_KERNEL_INLINE void note(const Reals<N>& x) {
     most_ = aie::max(most_, size_of(x));
+    note_least(x);
+  }
+  STEEL_KERNEL_INLINE void note_least(const Reals<N>& x) {
     // Less one, zero has the highest bits.
     least_ = aie::min(least_, aie::sub(size_of(x), int32{1}).template cast_to<uint32>());
   }
@@ -131,6 +135,7 @@ inline constexpr auto plain_product = []<unsigned N>(Range<N>* range, const auto
   range->note(a);
   range->note(b);
   const Reals<N> product = reals(add_product(no_sums<N>(), terms(a), terms(b)));
+  range->note_least(product);
   return from_bits(aie::bit_or(size_of(product), sign_of_product<N>(a, b)));  // a zero has lost its sign
 };
 

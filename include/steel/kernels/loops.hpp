@@ -21,6 +21,9 @@
 
 namespace steel_kernels {
 
+/// The stock code needs the core to round to nearest. steel finds this in an object, and starts its kernels so.
+[[gnu::used]] inline constexpr bool rounds_to_nearest = true;
+
 inline constexpr int npu_generation = __AIE_ARCH__ - 19;
 
 /// A count that is known at compile time.

@@ -52,7 +52,8 @@ class RowSum {
 /// Layer norm if `Centred`, else RMS norm, whose mean stays zero.
 template <bool Centred>
 struct NormRow {
-  int32 seen;
+  bool started;
+  bool off_centre;  ///< the mean may be far larger than what is left of an element
   float mean;
   float squares;  ///< of the elements less that mean, plus epsilon for each
 
@@ -60,8 +61,8 @@ struct NormRow {
   template <class Count>
   STEEL_KERNEL_INLINE void gather(const bfloat16* x, Count count, Length length, float epsilon) {
     constexpr unsigned n = row_lanes<Count>;
-    const float start = seen == 0 ? times(epsilon, length.count) : squares + times(epsilon, Length{count}.count);
-    if (!Centred || seen == 0) {
+    const float start = !started ? times(epsilon, length.count) : squares + times(epsilon, Length{count}.count);
+    if (!Centred || !started) {
       RowSum<n> sum, products;
       along<n, RowSum<n>::chains>(x, count, 0, [&](int chain, const Halves<n>& v) STEEL_KERNEL_FLAT {
         products.add(chain, v, v);
@@ -79,7 +80,7 @@ struct NormRow {
     } else {
       *this = with_deviations(*this, x, count, length, start);
     }
-    seen = 1;
+    started = true;
   }
 
   /// Only layer norm reads `bias`.
@@ -87,17 +88,18 @@ struct NormRow {
   STEEL_KERNEL_INLINE void apply(const bfloat16* x, const bfloat16* gain, const bfloat16* bias, bfloat16* y,
                                  Count count, Length length) const {
     constexpr unsigned n = row_lanes<Count>;
-    const Split<n> scale = terms(all<float, n>(inverse_deviation(squares, length)));
+    const float inverse = inverse_deviation(squares, length);
+    if (Centred && off_centre) [[unlikely]]
+      return apply_to_deviations(mean, inverse, x, gain, bias, y, pitch_of(count));
+    const Split<n> scale = terms(all<float, n>(inverse));
     Sums<n> offset = no_sums<n>();
-    if constexpr (Centred) {
-      // The mean may be far larger than what is left of an element, so all three of its terms count.
-      const Triple<n> negated{Sums<n>(all<float, n>(-mean))};
-      offset = add_product(add_product(offset, negated.high, scale), Split<n>{negated.low, negated.lowest}, scale.high);
-    }
+    if constexpr (Centred) offset = add_product(offset, terms(all<float, n>(-mean)), scale);
     const auto step = [&](const Halves<n>& v, const Halves<n>& g, const auto&... b) STEEL_KERNEL_FLAT {
       Sums<n> start = no_sums<n>();
       ((start = Sums<n>(b)), ...);
-      return rounded(add_product(start, split_finite(add_product(offset, v, scale)), g));
+      const Sums<n> normal = add_product(offset, v, scale);
+      // A row whose length is not a constant may end inside a vector, before lanes that are not finite.
+      return rounded(add_product(start, std::is_integral_v<Count> ? split(normal) : split_finite(normal), g));
     };
     constexpr int chains = std::is_integral_v<Count> ? 2 : 4;
     if constexpr (Centred) transform<n, chains>(pitch_of(count), step, y, x, gain, bias);
@@ -123,7 +125,21 @@ struct NormRow {
     const float excess = total_of(sums), step = times(excess, length.inverse);
     const float left = total_of(products) - times(step, excess);
     const bool negative = bits_of<float>(left) < 0 && (bits_of<float>(left) & size_bits<float>) < infinity_bits<float>;
-    return {1, row.mean + step, negative ? start : start + left};
+    return {true, true, row.mean + step, negative ? start : start + left};
+  }
+
+  /// `apply`, with the mean taken off before the product, so that a constant row gives the bias.
+  __attribute__((noinline)) static void apply_to_deviations(float mean, float inverse, const bfloat16* x,
+                                                            const bfloat16* gain, const bfloat16* bias, bfloat16* y,
+                                                            int pitch) {
+    constexpr unsigned n = register_lanes;
+    const Reals<n> origin = all<float, n>(mean);
+    const Split<n> scale = terms(all<float, n>(inverse));
+    const auto step = [&](const Halves<n>& v, const Halves<n>& g, const Halves<n>& b) STEEL_KERNEL_FLAT {
+      const Split<n> deviation = terms(aie::sub(as<float>(v), origin));
+      return rounded(add_product(Sums<n>(b), split(add_product(no_sums<n>(), deviation, scale)), g));
+    };
+    transform<n>(pitch, step, y, x, gain, bias);
   }
 };
 

@@ -183,10 +183,10 @@ STEEL_KERNEL_INLINE Reals<N> times(const Reals<N>& a, const Reals<N>& b) {
 constexpr float times(float a, float b) {
   const auto x = __builtin_bit_cast(uint32, a), y = __builtin_bit_cast(uint32, b);
   const auto digits = [](uint32 of) { return (of >> 8 & 0x7fff) | 0x8000; };
-  const auto power = [](uint32 of) { return static_cast<int32>(of & 0x7f800000); };
+  const auto power = [](uint32 of) { return of & 0x7f800000; };
   const uint32 product = digits(x) * digits(y);
   // The leading digit adds one to the exponent, and from 2 on the digits add another.
-  const int32 exponent = power(x) - 0x40000000 + power(y);
+  const auto exponent = static_cast<int32>(power(x) - 0x40000000 + power(y));
   const uint32 size = exponent + (product >> 31 != 0 ? (product >> 8) + 0x800000 : product >> 7);
   return __builtin_bit_cast(float, power(x) == 0 || power(y) == 0 || exponent < 0 ? 0 : size | ((x ^ y) & 0x80000000));
 }

@@ -16,15 +16,16 @@ STEEL_KERNEL_INLINE Logs<N> log_of_decay(const Sums<N>& x, const Sums<N>& top) {
 struct SoftmaxRow {
   static constexpr unsigned n = register_lanes;
 
-  int32 seen;
-  float top, total;
+  bool started;
+  float top;  ///< from the largest element so far to 8 above it
+  float total;
 
   /// It leaves `logs` as `take_logs` would.
   template <class Count>
   STEEL_KERNEL_INLINE void gather(const bfloat16* x, int32* logs, Count count) {
     const float before = top;
     const bool spoiled = raise_top(x, count);
-    if (seen != 0) lower_total(before);
+    if (started && bits_of<float>(before) != bits_of<float>(top)) lower_total(before);
     take_logs(x, logs, count);
     Sums<n> sums = no_sums<n>();
     sweep<n, 2>(
@@ -32,7 +33,7 @@ struct SoftmaxRow {
         [&](const int32* at) STEEL_KERNEL_FLAT { sums = aie::add(sums, power_of<float>(load_logs(at))); }, logs);
     // A NaN reaches the whole row through the total.
     total = total_of(sums, spoiled ? __builtin_nanf("") : total);
-    seen = 1;
+    started = true;
   }
 
   template <class Count>
@@ -46,9 +47,9 @@ struct SoftmaxRow {
 
   template <class Count>
   STEEL_KERNEL_INLINE void apply(const int32* logs, bfloat16* y, Count count) const {
-    // The top's own term is 1, so only a row of minus infinities has less.
+    // The largest term is at least e^-8, so only a row of minus infinities has less.
     const int32 size = bits_of<float>(total) & size_bits<float>;
-    const Logs<n> share(aie::broadcast<int32, n>(size < bits_of<float>(0.5F) ? 0 : log_of(total) - log_of_one));
+    const Logs<n> share(aie::broadcast<int32, n>(size < bits_of<float>(0x1p-13F) ? 0 : log_of(total) - log_of_one));
     const Shorts<n> nan = aie::broadcast<int16, n>(size > infinity_bits<float> ? 0x7fc0 : 0);
     const auto step = [&](const Words<n>& v) STEEL_KERNEL_FLAT {
       return from_bits(aie::max(bits(power_of<bfloat16>(aie::sub(aie::vector_cast<acc32>(v), share), 1)), nan));
@@ -64,7 +65,7 @@ struct SoftmaxRow {
   template <class Count>
   STEEL_KERNEL_INLINE bool raise_top(const bfloat16* x, Count count) {
     constexpr float lowest = -0x1.fep127F;
-    Halves<n> tops = all<bfloat16, n>(seen == 0 ? lowest : top);
+    Halves<n> tops = all<bfloat16, n>(started ? top : lowest);
     // A NaN with its sign set is below everything in that order, and above everything in this one.
     auto patterns = aie::zeros<uint16, n>();
     along<n, 1>(x, count, lowest, [&](auto /*chain*/, const Halves<n>& v) STEEL_KERNEL_FLAT {
@@ -76,9 +77,9 @@ struct SoftmaxRow {
     return negative_nan || bits_of<float>(top) >= infinity_bits<float>;
   }
 
-  /// Makes the total relative to the new top.
+  /// Makes the total relative to the new top. That is raised further, since the errors of many small steps add up.
   STEEL_KERNEL_INLINE void lower_total(float before) {
-    if (bits_of<float>(before) == bits_of<float>(top)) return;
+    top = as<bfloat16>(aie::add(all<float, 16>(top), all<float, 16>(4))).get(0);
     const Logs<16> decay = log_of_decay(Sums<16>(all<float, 16>(before)), Sums<16>(all<float, 16>(top)));
     total = times(all<float, 16>(total), power_of<float>(decay)).get(0);
   }

@@ -18,8 +18,8 @@ using formats::Elf;
 /// `steel_aie::rounds_integers`, which the host's AIE API reads wherever it does.
 constexpr std::string_view integer_rounding_marker = "_ZN9steel_aie15rounds_integersE";
 
-/// Of the functions of <steel/kernels/formulas.hpp>. They round integers, but set the mode themselves.
-constexpr std::string_view formula_prefix = "_ZN13steel_kernels7formula";
+/// `steel_kernels::rounds_to_nearest`, which is in every object whose source includes the stock kernels.
+constexpr std::string_view stock_code_marker = "_ZN13steel_kernels17rounds_to_nearestE";
 
 /// Whether a symbol belongs to the host's AIE API, or to the host compiler's bookkeeping. A core has neither.
 bool is_hosts_own(std::string_view symbol) {
@@ -93,12 +93,12 @@ std::uint64_t KernelCode::visit(Section section, std::map<Section, std::uint64_t
   const bool writable =
       (elf.sections[index].flags & SHF_WRITE) != 0 && !elf.sections[index].name.starts_with(".data.rel.ro");
 
-  bool of_host = false, is_formula = false;
+  bool of_host = false;
   std::uint64_t frame = 0, below = 0;
   for (const auto& [from, defined] : entries_at(object->definitions, index)) {
     const Elf::Symbol& symbol = elf.symbols[defined];
     if (symbol.name == integer_rounding_marker) uses.rounds_integers = true;
-    is_formula = is_formula || symbol.name.starts_with(formula_prefix);
+
     if (is_hosts_own(symbol.name)) {
       of_host = true;
     } else if (symbol.type == STT_FUNC) {
@@ -110,7 +110,7 @@ std::uint64_t KernelCode::visit(Section section, std::map<Section, std::uint64_t
   }
   for (const auto& [from, referenced] : entries_at(object->references, index)) {
     const Elf::Symbol& symbol = elf.symbols[referenced];
-    if (is_formula && symbol.name == integer_rounding_marker) continue;
+    if (symbol.name == integer_rounding_marker && elf.definition(stock_code_marker) != nullptr) continue;
     const Section next = symbol.defined ? Section{object, symbol.section} : defining(symbol.name);
     if (next.first != nullptr) {
       below = std::max(below, visit(next, depths, uses));

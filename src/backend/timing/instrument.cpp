@@ -47,7 +47,8 @@ class Instrumenter {
     for (const auto& [at, inserted] : insertions_) text.append(std::exchange(copied, at), at).append(inserted);
     text.append(copied, assembly_.data() + assembly_.size());
     // The operations have been seen, and may now be inlined.
-    text = boost::replace_all_copy(text, " noinline ", " ");
+    if (const std::size_t attributes = text.find("\nattributes #"); attributes != std::string::npos)
+      text = text.substr(0, attributes) + boost::replace_all_copy(text.substr(attributes), " noinline ", " ");
     return fmt::format(
         "{}{}{}@steel.charges = weak hidden global [{} x {{ptr, double, ptr, ptr, ptr}}] [{}], section "
         "\"steel_charges\", align 8\n",
@@ -57,13 +58,13 @@ class Instrumenter {
  private:
   void insert(const llvm::Statement& before, const std::string& text) { insertions_[before.text.data()] += text; }
 
-  /// `escaped` is spelled as in LLVM's strings, where a backslash and two digits are one byte.
+  /// `escaped` is spelled as in LLVM's strings, where a backslash takes two digits or another backslash.
   std::string string(const std::string& escaped) {
     const auto [known, fresh] = strings_.try_emplace(escaped, fmt::format("@steel.text.{}", strings_.size()));
-    const auto doubled = static_cast<std::size_t>(std::ranges::count(escaped, '\\'));
-    if (fresh)
-      globals_ += fmt::format("{} = private constant [{} x i8] c\"{}\\00\"\n", known->second,
-                              escaped.size() - 2 * doubled + 1, escaped);
+    std::size_t bytes = 1;
+    for (std::size_t at = 0; at < escaped.size(); ++bytes)
+      at += escaped[at] != '\\' ? 1 : escaped[at + 1] == '\\' ? 2 : 3;
+    if (fresh) globals_ += fmt::format("{} = private constant [{} x i8] c\"{}\\00\"\n", known->second, bytes, escaped);
     return known->second;
   }
 
@@ -128,8 +129,10 @@ std::span<const char* const> clang_flags() {
       "-mllvm=-unroll-threshold=500", "-mllvm=-unroll-full-max-count=16", "-mllvm=-pragma-unroll-threshold=200000",
       "-mllvm=-unroll-runtime=false", "-mllvm=-unroll-allow-partial=false", "-mllvm=-inline-threshold=10000",
       // Its hints, as others that a stock Clang knows.
-      "-D__AIECC__", "-Dmin_iteration_count(n)=interleave_count(n)", "-Dmax_iteration_count(n)=distribute(disable)",
-      "-Wno-pass-failed"};
+      "-D__AIECC__", "-Dmin_iteration_count(n)=interleave_count((n)+1)", "-Dmax_iteration_count(n)=distribute(disable)",
+      "-Wno-pass-failed",
+      // What GCC lets the plain simulator run.
+      "-Wno-c++11-narrowing"};
   return flags;
 }
 

@@ -180,8 +180,8 @@ std::optional<std::int64_t> Values::hint(std::string_view node, std::string_view
 
 TripCount Values::trip_count(const Statement& branch) const {
   const std::string_view loop = branch.metadata("!llvm.loop");
-  // Peano's `min_iteration_count` arrives as a count of interleaving, which means nothing else here.
-  const std::int64_t hinted = hint(loop, R"(!"llvm.loop.interleave.count")").value_or(0);
+  // Peano's `min_iteration_count` arrives, plus one, as a count of interleaving, which means nothing else here.
+  const std::int64_t hinted = hint(loop, R"(!"llvm.loop.interleave.count")").value_or(1) - 1;
   return {std::max<std::int64_t>(constant_turns(branch).value_or(hinted), 0),
           hint(loop, R"(!"llvm.loop.unroll.count")").value_or(1)};
 }

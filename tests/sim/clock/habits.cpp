@@ -165,5 +165,31 @@ TEST_CASE("the stock kernels keep within their budgets of cycles") {
   }
 }
 
+TEST_CASE("a timed build takes any kernel that a plain one does, and leaves its text alone") {
+  const TemporaryFolder folder;
+  const std::string file = folder / "back\\slash.cc";
+  write_text(file, R"(extern "C" void odd(const int* x, int* y) {
+    const char* volatile text = "a noinline b";
+    const short narrowed[] = {x[0]};
+    y[0] = 0;
+    #pragma clang loop min_iteration_count(0)
+    for (int i = 0; i < narrowed[0]; ++i) y[0] += text[i] == 'n';
+  })");
+  const Kernel<const Token, Token> odd{"odd", source_file(file)};
+  const LoadedDesign run = Device::timed(npu2).load(compile(npu2, [&](Program& p) {
+    const ObjectFifo<Token> in{p, "in"}, out{p, "out"};
+    const auto body = [&](Core&, auto from, auto to) {
+      odd(from.acquire(), to.acquire());
+      from.release();
+      to.release();
+    };
+    Worker{p, "core", body, in.cons(), out.prod()};
+    fill_and_drain<1>(p, in, out);
+  }));
+  std::int32_t x[] = {12}, y[] = {0};
+  run(x, y);
+  CHECK(y[0] == 3);
+}
+
 }  // namespace
 }  // namespace libsteel::test
