@@ -187,7 +187,7 @@ constexpr float times(float a, float b) {
   const uint32 product = digits(x) * digits(y);
   // The leading digit adds one to the exponent, and from 2 on the digits add another.
   const auto exponent = static_cast<int32>(power(x) - 0x40000000 + power(y));
-  const uint32 size = exponent + (product >> 31 != 0 ? (product >> 8) + 0x800000 : product >> 7);
+  const uint32 carry = product >> 31, size = exponent + (carry << 23) + (product >> 7 >> carry);
   return __builtin_bit_cast(float, power(x) == 0 || power(y) == 0 || exponent < 0 ? 0 : size | ((x ^ y) & 0x80000000));
 }
 

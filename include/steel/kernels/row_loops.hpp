@@ -60,7 +60,9 @@ STEEL_KERNEL_INLINE float total_of(const Sums<N>& sums, float start = 0) {
     });
     return reals(total).get(0);
 #else
-    return start + aie::reduce_add(reals(sums));
+    // `start` joins one lane, as a sum of scalars afterwards would take longer.
+    return aie::reduce_add(
+        reals(aie::add(sums, where(first_lanes<N>(1), all<float, N>(start), aie::zeros<float, N>()))));
 #endif
   }
 }

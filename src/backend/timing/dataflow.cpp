@@ -228,7 +228,7 @@ class Builder {
 
   /// The operand in the kind of register that the instruction reads.
   Sources fetch(const Statement& user, const llvm::Operand& operand, Bank wanted) {
-    const Sources inputs = sources(operand);
+    Sources inputs = sources(operand);
     const int bytes = llvm::vector_bytes(operand.type);
     if (bytes == 0 || !operand.value.starts_with('%')) return inputs;
     const Bank bank = values_.bank(operand.value, generation_);

@@ -85,6 +85,7 @@ std::string_view name_of(Habit habit) {
 
 int accesses(int bytes, Generation generation) { return divide_up(bytes, generation == Generation::npu1 ? 32 : 64); }
 
+// NOLINTNEXTLINE(readability-function-size): a table, in which the compiler finds a missing instruction
 Price price_of(steel_aie::Instruction instruction, int size, Generation generation) {
   using Kind = steel_aie::Instruction;
   const bool npu1 = generation == Generation::npu1;
