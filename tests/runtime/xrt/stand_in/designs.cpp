@@ -4,6 +4,7 @@
 #include "base/disk.hpp"
 #include "formats/pdi.hpp"
 #include "runtime/simulated.hpp"
+#include "runtime/trace/probe.hpp"
 #include "runtime/xrt/stand_in/kernel.hpp"
 
 #include <steel/host/device.hpp>
@@ -12,12 +13,25 @@
 
 #include <list>
 #include <mutex>
+#include <optional>
 
 namespace libsteel {
 namespace {
 
 std::mutex images_mutex;
 std::list<std::vector<std::uint8_t>> images;  ///< the latest first
+
+std::optional<sim::Setup> setup_if_same(const ir::Design& design, const backend::Binaries& binaries,
+                                        const formats::Configuration& configuration) {
+  const std::vector<std::uint8_t> xclbin = binaries.xclbin().bytes;
+  formats::Configuration whole = formats::read_xclbin(xclbin).configuration;
+  if (whole != configuration) (void)backend::withhold_starts(design, whole);
+  if (whole != configuration) return std::nullopt;
+  stand_in::keep(xclbin, ".xclbin");
+  sim::Setup setup = host::simulator_setup(design, binaries.stand_ins());
+  setup.configuration = configuration;
+  return setup;
+}
 
 }  // namespace
 
@@ -46,21 +60,21 @@ sim::Setup stand_in::setup_of(std::span<const std::uint8_t> pdi, Target target) 
   bare.configuration = formats::read_cdo(formats::read_pdi(pdi));
 
   const std::scoped_lock lock(images_mutex);
-  for (const std::vector<std::uint8_t>& image : images) {
-    const backend::Contents contents(image);
-    for (const ir::Design& design : contents.designs) {
-      if (design.target != target) continue;
-      const backend::Binaries binaries = contents.binaries(design);
-      const std::vector<std::uint8_t> xclbin = binaries.xclbin().bytes;
-      formats::Configuration whole = formats::read_xclbin(xclbin).configuration;
-      if (whole != bare.configuration) (void)backend::withhold_starts(design, whole);
-      if (whole != bare.configuration) continue;
-      keep(xclbin, ".xclbin");
-      sim::Setup setup = host::simulator_setup(design, binaries.stand_ins());
-      setup.configuration = bare.configuration;
-      return setup;
+  for (const bool traced : {false, true})
+    for (const std::vector<std::uint8_t>& image : images) {
+      const backend::Contents contents(image);
+      for (const ir::Design& design : contents.designs) {
+        if (design.target != target || (traced && design.cores.empty())) continue;
+        std::optional<sim::Setup> setup;
+        if (traced) {
+          const backend::Probe probe{design};
+          setup = setup_if_same(probe.design, backend::Binaries{probe.design}, bare.configuration);
+        } else {
+          setup = setup_if_same(design, contents.binaries(design), bare.configuration);
+        }
+        if (setup) return std::move(*setup);
+      }
     }
-  }
   return bare;
 }
 
