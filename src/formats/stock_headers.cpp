@@ -1,4 +1,5 @@
 
+#include "base/disk.hpp"
 #include "formats/read_image.hpp"
 
 #include <steel/image/writer.hpp>
@@ -43,6 +44,13 @@ void formats::migrate_from_version_1(ir::Design& design) {
 }
 
 Image detail::with_stock_headers(Bytes image) {
+  // An image holds its sources as they are, so one that names no stock header need not be decoded.
+  if (as_text(image).find(ir::Header::folder) == std::string_view::npos) {
+    base::Vec<std::uint8_t> copy(static_cast<int>(image.size()));
+    std::ranges::copy(image, copy.begin());
+    return Image{std::move(copy)};
+  }
+
   codec::Writer writer;
   for (ir::Design& design : formats::read_image(image)) {
     add_headers(design, today);
