@@ -46,8 +46,8 @@ void formats::migrate_from_version_1(ir::Design& design) {
 Image detail::with_stock_headers(Bytes image) {
   // An image holds its sources as they are, so one that names no stock header need not be decoded.
   if (as_text(image).find(ir::Header::folder) == std::string_view::npos) {
-    base::Vec<std::uint8_t> copy(static_cast<int>(image.size()));
-    std::ranges::copy(image, copy.begin());
+    base::Vec<std::uint8_t> copy;
+    copy.append(image.data(), static_cast<int>(image.size()));
     return Image{std::move(copy)};
   }
 

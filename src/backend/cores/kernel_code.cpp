@@ -98,7 +98,6 @@ std::uint64_t KernelCode::visit(Section section, std::map<Section, std::uint64_t
   for (const auto& [from, defined] : entries_at(object->definitions, index)) {
     const Elf::Symbol& symbol = elf.symbols[defined];
     if (symbol.name == integer_rounding_marker) uses.rounds_integers = true;
-
     if (is_hosts_own(symbol.name)) {
       of_host = true;
     } else if (symbol.type == STT_FUNC) {

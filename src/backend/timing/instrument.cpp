@@ -61,10 +61,11 @@ class Instrumenter {
   /// `escaped` is spelled as in LLVM's strings, where a backslash takes two digits or another backslash.
   std::string string(const std::string& escaped) {
     const auto [known, fresh] = strings_.try_emplace(escaped, fmt::format("@steel.text.{}", strings_.size()));
+    if (!fresh) return known->second;
     std::size_t bytes = 1;
     for (std::size_t at = 0; at < escaped.size(); ++bytes)
       at += escaped[at] != '\\' ? 1 : escaped[at + 1] == '\\' ? 2 : 3;
-    if (fresh) globals_ += fmt::format("{} = private constant [{} x i8] c\"{}\\00\"\n", known->second, bytes, escaped);
+    globals_ += fmt::format("{} = private constant [{} x i8] c\"{}\\00\"\n", known->second, bytes, escaped);
     return known->second;
   }
 
