@@ -21,7 +21,8 @@ auto evaluate(const Function& function, const Matrices&... matrices) {
   const expr::Module module = expr::trace<expr::Own<typename Matrices::Scalar>...>(function);
   const base::Vec<expr::Shape> shapes{expr::Shape{matrices.rows(), matrices.cols()}...};
   const expr::Shape shape = expr::detail::result_shape(module, shapes);
-  using Scalar = host::EigenScalar<expr::ResultOf<Function, expr::Own<typename Matrices::Scalar>...>>;
+  using Scalar = host::EigenScalar<expr::detail::ElementOf<
+      std::tuple_element_t<0, expr::ResultsOf<Function, expr::Own<typename Matrices::Scalar>...>>>>;
   Eigen::MatrixX<Scalar> result(shape.rows, shape.columns);
   expr::detail::interpret(module, shapes, {Eigen::MatrixX<typename Matrices::Scalar>(matrices).data()...},
                           result.data());

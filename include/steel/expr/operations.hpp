@@ -55,7 +55,7 @@ constexpr Expr<bool> operator||(Expr<bool> a, Expr<bool> b) { return detail::app
 constexpr Expr<bool> operator!(Expr<bool> a) { return detail::apply<bool>(ir::Opcode::equal, a, false); }
 
 template <Stored T>
-constexpr Expr<T> operator-(Expr<T> x) {
+constexpr auto operator-(Expr<T> x) {
   if constexpr (std::integral<T>) {
     return 0 - x;
   } else {
@@ -72,13 +72,14 @@ constexpr Expr<detail::Common<A, B>> select(Expr<bool> condition, const A& a, co
                                  detail::operand<T>(body, b)})};
 }
 
-/// To `bfloat16` it rounds to nearest even. To `int32` it goes toward zero and saturates, and NaN gives 0.
+/// To `bfloat16` it rounds to nearest even. To an integer it goes toward zero and saturates, and NaN gives 0.
 template <Stored To, Element From>
 constexpr Expr<To> cast(Expr<From> x) {
   detail::Body& body = x.body();
-  const int value = detail::operand<To>(body, x);
-  if (!std::same_as<To, bfloat16>) return {body, value};
-  return {body, body.emit({ir::Opcode::cast, ir::Scalar::f32, body.emit({ir::Opcode::cast, ir::Scalar::bf16, value})})};
+  int value = detail::operand<To>(body, x);
+  if constexpr (std::same_as<To, std::int8_t>) value = min(max(Expr<std::int32_t>{body, value}, -128), 127).id();
+  if (detail::held<To> == scalar_of<To>) return {body, value};
+  return {body, body.emit({ir::Opcode::cast, detail::held<To>, body.emit({ir::Opcode::cast, scalar_of<To>, value})})};
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names
@@ -92,6 +93,7 @@ constexpr Expr<To> cast(Expr<From> x) {
 STEEL_UNARY(exp, Real)
 STEEL_UNARY(tanh, Real)
 STEEL_UNARY(rsqrt, Real)
+STEEL_UNARY(round, Real)  // to the nearest whole number, with ties to even
 // Each of these gives one column.
 STEEL_UNARY(row_sum, Common)
 STEEL_UNARY(row_max, Common)
@@ -100,7 +102,7 @@ STEEL_UNARY(row_mean, Real)
 #undef STEEL_UNARY
 
 template <Stored T>
-constexpr Expr<T> abs(Expr<T> x) {
+constexpr auto abs(Expr<T> x) {
   if constexpr (std::integral<T>) {
     return max(x, -x);
   } else {
@@ -113,10 +115,15 @@ constexpr auto sqrt(const X& x) {
   return 1.0F / rsqrt(x);
 }
 
-/// In a traced function, `weights` must be an argument.
+/// A column with the place of each row's first largest element. NaN counts as the largest.
+template <Stored T>
+constexpr Expr<std::int32_t> argmax(Expr<T> x) {
+  return detail::apply<T, std::int32_t>(ir::Opcode::argmax, x);
+}
+
 template <AnyExpr A, AnyExpr B>
-constexpr auto matmul(const A& a, const B& weights) {
-  return detail::apply<detail::Common<A, B>>(ir::Opcode::matmul, a, weights);
+constexpr auto matmul(const A& a, const B& b) {
+  return detail::apply<detail::Common<A, B>>(ir::Opcode::matmul, a, b);
 }
 
 }  // namespace libsteel::api::expr

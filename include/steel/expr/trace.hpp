@@ -5,43 +5,66 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <tuple>
 #include <type_traits>
 #include <utility>
 
 namespace libsteel::api::expr {
+namespace detail {
 
-/// A function that takes arrays of these elements, and gives one array.
-template <class Function, class... Elements>
-concept ArrayFunction =
-    sizeof...(Elements) > 0 &&
-    (Stored<Elements> && ...) && Stored<detail::ElementOf<std::invoke_result_t<const Function&, Expr<Elements>...>>>;
+/// What a function gives, as a tuple: one array, or those of a tuple, a pair or a `std::array`.
+template <class Given>
+constexpr auto results_of(const Given& given) {
+  if constexpr (requires { std::tuple_size<Given>::value; }) {
+    return std::tuple_cat(given);
+  } else {
+    return std::tuple{given};
+  }
+}
+
+template <class Results>
+inline constexpr bool all_stored = false;
+template <Stored... Ts>
+inline constexpr bool all_stored<std::tuple<Expr<Ts>...>> = sizeof...(Ts) > 0;
+
+}  // namespace detail
 
 template <class Function, class... Elements>
-using ResultOf = detail::ElementOf<std::invoke_result_t<const Function&, Expr<Elements>...>>;
+using ResultsOf = decltype(detail::results_of(std::declval<const Function&>()(std::declval<Expr<Elements>>()...)));
+
+/// A function that takes arrays of these elements, and gives one array or several.
+template <class Function, class... Elements>
+concept ArrayFunction = sizeof...(Elements) > 0 &&
+                        (Stored<Elements> && ...) && detail::all_stored<ResultsOf<Function, Elements...>>;
 
 /// steel's own name for an element type, such as Eigen's `bfloat16`.
 template <class T>
 using Own = std::conditional_t<scalar_of<T> == ir::Scalar::bf16, bfloat16, T>;
 
-/// Records one call of `function`.
+/// Records one call of `function`. Without `captures` it cannot use `Weights` or a `Cache`.
 template <class... Elements, class Function>
-constexpr Module trace(const Function& function) {
-  STEEL_DEMAND("an array function takes and gives arrays of bfloat16, float or int32; cast<>() a comparison",
+constexpr Module trace(const Function& function, detail::Captures* captures = nullptr) {
+  STEEL_DEMAND("an array function takes and gives arrays of bfloat16, float, int8 or int32; cast<>() a comparison",
                ArrayFunction<Function, Elements...>);
   Module module;
+  module.captures = captures;
   detail::Body body{module};
-  const auto widened = [&](ir::Scalar type, int slot) {
-    const int id = body.emit({.code = ir::Opcode::argument, .type = type, .slot = slot});
-    return type == ir::Scalar::bf16 ? body.emit({ir::Opcode::cast, ir::Scalar::f32, id}) : id;
+  const auto convert = [&](int id, ir::Scalar to) {
+    return body.code.ops[id].type == to ? id : body.emit({ir::Opcode::cast, to, id});
+  };
+  int results = 0;
+  const auto give = [&]<class T>(const Expr<T>& result) {
+    const int value = convert(detail::operand<T>(body, result), scalar_of<T>);
+    body.emit({.code = ir::Opcode::result, .type = scalar_of<T>, .a = value, .imm = results++});
   };
   [&]<std::size_t... I>(std::index_sequence<I...>) {
-    using Result = ResultOf<Function, Elements...>;
-    const int ids[] = {widened(scalar_of<Elements>, I)...};
-    int value = detail::operand<Result>(body, function(Expr<Elements>{body, ids[I]}...));
-    if (std::same_as<Result, bfloat16>) value = body.emit({ir::Opcode::cast, ir::Scalar::bf16, value});
-    body.emit({ir::Opcode::result, scalar_of<Result>, value});
+    const int ids[] = {convert(body.emit({.code = ir::Opcode::argument, .type = scalar_of<Elements>, .slot = I}),
+                               detail::held<Elements>)...};
+    std::apply([&](const auto&... all) { (give(all), ...); },
+               detail::results_of(function(Expr<Elements>{body, ids[I]}...)));
   }(std::index_sequence_for<Elements...>{});
   module.main = body.code;
+  module.captures = nullptr;
   return module;
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <steel/base/refuse.hpp>
+#include <steel/expr/module.hpp>
 #include <steel/ir/evaluate.hpp>
 #include <steel/ir/types.hpp>
 
@@ -13,20 +14,10 @@
 /// Array expressions: a function over whole matrices, recorded into `ir::Code`.
 namespace libsteel::api::expr {
 
-using base::Text;
-using base::Vec;
-
-/// A traced function, with the bodies of the intrinsics that it invokes.
-struct Module {
-  ir::Code main;
-  Vec<ir::Code> functions;
-  Vec<Text> names;  ///< of the functions
-  base::Failure failure;
-};
-
 /// What an argument or a result holds.
 template <class T>
-concept Stored = std::same_as<T, bfloat16> || std::same_as<T, float> || std::same_as<T, std::int32_t>;
+concept Stored = std::same_as<T, bfloat16> || std::same_as<T, float> || std::same_as<T, std::int32_t> ||
+                 std::same_as<T, std::int8_t>;
 
 template <class T>
 concept Element = Stored<T> || std::same_as<T, bool>;
@@ -43,7 +34,9 @@ struct Body {
 
 /// The type that values are computed in.
 template <Element T>
-inline constexpr ir::Scalar held = std::same_as<T, bfloat16> ? ir::Scalar::f32 : scalar_of<T>;
+inline constexpr ir::Scalar held = std::same_as<T, bfloat16>      ? ir::Scalar::f32
+                                   : std::same_as<T, std::int8_t> ? ir::Scalar::i32
+                                                                  : scalar_of<T>;
 
 }  // namespace detail
 
@@ -53,8 +46,8 @@ template <Element T>
 class Expr {
  public:
   constexpr Expr(detail::Body& body, int id) : body_(&body), id_(id) {}
-  template <std::same_as<bfloat16> Narrow>
-    requires std::same_as<T, float>
+  template <Stored Narrow>
+    requires(sizeof(Narrow) < sizeof(T) && detail::held<Narrow> == scalar_of<T>)
   constexpr Expr(const Expr<Narrow>& narrow) : Expr(narrow.body(), narrow.id()) {}
 
   /// Catches `if (x > 0)`, and functions of plain numbers such as `sin(x)`.
@@ -91,9 +84,13 @@ using ElementOf = typename Unwrapped<T>::Type;
 template <class T>
 concept AnyExpr = requires { typename detail::ElementOf<T>; };
 
-/// An expression or a plain number.
+/// Reals from outside the function, which enter it when they are first used: `Weights`.
 template <class T>
-concept Term = AnyExpr<T> || std::is_arithmetic_v<T> || scalar_of<T> == ir::Scalar::bf16;
+concept Captured = requires(const T& captured, detail::Body& body) { captured.record(body); };
+
+/// An expression, weights or a plain number.
+template <class T>
+concept Term = AnyExpr<T> || Captured<T> || std::is_arithmetic_v<T> || scalar_of<T> == ir::Scalar::bf16;
 
 template <class... Ts>
 concept Terms = (AnyExpr<Ts> || ...) && (Term<Ts> && ...);
@@ -103,7 +100,7 @@ namespace detail {
 template <class T, class... Of>
 concept ExprOf = (std::same_as<T, Expr<Of>> || ...);
 template <class T>
-concept Whole = ExprOf<T, std::int32_t, bool> || std::integral<T>;
+concept Whole = ExprOf<T, std::int32_t, std::int8_t, bool> || std::integral<T>;
 
 /// float over bfloat16 over int32. A plain number widens no real expression.
 template <Term... Ts>
@@ -130,6 +127,8 @@ constexpr int operand(Body& body, const From& from) {
       body.module.failure("an intrinsic's body uses an array that is not one of its arguments");
     if (held<ElementOf<From>> == held<To>) return from.id();
     return body.emit({ir::Opcode::cast, held<To>, from.id()});
+  } else if constexpr (Captured<From>) {
+    return from.record(body);
   } else if constexpr (held<To> == ir::Scalar::f32) {
     return body.emit({.type = held<To>, .imm = std::bit_cast<std::uint32_t>(static_cast<float>(from))});
   } else {

@@ -69,7 +69,7 @@ enum class Opcode : std::uint8_t {
 
   // Array expressions, whose values are matrices. No image holds these.
   argument,  ///< argument `slot` of the function
-  result,    ///< the function gives a
+  result,    ///< the function gives a, as its result number `imm`
   invoke,    ///< the result of `function()` on `list`
   exp,
   tanh,
@@ -79,6 +79,29 @@ enum class Opcode : std::uint8_t {
   row_max,
   row_mean,
   matmul,
+  round,
+  argmax,
+  row_index,      ///< a column that numbers the rows of a
+  column_index,   ///< a row that numbers the columns of a
+  slice_rows,     ///< c rows of a, from row b on
+  slice_columns,  ///< c columns of a, from column b on
+  join_rows,      ///< b below a
+  join_columns,   ///< b to the right of a
+  reshape,        ///< the elements of a in rows of b
+  transpose,
+  pick_rows,  ///< the rows of a that column b numbers
+
+  // `slot` indexes the module's weights or caches, and `options()` its list of that operation's options.
+  weights,
+  write_cache,  ///< puts a at row b, and gives all rows up to its last
+  read_cache,   ///< the first a rows
+  linear,
+  convolve,
+  max_pool,
+  average_pool,
+  rope,       ///< a, whose first row has position b; or b is a column of positions
+  masked,     ///< queries a, with b to add to their scores; only `attention` takes it
+  attention,  ///< of queries a to keys b and values c
 };
 
 enum Trait : std::uint16_t {
@@ -91,8 +114,9 @@ enum Trait : std::uint16_t {
   has_value = 64,
   inlines = 128,  ///< stands for the code of `function()`
   comparison = 256,
-  spans_row = 512,   ///< an array operation whose result depends on a whole row
-  expensive = 1024,  ///< takes a core many vector operations
+  spans_row = 512,    ///< an array operation whose result depends on a whole row
+  expensive = 1024,   ///< takes a core many vector operations
+  structural = 2048,  ///< an array operation with a rule of its own for its shape, which does not broadcast
 };
 
 /// The kinds of code in which an operation may stand.
@@ -167,6 +191,27 @@ inline constexpr OpTraits op_traits[] = {
     {"row_max", 1, pure | has_value | spans_row, array_code},
     {"row_mean", 1, pure | has_value | spans_row, array_code},
     {"matmul", 2, pure | has_value | spans_row, array_code},
+    {"round", 1, pure | has_value, array_code},
+    {"argmax", 1, pure | spans_row | has_value, array_code},
+    {"row_index", 1, pure | structural | has_value, array_code},
+    {"column_index", 1, pure | structural | has_value, array_code},
+    {"slice_rows", 3, pure | structural | has_value, array_code},
+    {"slice_columns", 3, pure | structural | has_value, array_code},
+    {"join_rows", 2, pure | structural | has_value, array_code},
+    {"join_columns", 2, pure | structural | has_value, array_code},
+    {"reshape", 2, pure | structural | has_value, array_code},
+    {"transpose", 1, pure | structural | has_value, array_code},
+    {"pick_rows", 2, pure | structural | has_value, array_code},
+    {"weights", 0, pure | structural | has_value, array_code},
+    {"write_cache", 2, writes | structural | has_value, array_code},
+    {"read_cache", 1, reads | structural | has_value, array_code},
+    {"linear", 1, pure | structural | has_value, array_code},
+    {"convolve", 1, pure | structural | has_value, array_code},
+    {"max_pool", 1, pure | structural | has_value, array_code},
+    {"average_pool", 1, pure | structural | has_value, array_code},
+    {"rope", 2, pure | structural | has_value, array_code},
+    {"masked", 2, pure | structural | has_value, array_code},
+    {"attention", 3, pure | structural | has_value, array_code},
 };
 constexpr const OpTraits& traits(Opcode code) { return op_traits[static_cast<int>(code)]; }
 constexpr bool is(Opcode code, Trait trait) { return (op_traits[static_cast<int>(code)].flags & trait) != 0; }
@@ -218,6 +263,7 @@ struct Op {
   [[nodiscard]] constexpr NameId parameter() const { return static_cast<NameId>(imm); }
   [[nodiscard]] constexpr int function() const { return static_cast<int>(imm); }
   [[nodiscard]] constexpr int formula() const { return static_cast<int>(imm); }
+  [[nodiscard]] constexpr int options() const { return static_cast<int>(imm); }
 };
 
 struct Code {

@@ -20,7 +20,8 @@ constexpr std::int64_t wrap(Scalar type, std::int64_t value) {
 
 /// Whether `evaluate` knows the operation: it is pure, has operands, and involves no floating point.
 constexpr bool evaluable(const Code& code, const Op& op) {
-  return is(op.code, pure) && op.a >= 0 && is_integer(op.type) && is_integer(code.ops[op.a].type);
+  return is(op.code, pure) && traits(op.code).dialect != array_code && op.a >= 0 && is_integer(op.type) &&
+         is_integer(code.ops[op.a].type);
 }
 
 /// `operand` is the type of `a`.
