@@ -18,8 +18,9 @@ constexpr int main_loop(const ir::Code& code) {
 /// Which operations of a program bear on its waiting: the backward slice from its waits.
 struct Skeleton {
   Vec<bool> needed;
-  Vec<bool> observed;  ///< its value is an operand of a needed operation
-  bool depends_on_data = false;
+  Vec<bool> observed;            ///< its value is an operand of a needed operation
+  Vec<int> loaded;               ///< the slots of the needed loads
+  bool depends_on_data = false;  ///< other than that of `loaded`
 
   constexpr Skeleton() = default;
   constexpr Skeleton(const Vec<ir::Kernel>& kernels, const ir::Code& code)
@@ -41,7 +42,12 @@ struct Skeleton {
                      (op.code == ir::Opcode::write && needed[op.a]);
         if (!needed[id]) continue;
         if (!open.empty()) needed[open.back()] = true;
-        if (!waits) ir::for_each_operand(code, op, [&](int operand) { again = observe(code, operand) || again; });
+        if (op.code == ir::Opcode::load) loaded.push_if_new(code.ops[op.a].slot);
+        if (op.code == ir::Opcode::load || op.code == ir::Opcode::axis_index) {
+          observe(code, op.b);
+        } else if (!waits) {
+          ir::for_each_operand(code, op, [&](int operand) { again = observe(code, operand) || again; });
+        }
       }
     }
   }
@@ -50,8 +56,7 @@ struct Skeleton {
   /// True if that brings a variable in, whose later writes the backward walk has passed already.
   constexpr bool observe(const ir::Code& code, ir::OpId id) {
     const ir::Op& op = code.ops[id];
-    depends_on_data =
-        depends_on_data || op.code == ir::Opcode::load || op.code == ir::Opcode::receive || !ir::is_integer(op.type);
+    depends_on_data = depends_on_data || op.code == ir::Opcode::receive || !ir::is_integer(op.type);
     const bool fresh = !observed[id];
     needed[id] = observed[id] = true;
     return fresh && op.code == ir::Opcode::variable;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <steel/compiler/analysis/constant_tables.hpp>
 #include <steel/compiler/analysis/waits.hpp>
 #include <steel/compiler/verify/model.hpp>
 
@@ -119,26 +120,39 @@ class ModelBuilder {
     core_.first_held = model_.start.size();
     model_.start.resize(core_.first_held + core.slots.size());
     Vec<CellId> cells(code.ops.size());
-    for (int id = 0; id < code.ops.size() && !skeleton.depends_on_data; ++id) {
+    const bool depends_on_data = skeleton.depends_on_data || !loads_only_tables(core, skeleton);
+    for (int id = 0; id < code.ops.size() && !depends_on_data; ++id) {
       const ir::Op& op = code.ops[id];
       if (!skeleton.needed[op.code == ir::Opcode::end ? op.a : id]) continue;
       if (ir::is(op.code, ir::synchronizes)) {
         add_wait(core, op);
       } else if (op.code == ir::Opcode::call) {
         add_cascade(design_.kernels[op.kernel()]);
+      } else if (op.code == ir::Opcode::load) {
+        cells[id] = model_.start.push(0);
+        emit({Act::load, cells[id], id, 0, {}, core.slots[code.ops[op.a].slot].objects[0], cells[op.b]});
+      } else if (op.code == ir::Opcode::axis_index) {
+        cells[id] = cells[op.b];
       } else {
         add_control(code, id, skeleton.observed[id], cells);
       }
     }
 
     STEEL_ASSERT(open_.empty());
-    if (skeleton.depends_on_data || (core_.stream_in >= 0 && !uses(core_.stream_in)) ||
+    if (depends_on_data || (core_.stream_in >= 0 && !uses(core_.stream_in)) ||
         (core_.stream_out >= 0 && !uses(core_.stream_out))) {
       make_opaque("what ", design_.names(core.name_id), " waits for depends on its data, or on its kernels");
     } else if ((core_.cascade_in >= 0 && !uses(core_.cascade_in)) ||
                (core_.cascade_out >= 0 && !uses(core_.cascade_out))) {
       make_opaque("no kernel of ", design_.names(core.name_id), " declares its cascades()");
     }
+  }
+
+  constexpr bool loads_only_tables(const ir::CoreConfig& core, const Skeleton& skeleton) {
+    if (tables_.empty() && !skeleton.loaded.empty()) tables_ = constant_tables(design_);
+    for (const int slot : skeleton.loaded)
+      if (!is_table(core.slots[slot], tables_)) return false;
+    return true;
   }
 
   [[nodiscard]] constexpr bool uses(int stream) const {
@@ -224,7 +238,8 @@ class ModelBuilder {
   const ir::Design& design_;
   Model model_;
   CurrentCore core_;
-  Vec<int> open_;  ///< the first action of each open scope
+  Vec<bool> tables_;  ///< by region, once a worker's waits depend on a load
+  Vec<int> open_;     ///< the first action of each open scope
 };
 
 }  // namespace libsteel::passes

@@ -21,6 +21,12 @@ class Explanation : CallPass {
       const ir::NameId parameter = design_.parameters[action.other].name_id;
       return base::text(who, " reads ", names_(parameter), " before the call has set it", names_.at(parameter));
     }
+    if (action.act == Act::load) {
+      const ir::Region& table = design_.regions[action.jump];
+      const int bytes = ir::traits(model_.actors[state.culprit].program->ops[action.other].type).bytes;
+      return base::text(who, " uses index ", state.cells[action.index], " of ", names_(table.name_id), ", which has ",
+                        base::counted(table.initial.size() / bytes, "element"), names_.at(table.name_id));
+    }
     const Text what = names_(design_.locks[action.cell].name_id);
     if (action.act == Act::release)
       return base::text(who, " releases more objects of ", what, " than it holds", names_.at(action.where));

@@ -28,6 +28,7 @@ enum class Act : std::uint8_t {
   restart,    ///< goes to `jump`
   compute,    ///< cell `cell` = operation `other` of the core's program; its operands' cells start at `operands[index]`
   parameter,  ///< cell `cell` = parameter copy `other`
+  load,       ///< cell `cell` = operation `other`, which is the element at cell `index` of the table in region `jump`
   halt,
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <steel/base/numbers.hpp>
+#include <steel/compiler/analysis/constant_tables.hpp>
 #include <steel/compiler/verify/model.hpp>
 
 #include <cstdint>
@@ -203,6 +204,11 @@ class ModelState {
         cell[model_->parameter_cell(action.other) + 1] = was_read;
         if (action.other == watched_) --counters.back();
         cell[action.cell] = cell[model_->parameter_cell(action.other)];
+        break;
+      case Act::load:
+        if (!look_up(model_->design->regions[action.jump], model_->actors[actor].program->ops[action.other].type,
+                     cell[action.index], cell[action.cell]))
+          return blame(actor);
         break;
       default: {
         const ir::Code& code = *model_->actors[actor].program;
