@@ -130,7 +130,9 @@ const char* find_inconsistency(const ir::Design& design, const ir::CoreConfig& c
 const char* find_inconsistency(const ir::Design& design, const ir::Sequence& sequence) {
   for (const ir::Argument& argument : sequence.arguments) {
     const bool scalar = argument.access == ir::Access::scalar;
-    if (argument.access > ir::Access::scalar || !sound(argument.element) || argument.shape.empty() ||
+    if (argument.access > ir::Access::scratch ||
+        (argument.access == ir::Access::scratch && &argument != &sequence.arguments.back()) ||
+        !sound(argument.element) || argument.shape.empty() ||
         (scalar && (argument.shape != ir::Vec<std::int64_t>{ir::dynamic_extent} ||
                     argument.element.scalar == ir::Scalar::record)) ||
         std::ranges::any_of(argument.shape, [](std::int64_t extent) {
@@ -143,7 +145,7 @@ const char* find_inconsistency(const ir::Design& design, const ir::Sequence& seq
     const bool of_argument = sequence.arguments.has(op.slot);
     switch (op.code) {
       case Opcode::extent:
-        return of_argument && sequence.arguments[op.slot].shape.has(op.axis());
+        return of_argument && op.slot < sequence.passed() && sequence.arguments[op.slot].shape.has(op.axis());
       case Opcode::transfer:
         return of_argument && sequence.arguments[op.slot].access != ir::Access::scalar &&
                design.host_ends.has(op.host_end()) && op.list.count % 2 == 1 &&

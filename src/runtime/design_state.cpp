@@ -45,7 +45,8 @@ DesignState::Prepared DesignState::prepare(int sequence, std::span<const Argumen
       {sequence,
        extents_,
        total,
-       {context_->prepare(std::move(stream)), plan.snapshots, plan.may_end_unclean && !context_->carries_state()}});
+       {context_->prepare(std::move(stream)), plan.snapshots, static_cast<std::size_t>(plan.scratch_bytes),
+        plan.may_end_unclean && !context_->carries_state()}});
 
   auto kept = std::next(plans_.begin());
   for (std::size_t count = 1; kept != plans_.end() && count < max_plans; ++count, ++kept) {
@@ -86,6 +87,15 @@ void DesignState::dispatch() {
     meter.count_seconds(std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
 }
 
+void DesignState::grow_scratch(std::size_t bytes) {
+  // With some room, as a tensor that grows with a call's scalars would otherwise be allocated for each call.
+  if (scratch_) bytes += bytes / 8;
+  scratch_.reset();
+  std::unique_ptr<Allocation> grown = engine().allocate(bytes);
+  grown->freeze();
+  scratch_ = std::move(grown);
+}
+
 std::size_t DesignState::run_chain(std::span<const Call> calls) {
   chain_.clear();
   if (std::exchange(needs_restart_, false)) {
@@ -100,7 +110,11 @@ std::size_t DesignState::run_chain(std::span<const Call> calls) {
     staging.place(engine(), design_.sequences[sequence], arguments, prepared.snapshots);
     if (std::any_of(stagings_.data(), &staging, [&](const Staging& earlier) { return staging.waits_for(earlier); }))
       break;
-    staging.gather(engine());
+    if (prepared.scratch_bytes > (scratch_ ? scratch_->bytes.size() : 0)) {
+      if (!chain_.empty()) break;  // the calls so far may use the old one
+      grow_scratch(prepared.scratch_bytes);
+    }
+    staging.gather(engine(), scratch_ ? scratch_->bytes : Memory{});
     chain_.push_back({std::move(prepared.instruction_buffer), staging.buffers(), staging.accesses()});
     needs_restart_ = prepared.needs_restart;
     if (needs_restart_) break;

@@ -44,8 +44,9 @@ class DesignState final : public Shared {
   /// What a run needs of a call's plan.
   struct Prepared {
     std::shared_ptr<const InstructionBuffer> instruction_buffer;
-    std::uint64_t snapshots;  ///< as in `CallPlan`
-    bool needs_restart;       ///< before the next call
+    std::uint64_t snapshots;    ///< as in `CallPlan`
+    std::size_t scratch_bytes;  ///< 0 without a scratch tensor
+    bool needs_restart;         ///< before the next call
   };
 
   struct Plan {
@@ -56,6 +57,7 @@ class DesignState final : public Shared {
   };
 
   Prepared prepare(int sequence, std::span<const Argument> arguments);
+  void grow_scratch(std::size_t bytes);
   /// Runs as many of the first calls as can go to the device together, and returns their number.
   std::size_t run_chain(std::span<const Call> calls);
   /// Gives `chain_` to the device, and counts that in its usage.
@@ -65,6 +67,7 @@ class DesignState final : public Shared {
 
   Handle engine_;
   ir::Design design_;
+  std::unique_ptr<Allocation> scratch_;  ///< of all sequences; under `locks_.turn`, and it outlives the array
   std::unique_ptr<Context> context_;
 
   CallLocks locks_;

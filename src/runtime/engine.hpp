@@ -38,7 +38,7 @@ struct Allocation : boost::noncopyable {
 
   virtual ~Allocation() = default;
 
-  /// Nothing writes the bytes from now on.
+  /// The host does not write the bytes from now on, nor read what the device writes.
   virtual void freeze() {}
 };
 

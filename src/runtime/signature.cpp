@@ -133,12 +133,12 @@ std::int64_t checked_count(const Shape& shape, int element_bytes) {
 
 void match_arguments(const ir::Sequence& sequence, std::span<const Argument> arguments,
                      std::vector<std::int64_t>& extents) {
-  if (std::ssize(arguments) != sequence.arguments.size())
+  if (std::ssize(arguments) != sequence.passed())
     fail("{} takes {}, but was given {}",
          sequence.name.view() == default_sequence ? base::text("the design")
                                                   : base::text("sequence '", sequence.name, "'"),
-         base::counted(sequence.arguments.size(), "argument"), arguments.size());
-  for (int index = 0; index < sequence.arguments.size(); ++index) {
+         base::counted(sequence.passed(), "argument"), arguments.size());
+  for (int index = 0; index < sequence.passed(); ++index) {
     const ir::Argument& declared = sequence.arguments[index];
     if (declared.access == ir::Access::scalar) {
       extents.push_back(match_number({sequence, index}, declared.element, arguments[index]));
@@ -151,7 +151,7 @@ void match_arguments(const ir::Sequence& sequence, std::span<const Argument> arg
 
 ir::Shapes split_extents(const ir::Sequence& sequence, std::span<const std::int64_t> extents) {
   ir::Shapes shapes;
-  for (const ir::Argument& argument : sequence.arguments) {
+  for (const ir::Argument& argument : std::span(sequence.arguments.data(), sequence.passed())) {
     const int rank = argument.access == ir::Access::scalar ? 1 : argument.shape.size();
     shapes.push({});
     shapes.back().append(extents.data(), rank);
@@ -162,7 +162,7 @@ ir::Shapes split_extents(const ir::Sequence& sequence, std::span<const std::int6
 
 std::vector<Argument> stand_ins_for(const ir::Sequence& sequence, std::span<const Shape> shapes) {
   std::vector<Argument> arguments(shapes.size());
-  for (int index = 0; index < std::min<int>(static_cast<int>(shapes.size()), sequence.arguments.size()); ++index) {
+  for (int index = 0; index < std::min<int>(static_cast<int>(shapes.size()), sequence.passed()); ++index) {
     const ir::Argument& declared = sequence.arguments[index];
     if (declared.access == ir::Access::scalar && shapes[index].rank == 1)
       arguments[index] = row_major(shapes[index].extents, {});

@@ -91,6 +91,12 @@ class HeapAllocation final : public Allocation {
   void* block_;
 };
 
+std::optional<std::size_t> scratch_of(const Run& run) {
+  const auto found = std::ranges::find(run.accesses, ir::Access::scratch);
+  if (found == run.accesses.end()) return std::nullopt;
+  return found - run.accesses.begin();
+}
+
 class SimulatedContext final : public Context {
  public:
   SimulatedContext(sim::Setup setup, const SimulatorOptions& options, bool carries_state)
@@ -108,7 +114,7 @@ class SimulatedContext final : public Context {
     for (const Run& each : runs) {
       const formats::InstructionStream& stream = static_cast<const PlainInstructions&>(*each.instruction_buffer).stream;
       if (checking_) {
-        sim::run_and_rerun(simulator_, stream, each.buffers, seed_++);
+        sim::run_and_rerun(simulator_, stream, each.buffers, seed_++, scratch_of(each));
       } else {
         simulator_.run(stream, each.buffers);
       }

@@ -15,7 +15,7 @@ Memory packed_memory(const Argument& tensor) {
 }
 
 bool is_overwritten(const ir::Sequence& sequence, std::span<const Argument> arguments, int input) {
-  for (int other = 0; other < sequence.arguments.size(); ++other)
+  for (int other = 0; other < sequence.passed(); ++other)
     if (is_output(sequence.arguments[other]) && may_overlap(arguments[input], arguments[other])) return true;
   return false;
 }
@@ -23,7 +23,7 @@ bool is_overwritten(const ir::Sequence& sequence, std::span<const Argument> argu
 }  // namespace
 
 void check_outputs_apart(const ir::Sequence& sequence, std::span<const Argument> arguments) {
-  for (int second = 0; second < sequence.arguments.size(); ++second) {
+  for (int second = 0; second < sequence.passed(); ++second) {
     if (!is_output(sequence.arguments[second])) continue;
     if (repeats_elements(arguments[second]))
       fail("argument {} is an output, but its strides name an element twice", second + 1);
@@ -41,7 +41,7 @@ void Staging::place(const Engine& engine, const ir::Sequence& sequence, std::spa
                     std::uint64_t snapshots) {
   placed_.clear();
   accesses_.clear();
-  for (int index = 0; index < sequence.arguments.size(); ++index) {
+  for (int index = 0; index < sequence.passed(); ++index) {
     const ir::Access access = sequence.arguments[index].access;
     if (access == ir::Access::scalar) continue;
     const bool output = is_output(sequence.arguments[index]);
@@ -51,6 +51,7 @@ void Staging::place(const Engine& engine, const ir::Sequence& sequence, std::spa
     placed_.push_back({&arguments[index], output, !in_place || snapshot, snapshot});
     accesses_.push_back(access);
   }
+  if (sequence.has_scratch()) accesses_.push_back(ir::Access::scratch);
 }
 
 bool Staging::waits_for(const Staging& earlier) const {
@@ -80,7 +81,7 @@ Memory Staging::copy_of(Engine& engine, const Placed& argument) {
   return copy->bytes.first(bytes);
 }
 
-void Staging::gather(Engine& engine) {
+void Staging::gather(Engine& engine, Memory scratch) {
   buffers_.clear();
   for (const Placed& each : placed_) {
     if (each.output && each.tensor->read_again != nullptr) each.tensor->read_again(each.tensor->adapter);
@@ -88,6 +89,7 @@ void Staging::gather(Engine& engine) {
     if (each.tensor->depends_on != nullptr) engine.meter.count_copy(bytes_of(*each.tensor));
     buffers_.push_back(each.copied ? copy_of(engine, each) : packed_memory(*each.tensor));
   }
+  if (buffers_.size() < accesses_.size()) buffers_.push_back(scratch);
 }
 
 void Staging::scatter(Engine& engine) const {

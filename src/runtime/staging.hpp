@@ -25,8 +25,9 @@ class Staging {
              std::uint64_t snapshots);
   /// Whether the host has to move a result of `earlier` before this call can start.
   [[nodiscard]] bool waits_for(const Staging& earlier) const;
-  /// Outputs are copied too, so that the elements that the design does not write keep their values.
-  void gather(Engine& engine);
+  /// Outputs are copied too, so that the elements that the design does not write keep their values. `scratch`
+  /// becomes the last buffer, if the sequence has such a tensor.
+  void gather(Engine& engine, Memory scratch);
   /// Returns the results to the arguments.
   void scatter(Engine& engine) const;
 

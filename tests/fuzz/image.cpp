@@ -24,6 +24,7 @@ void fuzz(std::span<const std::uint8_t> bytes) {
     for (int sequence = 0; sequence < design.sequences.size(); ++sequence) {
       ir::Shapes shapes;
       for (const ir::Argument& argument : design.sequences[sequence].arguments) {
+        if (argument.access == ir::Access::scratch) continue;
         shapes.push(argument.shape);
         for (std::int64_t& extent : shapes.back()) extent = extent == ir::dynamic_extent ? 3 : extent;
       }

@@ -78,7 +78,7 @@ template <class Signature>
 class Runtime;
 
 /// What a call does: `body` takes a `Sequence&` if it likes, then one `In`, `Out`, `InOut` or `ScalarIn` for each
-/// argument of the call. Several named ones share one configuration of the array.
+/// argument of the call, then perhaps a `Scratch`. Several named ones share one configuration of the array.
 template <class... Arguments>
 class Runtime<void(Arguments...)> {
   template <class Body>

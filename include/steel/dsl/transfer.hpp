@@ -46,6 +46,9 @@ template <ArrayType A>
 using Out = HostTensor<A, ir::Access::out>;
 template <ArrayType A>
 using InOut = HostTensor<A, ir::Access::in_out>;
+/// Memory for what one call drains and then fills again. It is the last argument, and the caller does not pass it.
+template <ArrayType A>
+using Scratch = HostTensor<A, ir::Access::scratch>;
 
 /// The body of a Runtime, as its optional first argument. Its loops and branches run on the host, at the call.
 class Sequence : public detail::Control<std::int64_t> {

@@ -172,17 +172,29 @@ class BasicBuilder : public TopologyBuilder {
   [[gnu::noinline]] constexpr ArgumentId add_tensor(Access access, Element element, std::span<const int> extents) {
     Argument tensor{access, element, {}};
     for (const int extent : extents) tensor.shape.push(extent);
-    return {graph_.sequences.size() - 1, graph_.sequences.back().arguments.push(tensor)};
+    return {graph_.sequences.size() - 1, add_argument(tensor)};
+  }
+  /// A flat tensor of bytes that the caller does not pass, as long as its transfers reach. It is the last argument.
+  constexpr ArgumentId add_scratch() {
+    const int extents[] = {dynamic_extent};
+    return add_tensor(Access::scratch, {Scalar::u8, 1}, extents);
   }
   [[gnu::noinline]] constexpr Ref add_scalar(Element element) {
-    const int index = graph_.sequences.back().arguments.push({Access::scalar, element, {dynamic_extent}});
+    const int index = add_argument({Access::scalar, element, {dynamic_extent}});
     return emit({.code = Opcode::extent, .type = element.scalar, .slot = index});
   }
 
   [[gnu::noinline]] constexpr Ref extent(ArgumentId tensor, int axis) {
     const int rank = shape_of(tensor).size();
     if (axis < 0 || axis >= rank) fail({}, "asks for extent ", axis, " of a tensor of rank ", rank);
-    return emit({.code = Opcode::extent, .type = Scalar::i64, .slot = use_argument(tensor), .imm = axis});
+    const int index = use_argument(tensor);
+    if (graph_.sequences[tensor.sequence].arguments[index].access != Access::scratch)
+      return emit({.code = Opcode::extent, .type = Scalar::i64, .slot = index, .imm = axis});
+    const std::int64_t declared = shape_of(tensor).has(axis) ? shape_of(tensor)[axis] : dynamic_extent;
+    if (declared == dynamic_extent)
+      fail({},
+           "needs a dynamic extent of its scratch tensor, which no caller gives; write out each transfer's pattern");
+    return constant(Scalar::i64, declared);
   }
   /// The pattern that visits all of a tensor, in order.
   [[gnu::noinline]] constexpr TracedPattern whole(ArgumentId tensor) {
@@ -339,6 +351,12 @@ class BasicBuilder : public TopologyBuilder {
 
   [[nodiscard]] constexpr const Vec<std::int64_t>& shape_of(ArgumentId tensor) const {
     return graph_.sequences[tensor.sequence].arguments[tensor.index].shape;
+  }
+
+  constexpr int add_argument(const Argument& argument) {
+    Sequence& sequence = graph_.sequences.back();
+    if (sequence.has_scratch()) fail({}, "has an argument after its scratch tensor, which must be the last");
+    return sequence.arguments.push(argument);
   }
 
   constexpr int use_argument(ArgumentId tensor) {

@@ -7,9 +7,11 @@
 
 namespace libsteel::api::ir {
 
-enum class Access : std::uint8_t { in, out, in_out, scalar };
+/// Images store these numbers: add at the end.
+enum class Access : std::uint8_t { in, out, in_out, scalar, scratch };
 
 /// An argument of a call: a row-major tensor, or a number. Tensors are the host buffers, in order.
+/// The last may be a `scratch` tensor, which the runtime supplies. If that has a dynamic extent, it has no bound.
 struct Argument {
   Access access = Access::in;
   Element element;
@@ -39,9 +41,15 @@ struct Sequence {
     return count;
   }
   [[nodiscard]] constexpr int tensors() const { return tensors_before(arguments.size()); }
+
+  [[nodiscard]] constexpr bool has_scratch() const {
+    return !arguments.empty() && arguments.back().access == Access::scratch;
+  }
+  /// The number of arguments that the caller passes.
+  [[nodiscard]] constexpr int passed() const { return arguments.size() - (has_scratch() ? 1 : 0); }
 };
 
-/// The extents of each argument of one call. A scalar has its value instead; a float, its bits.
+/// The extents of each argument that one call passes. A scalar has its value instead; a float, its bits.
 using Shapes = Vec<Vec<std::int64_t>>;
 
 }  // namespace libsteel::api::ir

@@ -20,6 +20,7 @@ std::uint64_t read_from_snapshots(const ir::Sequence& sequence, const ir::Shapes
   std::uint64_t snapshots = 0;
   for (const int fill : std::set(fills.begin(), fills.end())) {
     passes::Transfer& transfer = call.transfers[fill];
+    if (transfer.argument == sequence.passed()) continue;  // a scratch tensor has no old values to keep
     std::int64_t bytes = sequence.arguments[transfer.argument].element.bytes;
     for (const std::int64_t extent : shapes[transfer.argument]) bytes *= extent;
     transfer.words.offset += snapshot_offset(bytes) / hw::word_bytes;
@@ -29,6 +30,16 @@ std::uint64_t read_from_snapshots(const ir::Sequence& sequence, const ir::Shapes
 }
 
 }  // namespace
+
+std::int64_t scratch_bytes(const ir::Sequence& sequence, const ir::Vec<ir::Step>& steps) {
+  if (!sequence.has_scratch()) return 0;
+  const int buffer = sequence.tensors() - 1;
+  std::int64_t last = 0;
+  for (const ir::Step& step : steps)
+    if (step.kind == ir::Step::Kind::start && step.buffer == buffer)
+      last = std::max(last, step.words.last() + (step.iteration.size - 1) * step.iteration.stride);
+  return base::round_up((last + 1) * hw::word_bytes, hw::buffer_alignment);
+}
 
 Planner::Planner(const ir::Design& design)
     : design_(design), checker_(std::make_unique<const Checker>(design, passes::turns_at_call)) {}
@@ -47,6 +58,7 @@ CallPlan Planner::plan(int sequence, const ir::Shapes& shapes) const {
   std::optional<passes::ProgressOracle> oracle;
   if (check.modelled && scheduler.exceeds_queue_depth()) oracle.emplace(check);
   plan.steps = scheduler.run(oracle ? &*oracle : nullptr, check.implied_fills);
+  plan.scratch_bytes = scratch_bytes(called, plan.steps);
   plan.unproved = std::move(check.unproved);
   plan.may_end_unclean = check.may_end_unclean;
   plan.parameters_may_race = check.parameters_may_race;

@@ -17,6 +17,7 @@ struct CallPlan {
   ir::Vec<ir::Step> steps;
   /// A bit for each tensor whose buffer must hold, from `snapshot_offset` on, a copy of the tensor that nothing writes.
   std::uint64_t snapshots = 0;
+  std::int64_t scratch_bytes = 0;  ///< not 0 if the sequence has a scratch tensor
   ir::Vec<ir::Text> unproved;
   bool may_end_unclean = false;      ///< nothing proves that it leaves the array as it found it
   bool parameters_may_race = false;  ///< a worker may still need them when the next call sets them
@@ -24,6 +25,10 @@ struct CallPlan {
 
 /// In bytes, for a tensor of `bytes`.
 constexpr std::int64_t snapshot_offset(std::int64_t bytes) { return base::round_up(bytes, hw::buffer_alignment); }
+
+/// The size of the buffer that these steps need for the sequence's scratch tensor, in whole cache lines; 0 if it has
+/// none.
+std::int64_t scratch_bytes(const ir::Sequence& sequence, const ir::Vec<ir::Step>& steps);
 
 /// Checks and schedules the calls of one design, which it views. It builds the checker's model once, for all of them.
 class Planner {

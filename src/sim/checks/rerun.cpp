@@ -23,9 +23,9 @@ void restore(const Snapshot& copies, Buffers buffers) {
     if (!std::ranges::equal(copies[i], buffers[i])) std::ranges::copy(copies[i], buffers[i].begin());
 }
 
-void compare(const Snapshot& expected, Buffers buffers) {
+void compare(const Snapshot& expected, Buffers buffers, std::optional<std::size_t> scratch) {
   for (std::size_t i = 0; i < buffers.size(); ++i) {
-    if (std::ranges::equal(expected[i], buffers[i])) continue;
+    if (i == scratch || std::ranges::equal(expected[i], buffers[i])) continue;
     fail(
         "byte {} of host buffer {} differs, so the result depends on timing, on an earlier call or on memory that "
         "nothing wrote",
@@ -35,8 +35,8 @@ void compare(const Snapshot& expected, Buffers buffers) {
 
 }  // namespace
 
-void run_and_rerun(Simulator& simulator, const formats::InstructionStream& stream, Buffers buffers,
-                   std::uint64_t seed) {
+void run_and_rerun(Simulator& simulator, const formats::InstructionStream& stream, Buffers buffers, std::uint64_t seed,
+                   std::optional<std::size_t> scratch) {
   const Snapshot before = snapshot(buffers);
   simulator.run(stream, buffers);
   const Snapshot after = snapshot(buffers);
@@ -51,7 +51,7 @@ void run_and_rerun(Simulator& simulator, const formats::InstructionStream& strea
       restore(before, buffers);
       try {
         other.run(stream, buffers);
-        compare(after, buffers);
+        compare(after, buffers, scratch);
       } catch (const Error& error) {
         restore(after, buffers);
         simulator.reset();

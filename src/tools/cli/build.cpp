@@ -48,6 +48,9 @@ void write_folder(const std::vector<ir::Design>& designs, const Arguments& argum
   write(files, folder / "insts.bin", as_text(instructions));
   write(files, folder / "insts.elf", as_text(formats::write_instructions_elf(stream)));
   fmt::print("wrote design.xclbin, insts.bin and insts.elf for {} to '{}'\n", spell(design.target), folder.string());
+  if (const ir::Sequence& called = design.sequences[sequence]; called.has_scratch())
+    fmt::print("buffer {} is scratch memory, of at least {} bytes\n", called.tensors() - 1,
+               host::scratch_bytes(called, steps));
 }
 
 backend::PackOptions pack_options(const Arguments& arguments) {

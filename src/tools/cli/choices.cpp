@@ -27,7 +27,7 @@ int choose_sequence(const ir::Design& design, const std::vector<std::string>& wa
 ir::Shapes fill_shapes(const ir::Sequence& sequence, const std::vector<std::string>& extents) {
   ir::Shapes shapes;
   std::size_t open = 0;
-  for (const ir::Argument& argument : sequence.arguments) {
+  for (const ir::Argument& argument : std::span(sequence.arguments.data(), sequence.passed())) {
     shapes.push(argument.shape);
     for (std::int64_t& extent : shapes.back()) {
       if (extent != ir::dynamic_extent || ++open > extents.size()) continue;

@@ -25,7 +25,7 @@ std::string show_pattern(const ir::Pattern& pattern) {
 
 std::string show_argument(const ir::Argument& argument) {
   if (argument.access == ir::Access::scalar) return spell(argument.element);
-  constexpr const char* access[] = {"in", "out", "inout"};
+  constexpr const char* access[] = {"in", "out", "inout", "", "scratch"};
   const auto show_extent = [](std::int64_t extent) { return extent == ir::dynamic_extent ? "?" : spell(extent); };
   return spell(access[static_cast<int>(argument.access)], " ", argument.element, "[",
                joined(argument.shape, "x", show_extent), "]");

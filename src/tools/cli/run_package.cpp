@@ -55,14 +55,15 @@ std::optional<Timeline> run_package(const std::string& path, const Arguments& op
   const ir::Design& design = *std::ranges::find(contents.designs, loaded.target(), &ir::Design::target);
   const ir::Sequence& sequence = design.sequences[choose_sequence(design, options.at("--sequence"))];
 
-  if (std::ssize(buffers) != sequence.tensors())
-    fail<UsageError>("the design takes {}, not {}", base::counted(sequence.tensors(), "buffer"), buffers.size());
+  const int tensors = sequence.tensors_before(sequence.passed());
+  if (std::ssize(buffers) != tensors)
+    fail<UsageError>("the design takes {}, not {}", base::counted(tensors, "buffer"), buffers.size());
 
-  const bool shaped = sequence.tensors() < sequence.arguments.size() || !options.at("--extents").empty();
+  const bool shaped = tensors < sequence.passed() || !options.at("--extents").empty();
   const ir::Shapes shapes = shaped ? fill_shapes(sequence, options.at("--extents")) : ir::Shapes();
 
   std::vector<host::Argument> arguments;
-  for (int index = 0; index < sequence.arguments.size(); ++index) {
+  for (int index = 0; index < sequence.passed(); ++index) {
     const ir::Argument& declared = sequence.arguments[index];
     if (declared.access == ir::Access::scalar) {
       arguments.push_back(number_in(shapes[index][0], declared.element));

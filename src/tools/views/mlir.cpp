@@ -108,7 +108,7 @@ class Writer {
     for (const auto& [place, channels] : dmas) dma(channels);
     write_kernels(out_, design_);
     for (int core = 0; core < design_.cores.size(); ++core) write_core(out_, design_, symbols_, core);
-    open_sequence(sequence, shapes);
+    open_sequence(sequence, shapes, steps);
     for (const ir::Step& step : steps) perform(step);
     while (out_.depth() > 0) out_.close();
     return out_.text();
@@ -215,12 +215,15 @@ class Writer {
   }
 
   /// Host buffers are typed as words, which is what a shim counts.
-  void open_sequence(const ir::Sequence& sequence, const ir::Shapes& shapes) {
+  void open_sequence(const ir::Sequence& sequence, const ir::Shapes& shapes, const ir::Vec<ir::Step>& steps) {
     std::string parameters;
     for (int index = 0; index < sequence.arguments.size(); ++index) {
       if (sequence.arguments[index].access == ir::Access::scalar) continue;
       std::int64_t bytes = sequence.arguments[index].element.bytes;
-      for (const std::int64_t extent : shapes[index]) bytes *= extent;
+      if (index == sequence.passed())
+        bytes = host::scratch_bytes(sequence, steps);
+      else
+        for (const std::int64_t extent : shapes[index]) bytes *= extent;
       tensors_.push_back(fmt::format("%arg{} : {}", tensors_.size(), Memref::of(ir::Scalar::i32, bytes).name()));
       extend(parameters, tensors_.back());
     }

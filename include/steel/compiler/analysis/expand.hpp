@@ -83,11 +83,19 @@ constexpr void merge_runs(Vec<Transfer>& transfers, int lanes, auto&& lane) {
 
 /// The shapes of a sequence that has no dynamic extent and no scalar argument. False if it has.
 constexpr bool static_shapes(const ir::Sequence& sequence, ir::Shapes& shapes) {
-  for (const ir::Argument& argument : sequence.arguments) {
-    if (argument.shape.find(ir::dynamic_extent) >= 0) return false;
-    shapes.push(argument.shape);
+  for (int index = 0; index < sequence.passed(); ++index) {
+    if (sequence.arguments[index].shape.find(ir::dynamic_extent) >= 0) return false;
+    shapes.push(sequence.arguments[index].shape);
   }
   return true;
+}
+
+/// The number of elements within which the transfers of a scratch tensor must stay.
+constexpr std::int64_t scratch_bound(const ir::Argument& scratch) {
+  std::int64_t size = 1;
+  for (const std::int64_t extent : scratch.shape)
+    size = extent == ir::dynamic_extent || extent > max_elements / size ? max_elements : size * extent;
+  return size;
 }
 
 class Expansion {
@@ -128,9 +136,9 @@ class Expansion {
 
   constexpr bool check_shapes() {
     const Vec<ir::Argument>& arguments = sequence_.arguments;
-    if (shapes_.size() != arguments.size())
-      return failure_("the call has ", base::counted(shapes_.size(), "argument"), ", but takes ", arguments.size());
-    for (int i = 0; i < arguments.size(); ++i) {
+    if (shapes_.size() != sequence_.passed())
+      return failure_("the call has ", base::counted(shapes_.size(), "argument"), ", but takes ", sequence_.passed());
+    for (int i = 0; i < shapes_.size(); ++i) {
       const Vec<std::int64_t>&wanted = arguments[i].shape, &given = shapes_[i];
       if (given.size() != wanted.size())
         return failure_("argument ", i + 1, " has rank ", given.size(), ", but must have rank ", wanted.size());
@@ -144,6 +152,7 @@ class Expansion {
       }
       sizes_.push(size);
     }
+    if (sequence_.has_scratch()) sizes_.push(scratch_bound(arguments.back()));
     return true;
   }
 
