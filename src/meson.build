@@ -13,8 +13,8 @@ subdir('tools/views')
 npu_parts = [base_lib, formats_lib, compiler_lib, backend_lib, runtime_lib, xrt_lib]
 
 steel_lib = shared_library('steel', install: true,
-                           link_whole: [npu_parts, cores_lib, timing_lib, sim_lib, simulated_lib, expr_lib, formulas_lib,
-                                        views_lib])
+                           link_whole: [npu_parts, cores_lib, timing_lib, sim_lib, simulated_lib, expr_lib,
+                                        views_lib, routines_libs])
 steel_dep = declare_dependency(link_with: steel_lib, include_directories: public_includes,
                                compile_args: constexpr_args, dependencies: [eigen_dep, fmt_dep])
 meson.override_dependency('steel', steel_dep)

@@ -1,163 +1,197 @@
-// Eigen's allocator depends on the compiler's flags, so the library must share none of Eigen's code with a program.
-#define Eigen steel_eigen  // NOLINT(readability-identifier-naming)
+// `evaluate`: performs a function's operations in order, and frees each value after its last use.
+#include "expr/evaluate/operations.hpp"
+#include "expr/evaluate/strips.hpp"
+#include "expr/state.hpp"
 
-#include "base/messages.hpp"
-#include "expr/formulas.hpp"
-
-#include <steel/compiler/analysis/inline.hpp>
-#include <steel/expr/evaluate.hpp>
-#include <steel/expr/registry.hpp>
+#include <steel/expr/infer.hpp>
 
 #include <algorithm>
-#include <cmath>
-#include <vector>
+#include <cstring>
+#include <set>
 
 namespace libsteel::api::expr::detail {
 namespace {
 
-using ir::Opcode;
-using ir::Scalar;
-using Reals = Eigen::ArrayXXf;
-using Integers = Eigen::ArrayXXi;
+using ir::Opcode, ir::Scalar;
 
-/// One of the two is in use, by the type of the operation.
-struct Values {
-  Reals reals = {};
-  Integers integers = {};
-};
-
-bool is_real(const ir::Op& op) { return ir::traits(op.type).is_float; }
-
-template <class Array>
-Array spread(const Array& x, Shape shape) {
-  return x.replicate(x.rows() == 1 ? shape.rows : 1, x.cols() == 1 ? shape.columns : 1);
-}
-
-std::int32_t truncated(float x) {
-  return std::isnan(x) ? 0 : static_cast<std::int32_t>(std::clamp<double>(x, INT32_MIN, INT32_MAX));
-}
-
-Values on_reals(const ir::Op& op, const Reals& a, const Reals& b) {
-  const auto truth = [](const auto& holds) { return Values{{}, holds.template cast<int>()}; };
-  switch (op.code) {
-    case Opcode::add:
-      return {a + b};
-    case Opcode::subtract:
-      return {a - b};
-    case Opcode::multiply:
-      return {a * b};
-    case Opcode::divide:
-      return {a / b};
-    case Opcode::minimum:
-      return {(b < a).select(b, a)};
-    case Opcode::maximum:
-      return {(a < b).select(b, a)};
-    case Opcode::equal:
-      return truth(a == b);
-    case Opcode::not_equal:
-      return truth(a != b);
-    case Opcode::less:
-      return truth(a < b);
-    case Opcode::less_equal:
-      return truth(a <= b);
-    case Opcode::exp:
-      return {a.unaryExpr([](float x) { return std::exp(x); })};  // Eigen's own never reaches zero
-    case Opcode::tanh:
-      return {a.tanh()};
-    case Opcode::rsqrt:
-      return {a.unaryExpr([](float x) { return 1 / std::sqrt(x); })};
-    case Opcode::row_sum:
-      return {a.rowwise().sum()};
-    case Opcode::row_max:
-      return {a.isNaN().rowwise().any().select(NAN, a.rowwise().maxCoeff())};
-    case Opcode::row_mean:
-      return {a.rowwise().mean()};
-    case Opcode::matmul:
-      return {(a.matrix() * b.matrix()).array()};
-    case Opcode::formula: {
-      Values result{a};
-      apply_formula(formula_names[op.formula()], result.reals.data(), a.size());
-      return result;
+class Interpreter {
+ public:
+  Interpreter(const Module& module, const Captures& captures, std::span<const Strided> arguments,
+              std::span<const Unsized> results)
+      : module_(module),
+        captures_(captures),
+        arguments_(arguments),
+        program_(module, arguments),
+        results_(results.size()),
+        values_(program_.facts.size()),
+        last_writes_(captures.caches.size()) {
+    std::set<CacheState*> caches;  // every call locks them in this order
+    for (const host::Handle& handle : captures.caches) caches.insert(&handle.as<CacheState>());
+    for (CacheState* const state : caches) locks_.emplace_back(state->mutex);
+    for (int id = 0; id < program_.code.ops.size(); ++id) {
+      const ir::Op& op = program_.code.ops[id];
+      const Program::Facts& facts = program_.facts[id];
+      if (op.code == Opcode::result)
+        results_[op.imm] = results[op.imm].resize(results[op.imm].matrix, facts.rows, facts.columns);
+      if (op.code == Opcode::write_cache) last_writes_[op.slot] = id;
+      // A cache takes memory only for the rows that calls have reached.
+      if ((op.code == Opcode::write_cache || op.code == Opcode::read_cache) &&
+          std::ssize(cache(op)) < facts.rows * facts.columns)
+        cache(op).resize(facts.rows * facts.columns);
     }
-    default:  // a cast
-      if (op.type == Scalar::i32) return {{}, a.unaryExpr(&truncated)};
-      return {a.unaryExpr([&](float x) { return op.type == Scalar::bf16 ? float{bfloat16{x}} : x; })};
   }
-}
 
-Values on_integers(const ir::Op& op, const Integers& a, const Integers& b) {
-  if (op.code == Opcode::cast) return is_real(op) ? Values{a.cast<float>()} : Values{{}, a};
-  if (op.code == Opcode::row_max) return {{}, a.rowwise().maxCoeff()};
-  // Unsigned sums wrap.
-  if (op.code == Opcode::row_sum) return {{}, a.cast<unsigned>().rowwise().sum().cast<int>()};
-  if (op.code == Opcode::matmul)
-    return {{}, a.cast<unsigned>().matrix().lazyProduct(b.cast<unsigned>().matrix()).array().cast<int>()};
-  return {{}, a.binaryExpr(b, [&](int x, int y) {
-            return static_cast<int>(ir::evaluate(op.code, op.type, Scalar::i32, x, y, 0));
-          })};
-}
-
-Values load(const ir::Op& op, Shape shape, const void* data) {
-  const auto view = [&]<class T>(T) {
-    return Eigen::Map<const Eigen::ArrayXX<T>>(static_cast<const T*>(data), shape.rows, shape.columns);
-  };
-  if (op.type == Scalar::i32) return {{}, view(0)};
-  if (op.type == Scalar::f32) return {view(0.0F)};
-  return {view(Eigen::bfloat16{}).cast<float>()};
-}
-
-void store(const ir::Op& op, const Values& values, void* data) {
-  const Reals& reals = values.reals;
-  if (op.type == Scalar::i32) std::copy_n(values.integers.data(), values.integers.size(), static_cast<int*>(data));
-  if (op.type == Scalar::f32) std::copy_n(reals.data(), reals.size(), static_cast<float*>(data));
-  if (op.type == Scalar::bf16)
-    Eigen::Map<Eigen::ArrayXX<Eigen::bfloat16>>(static_cast<Eigen::bfloat16*>(data), reals.rows(), reals.cols()) =
-        reals.cast<Eigen::bfloat16>();
-}
-
-Values perform(const ir::Code& code, const ir::Op& op, Shape shape, const std::vector<Values>& values) {
-  if (op.code == Opcode::constant) {
-    if (!is_real(op)) return {{}, Integers::Constant(1, 1, static_cast<int>(op.bits()))};
-    return {Reals::Constant(1, 1, std::bit_cast<float>(static_cast<std::uint32_t>(op.bits())))};
+  /// Row-wise operations wait in `run_` until something needs their values, so that they are performed together.
+  void run() {
+    for (int id = 0; id < program_.code.ops.size(); ++id) {
+      const ir::Op& op = program_.code.ops[id];
+      if (!program_.facts[id].is_needed) continue;
+      const Index rows = program_.facts[id].rows;
+      const bool by_strips = is_row_wise(op) && !is_read_in_place(op);
+      const auto joins = [&] { return by_strips && (run_.empty() || rows == program_.facts[run_.front()].rows); };
+      if (!joins() && (waits(op) || (by_strips && rows != 1))) finish_run();
+      if (joins()) {
+        run_.push_back(id);
+        continue;
+      }
+      if (by_strips)
+        perform_by_strips(program_, {&id, 1}, arguments_, results_, values_);
+      else
+        values_[id] = perform(id);
+      release_operands(id);
+    }
+    finish_run();
   }
-  const auto operand = [&](int id) -> Values {
-    if (id < 0) return {};
-    if (ir::is(op.code, ir::spans_row)) return values[id];
-    if (is_real(code.ops[id])) return {spread(values[id].reals, shape)};
-    return {{}, spread(values[id].integers, shape)};
-  };
-  const Values a = operand(op.a), b = operand(op.b), c = operand(op.c);
-  if (op.code == Opcode::select)
-    return is_real(op) ? Values{a.integers.select(b.reals, c.reals)}
-                       : Values{{}, a.integers.select(b.integers, c.integers)};
-  return is_real(code.ops[op.a]) ? on_reals(op, a.reals, b.reals) : on_integers(op, a.integers, b.integers);
-}
 
-struct Checked {
-  ir::Code code;
-  Vec<Shape> shapes;
-
-  Checked(const Module& module, const Vec<Shape>& arguments) {
-    base::Failure failure = module.failure;
-    if (!failure) code = passes::inlined(module.main, module.functions);
-    shapes = infer_shapes(code, arguments, failure);
-    if (failure) fail("{}", failure.message);
+ private:
+  [[nodiscard]] bool is_read_in_place(const ir::Op& op) const {
+    if (op.code != Opcode::argument || ir::traits(op.type).bytes != Dense::element_bytes) return false;
+    const Strided& given = arguments_[op.slot];
+    return (given.columns == 1 || given.column_stride == 1) && (given.rows == 1 || given.row_stride == given.columns);
   }
+
+  [[nodiscard]] bool waits(const ir::Op& op) const {
+    bool any = false;
+    ir::for_each_operand(program_.code, op, [&](int id) { any = any || std::ranges::binary_search(run_, id); });
+    return any;
+  }
+
+  void finish_run() {
+    if (!run_.empty()) perform_by_strips(program_, run_, arguments_, results_, values_);
+    for (const int id : run_) release_operands(id);
+    run_.clear();
+  }
+
+  void release_operands(int id) {
+    ir::for_each_operand(program_.code, program_.code.ops[id], [&](int operand) {
+      if (--program_.facts[operand].uses == 0) values_[operand] = {};
+    });
+  }
+
+  [[nodiscard]] std::vector<float>& cache(const ir::Op& op) const {
+    return captures_.caches[op.slot].as<CacheState>().on_host;
+  }
+  [[nodiscard]] const WeightsState& weights(const ir::Op& op) const {
+    return captures_.weights[op.slot].as<WeightsState>();
+  }
+
+  [[nodiscard]] Dense access_cache(int id) const {
+    const ir::Op& op = program_.code.ops[id];
+    const Dense stored{cache(op).data(), program_.facts[id].rows, program_.facts[id].columns};
+    if (op.code == Opcode::write_cache) {
+      const Dense& given = values_[op.a];
+      const auto to = stored.block<void>(stored.rows - given.rows, 0, given.rows, given.columns);
+      routines()->perform({{Opcode::cast, Scalar::bf16}, true, {given.all<const void>()}, to});
+    }
+    // A later write must not change this value.
+    return id < last_writes_[op.slot] ? columns_of(stored, 0, stored.columns) : stored;
+  }
+
+  [[nodiscard]] Dense arranged(int id) const {
+    const ir::Op& op = program_.code.ops[id];
+    const Index rows = program_.facts[id].rows, columns = program_.facts[id].columns;
+    const auto first = [&](Index extent) {
+      return Inference::first_of(program_.facts[op.b].number, extent).constant();
+    };
+    if (op.a < 0)
+      return op.code == Opcode::pick_rows ? picked(weights(op), values_[op.b])
+                                          : rows_of(weights(op), first(weights(op).outline.rows), rows);
+    const Dense& a = values_[op.a];
+    switch (op.code) {
+      case Opcode::slice_rows:
+        return a.view(first(a.rows), rows, columns);
+      case Opcode::slice_columns:
+        return columns_of(a, first(a.columns), columns);
+      case Opcode::join_rows:
+        return below(a, values_[op.b]);
+      case Opcode::join_columns:
+        return beside(a, values_[op.b]);
+      case Opcode::reshape:
+        return a.view(0, rows, columns);
+      case Opcode::transpose:
+        return transposed(a, program_.is_real(id));
+      case Opcode::pick_rows:
+        return picked(a, values_[op.b]);
+      default:  // `row_index` or `column_index`
+        return counted(rows, columns);
+    }
+  }
+
+  [[nodiscard]] Dense perform(int id) const {
+    const ir::Op& op = program_.code.ops[id];
+    const Index rows = program_.facts[id].rows, columns = program_.facts[id].columns;
+    const bool is_real = program_.is_real(id);
+    switch (op.code) {
+      case Opcode::constant: {
+        const auto bits = static_cast<std::uint32_t>(op.bits());
+        Dense number{1, 1};
+        std::memcpy(number.at(), &bits, sizeof bits);
+        return number;
+      }
+      case Opcode::argument:
+        return {arguments_[op.slot].data, rows, columns};
+      case Opcode::weights:
+        return rows_of(weights(op), 0, rows);
+      case Opcode::write_cache:
+      case Opcode::read_cache:
+        return access_cache(id);
+      case Opcode::matmul:
+        return product(values_[op.a], values_[op.b], is_real);
+      case Opcode::linear:
+        return linear(values_[op.a], weights(op), is_real);
+      case Opcode::convolve:
+        return convolved(values_[op.a], weights(op), module_.windows[op.options()], is_real);
+      case Opcode::max_pool:
+        return max_pooled(values_[op.a], module_.windows[op.options()], is_real);
+      case Opcode::average_pool:
+        return average_pooled(values_[op.a], module_.windows[op.options()]);
+      case Opcode::rope:
+        return rotated(values_[op.a], values_[op.b], module_.rotations[op.options()]);
+      case Opcode::attention:
+        return attended(values_[op.a], values_[op.b], values_[op.c],
+                        op.list.count > 0 ? &values_[program_.code.lists[op.list.first]] : nullptr,
+                        module_.attentions[op.options()]);
+      default:
+        return arranged(id);
+    }
+  }
+
+  const Module& module_;
+  const Captures& captures_;
+  std::span<const Strided> arguments_;
+  Program program_;
+  std::vector<Strided> results_;
+  std::vector<Dense> values_;
+  std::vector<int> last_writes_;  ///< by cache: the operation
+  std::vector<int> run_;
+  std::vector<std::unique_lock<std::mutex>> locks_;
 };
 
 }  // namespace
 
-Shape result_shape(const Module& module, const Vec<Shape>& shapes) { return Checked{module, shapes}.shapes.back(); }
-
-void interpret(const Module& module, const Vec<Shape>& shapes, const Vec<const void*>& arguments, void* result) {
-  const Checked checked{module, shapes};
-  std::vector<Values> values;
-  for (const ir::Op& op : checked.code.ops) {
-    if (op.code == Opcode::result) return store(op, values[op.a], result);
-    const Shape shape = checked.shapes[static_cast<int>(values.size())];
-    values.push_back(op.code == Opcode::argument ? load(op, shape, arguments[op.slot])
-                                                 : perform(checked.code, op, shape, values));
-  }
+void interpret(const Module& module, const Captures& captures, std::span<const Strided> arguments,
+               std::span<const Unsized> results) {
+  Interpreter{module, captures, arguments, results}.run();
 }
 
 }  // namespace libsteel::api::expr::detail
