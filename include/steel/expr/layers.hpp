@@ -74,10 +74,18 @@ Expr<detail::Weighed<T>> convolve(Expr<T> pixels, const Weights& filters, const 
   return detail::slide<detail::Weighed<T>>(ir::Opcode::convolve, pixels, window, filters.slot_in(pixels.body().module));
 }
 
-/// The padding is never the largest.
+/// The padding is never the largest. A window that has nothing else gives the lowest `T`, or minus infinity.
 template <Stored T>
 constexpr Expr<T> max_pool(Expr<T> pixels, const Window& window) {
-  return detail::slide<T>(ir::Opcode::max_pool, pixels, window);
+  const Expr<T> pooled = detail::slide<T>(ir::Opcode::max_pool, pixels, window);
+  if constexpr (std::same_as<T, std::int8_t>) {
+    // The operation is on int32, whose lowest value is no int8.
+    const int width = window.filter_width == 0 ? window.filter_height : window.filter_width;
+    if (window.padding >= window.filter_height || window.padding >= width ||
+        (window.padding > 0 && window.dilation > 1))
+      return {pooled.body(), max(pooled, -128).id()};
+  }
+  return pooled;
 }
 
 /// The padding counts as zeros.
