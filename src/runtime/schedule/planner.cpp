@@ -53,11 +53,14 @@ CallPlan Planner::plan(int sequence, const ir::Shapes& shapes) const {
 
   CallPlan plan;
   plan.snapshots = read_from_snapshots(called, shapes, check.snapshot_fills, check.call);
-  passes::Scheduler scheduler{design_, called, check.call, failure};
+  passes::Scheduler scheduler{check, failure};
   if (!scheduler.lower()) fail("{}", failure.message);
   std::optional<passes::ProgressOracle> oracle;
   if (check.modelled && scheduler.exceeds_queue_depth()) oracle.emplace(check);
-  plan.steps = scheduler.run(oracle ? &*oracle : nullptr, check.implied_fills);
+  // A wait that the call could do without must be sure to end, in every order of a merge.
+  std::optional<passes::Forecast> forecast;
+  if (oracle && !check.progress.empty() && !checker_->model.has_merge()) forecast.emplace(check);
+  plan.steps = scheduler.run(oracle ? &*oracle : nullptr, forecast ? &*forecast : nullptr);
   plan.scratch_bytes = scratch_bytes(called, plan.steps);
   plan.unproved = std::move(check.unproved);
   plan.may_end_unclean = check.may_end_unclean;

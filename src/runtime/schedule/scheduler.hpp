@@ -1,64 +1,21 @@
 #pragma once
 
-#include <steel/compiler/analysis/waits.hpp>
-#include <steel/ir/step.hpp>
+#include "runtime/schedule/forecast.hpp"
+#include "runtime/schedule/interleave.hpp"
+#include "runtime/schedule/parameter_writer.hpp"
 #include "runtime/schedule/progress_oracle.hpp"
 
 #include <cstdint>
 
 namespace libsteel::passes {
 
-/// The transfers of a call as its ports see them: ends that share a port are cut into objects, which take turns.
-/// Here `Transfer::end` is the port's first end.
-constexpr Vec<Transfer> interleave(const ir::Design& design, const Vec<Transfer>& transfers) {
-  const auto port_of = [&](TransferId transfer) { return design.host_ends[transfers[transfer].end].port; };
-  struct Cursor {
-    int end = 0;
-    int transfer = 0;
-    std::int64_t done = 0;
-  };
-  Vec<Transfer> result;
-  Vec<int> dealt(design.host_ports.size(), -1);  // by port: the last phase that has been dealt
-  for (int first = 0; first < transfers.size(); ++first) {
-    const int port = port_of(first), phase = transfers[first].issued;
-    Vec<Cursor> lanes;
-    for (int end = 0; end < design.host_ends.size(); ++end)
-      if (design.host_ends[end].port == port) lanes.push({end, first});
-    if (lanes.size() == 1) result.push(transfers[first]);
-    if (lanes.size() == 1 || std::exchange(dealt[port], phase) == phase) continue;
-
-    for (int turn = 0; true; ++turn) {
-      Cursor& at = lanes[turn % lanes.size()];
-      std::int64_t wanted = design.host_ends[at.end].object_bytes / hw::word_bytes;
-      for (; wanted > 0 && at.transfer < transfers.size() && transfers[at.transfer].issued == phase;
-           ++at.transfer, at.done = 0) {
-        const Transfer& from = transfers[at.transfer];
-        if (from.end != at.end) continue;
-        const std::int64_t taken = base::smaller(wanted, from.words.count() - at.done);
-        ir::cut(from.words, at.done, at.done + taken,
-                [&](const ir::Pattern& part) { result.push({lanes[0].end, from.argument, part, phase, from.due}); });
-        wanted -= taken;
-        at.done += taken;
-        if (at.done < from.words.count()) break;
-      }
-      if (wanted > 0) break;
-    }
-  }
-  if (result.size() > transfers.size())
-    merge_runs(result, design.host_ends.size(), [&](const Transfer& part) {
-      return design.host_ports[design.host_ends[part.end].port].packet >= 0 ? -1 : part.end;
-    });
-  return result;
-}
-
 /// Turns a checked call into steps, for queues that hold four tasks.
 ///
 /// Every task is queued as soon as its channel has room, so that transfers overlap. To make room the host must wait
 /// for a token, and it picks only one that the model says will come with what is queued: so it adds no deadlock.
-class Scheduler {
+class Scheduler : CallPass {
  public:
-  constexpr Scheduler(const ir::Design& design, const ir::Sequence& sequence, const Call& call, Failure& failure)
-      : design_(design), sequence_(sequence), call_(call), failure_(failure), queues_(design.host_ports.size()) {}
+  using CallPass::CallPass;
 
   /// The first step: from transfers to tasks.
   constexpr bool lower() {
@@ -75,25 +32,19 @@ class Scheduler {
     return false;
   }
 
-  /// `oracle` may be null. `without_token[port]` says that the drains depend on the last word of that port, so that its
-  /// fills need no token.
-  constexpr Vec<ir::Step> run(ProgressOracle* oracle, const Vec<bool>& without_token) {
+  /// `oracle` may be null, and so may `forecast`, which is of use only beside an oracle.
+  constexpr Vec<ir::Step> run(ProgressOracle* oracle, const Forecast* forecast) {
     oracle_ = oracle;
+    forecast_ = forecast;
     steps_.reserve(tasks_.size() + (exceeds_queue_depth() ? tasks_.size() : queues_.size()) +
                    2 * design_.parameters.size());
-    for (int phase = 0; phase < call_.phases.size(); ++phase) {
-      write_parameters(call_.phases[phase]);
-      for (; opened_ < tasks_.size() && tasks_[opened_].issued == phase; ++opened_)
-        ++queues_[tasks_[opened_].port].open;
-      const bool last = phase + 1 == call_.phases.size();
-      for (Queue& queue : queues_) {
-        for (int i = queue.retired; i < queue.open; ++i)
-          if (tasks_[queue.tasks[i]].due == phase) queue.goal = i + 1;
-      }
-      for (push_all(); !reached(last); push_all()) make_room();
-      for (int port = 0; last && port < queues_.size(); ++port)
-        if (!without_token[port]) queues_[port].goal = queues_[port].open;
-      for (int port = 0; port < queues_.size(); ++port) await(port, queues_[port].goal);
+    // What only waits can be done with the waits before it.
+    if (last_phase_ > 0 && call_.phases.back().settings.empty() && tasks_.back().issued < last_phase_) --last_phase_;
+    for (phase_ = 0; phase_ <= last_phase_; ++phase_) {
+      begin_phase();
+      for (push_all(); !reached(phase_ == last_phase_); push_all()) make_room();
+      if (forecast_ != nullptr && phase_ < last_phase_) make_room_ahead();
+      end_phase();
     }
     return static_cast<Vec<ir::Step>&&>(steps_);
   }
@@ -112,16 +63,12 @@ class Scheduler {
     int retired = 0, pushed = 0, open = 0;
     int goal = 0;
   };
-  /// The parameters of a worker that waits for them.
-  struct Latest {
-    Vec<const Setting*> settings = {};  ///< by word
-    bool fresh = false;
-  };
 
   constexpr bool lower(const Vec<Transfer>& transfers) {
     tasks_.reserve(transfers.size());
     for (const Transfer& transfer : transfers) {
-      const int port = design_.host_ends[transfer.end].port, buffer = sequence_.tensors_before(transfer.argument);
+      const int port = design_.host_ends[transfer.end].port,
+                buffer = checked_.sequence.tensors_before(transfer.argument);
       const ir::HostPort& at = design_.host_ports[port];
       const int first_bd = (2 * static_cast<int>(at.direction) + at.number) * hw::queue_depth;  // four of its own
       const Lowering lowering{transfer.words, hw::TileKind::shim};
@@ -143,42 +90,38 @@ class Scheduler {
     return true;
   }
 
-  constexpr void write_parameters(const Phase& phase) {
-    Vec<int> gates;  // a copy of each worker that waits for its parameters
+  constexpr void begin_phase() {
+    const Phase& phase = call_.phases[phase_];
     if (!phase.settings.empty()) advance();
-    for (const Setting& setting : phase.settings) {
+    for (const Setting& setting : phase.settings)
       if (oracle_ != nullptr) oracle_->set(setting);
-      for (int index = 0; index < design_.parameters.size(); ++index) {
-        const ir::ParameterCopy& copy = design_.parameters[index];
-        if (copy.name_id != setting.parameter) continue;
-        const ir::Slot& slot = design_.cores[copy.core].slots[copy.slot];
-        steps_.push({.kind = ir::Step::Kind::write_word,
-                     .target = slot.objects[0],
-                     .word = copy.word,
-                     .value = static_cast<std::uint32_t>(setting.value)});
-        if (slot.acquire >= 0) note(index, setting, gates);
-      }
+    parameters_.write(phase, steps_);
+    for (; opened_ < tasks_.size() && tasks_[opened_].issued == phase_; ++opened_) ++queues_[tasks_[opened_].port].open;
+    for (Queue& queue : queues_) {
+      for (int i = queue.retired; i < queue.open; ++i)
+        if (tasks_[queue.tasks[i]].due == phase_) queue.goal = i + 1;
     }
-    for (const int index : gates) {
-      const ir::ParameterCopy& copy = design_.parameters[index];
-      const ir::CoreConfig& core = design_.cores[copy.core];
-      const Vec<const Setting*>& latest = latest_[copy.core].settings;
-      const auto value_of = [&](int word, std::int64_t& value) {
-        return latest.has(word) && latest[word] != nullptr && (value = latest[word]->value, true);
-      };
-      latest_[copy.core].fresh = false;
-      if (effort_of(design_.programs[core.program], value_of) == Effort::idles) continue;
-      steps_.push({.kind = ir::Step::Kind::write_lock, .target = core.slots[copy.slot].acquire, .value = 1});
-    }
+    busy_ = 0;
   }
 
-  constexpr void note(int index, const Setting& setting, Vec<int>& gates) {
-    const ir::ParameterCopy& copy = design_.parameters[index];
-    latest_.resize(design_.cores.size());
-    Latest& latest = latest_[copy.core];
-    if (!latest.settings.has(copy.word)) latest.settings.resize(copy.word + 1);
-    latest.settings[copy.word] = &setting;
-    if (!std::exchange(latest.fresh, true)) gates.push(index);
+  /// Fills end sooner than drains, so their waits pass while the array still works.
+  constexpr void end_phase() {
+    const auto all_needed = [&](PortId port) {
+      return phase_ == last_phase_ && !checked_.implied_fills[port] ? queues_[port].open : queues_[port].goal;
+    };
+    for (int port = 0; call_.phases.size() > 1 && port < queues_.size(); ++port)
+      if (fills(port)) await(port, all_needed(port));
+    for (int port = 0; phase_ + 1 < call_.phases.size() && port < queues_.size(); ++port)
+      await(port, queues_[port].goal);
+    for (int port = 0; phase_ == last_phase_ && port < queues_.size(); ++port) await(port, all_needed(port));
+  }
+
+  [[nodiscard]] constexpr bool fills(PortId port) const {
+    return design_.host_ports[port].direction == hw::Direction::mm2s;
+  }
+  /// Where the first `count` tasks of a port end, in its stream.
+  [[nodiscard]] constexpr std::int64_t stop_of(PortId port, int count) const {
+    return count == 0 ? 0 : tasks_[queues_[port].tasks[count - 1]].stop;
   }
 
   /// Queues what has room, in the order of the sequence.
@@ -193,6 +136,7 @@ class Scheduler {
       if (oracle_ != nullptr) oracle_->queue(task.port, task.step.words.count() * task.step.repeats);
       task.emitted = steps_.push(std::move(task.step));
       ++queues_[task.port].pushed;
+      busy_ += cycles_to_start;
     }
   }
 
@@ -204,7 +148,7 @@ class Scheduler {
 
   /// Whether the first `count` tasks of a port, which are queued, have ended as far as the model has run.
   [[nodiscard]] constexpr bool will_end(PortId port, int count) const {
-    return !guided(port) || count == 0 || oracle_->moved(port) >= tasks_[queues_[port].tasks[count - 1]].stop;
+    return !guided(port) || oracle_->moved(port) >= stop_of(port, count);
   }
 
   /// Whether the phase's waits can be made now.
@@ -246,7 +190,66 @@ class Scheduler {
     const Queue& queue = queues_[best];
     const bool two =
         guided(best) && queue.open - queue.pushed > 1 && will_end(best, queue.retired + 2);  // halves the tokens
-    await(best, queue.retired + (two ? 2 : 1));
+    const int ended = forecast_ == nullptr ? 0 : ending_within(best, forecast_->consumed(phase_ - 1, best));
+    await(best, base::larger(queue.retired + (two ? 2 : 1), ended));
+  }
+
+  /// The number of a port's tasks that will end, and do so within the first `words` of its stream.
+  [[nodiscard]] constexpr int ending_within(PortId port, std::int64_t words) const {
+    int count = queues_[port].retired;
+    while (guided(port) && count < queues_[port].pushed && stop_of(port, count + 1) <= words &&
+           will_end(port, count + 1))
+      ++count;
+    return count;
+  }
+
+  /// The number of a port's queued tasks that must go, to make room for all that begin within its first `words`.
+  [[nodiscard]] constexpr int in_the_way(PortId port, std::int64_t words) const {
+    const Queue& queue = queues_[port];
+    int count = queue.retired;
+    while (count < queue.pushed && count + hw::queue_depth < queue.tasks.size() &&
+           stop_of(port, count + hw::queue_depth) < words)
+      ++count;
+    return count;
+  }
+
+  /// The number of a port's tasks to wait for in this phase even if that delays its end: to make room for what the next
+  /// phase cannot start without, or for a prefetch that gains more time than the wait takes.
+  [[nodiscard]] constexpr int overdue(PortId port) const {
+    const Queue& queue = queues_[port];
+    int count = in_the_way(port, forecast_->urgent(phase_ + 1, port));
+    const std::int64_t reach = forecast_->reach(phase_, port);
+    if (forecast_->is_worth_a_wait(reach - stop_of(port, queue.pushed)))  // the last task keeps the channel busy
+      count = base::larger(count, base::smaller(in_the_way(port, reach), queue.pushed - 1));
+    return base::larger(base::smaller(count, ending_within(port, forecast_->consumed(phase_, port))), queue.goal);
+  }
+
+  /// Whether the host would have to wait for the port before that phase is well under way, or has its last wait left.
+  [[nodiscard]] constexpr bool waits_before(int phase, PortId port) const {
+    const Queue& queue = queues_[port];
+    for (int i = queue.retired; i < queue.pushed; ++i)
+      if (tasks_[queue.tasks[i]].due < phase) return true;
+    if (!checked_.implied_fills[port] && ending_within(port, forecast_->early(phase_, port)) == queue.tasks.size())
+      return true;  // for the token that the end of the call needs
+    return in_the_way(port, forecast_->reach(phase, port)) > queue.retired;
+  }
+
+  /// The firmware is about to idle until this phase's drains end. As far as that time allows, it first makes room for
+  /// the fills up to the next long phase. The waits that end at once come first.
+  constexpr void make_room_ahead() {
+    advance();
+    const int horizon = forecast_->next_long(phase_);
+    for (const bool blocks : {false, true}) {
+      for (int port = 0; port < queues_.size(); ++port) {
+        if (!fills(port) || !guided(port)) continue;
+        const int needed = overdue(port);
+        const int count = base::larger(needed, ending_within(port, forecast_->early(phase_, port)));
+        if ((stop_of(port, count) > forecast_->at_once(phase_, port)) != blocks) continue;
+        const bool is_free = busy_ + cost::wait_instruction <= forecast_->idle_cycles(phase_);
+        if (needed > queues_[port].retired || (is_free && waits_before(horizon, port))) await(port, count);
+        push_all();
+      }
+    }
   }
 
   constexpr void await(PortId port, int count) {
@@ -255,18 +258,22 @@ class Scheduler {
     steps_[tasks_[queue.tasks[count - 1]].emitted].token = true;
     steps_.push({ir::Step::Kind::await, port});
     queue.retired = count;
+    busy_ += cost::wait_instruction;
   }
 
-  const ir::Design& design_;
-  const ir::Sequence& sequence_;
-  const Call& call_;
-  Failure& failure_;
+  /// Its descriptor, its address and its place in the queue.
+  static constexpr double cycles_to_start =
+      cost::write_instruction(8) + cost::masked_instruction + cost::write_instruction(1);
+
   Vec<Queued> tasks_;
-  Vec<Queue> queues_;
-  Vec<Latest> latest_;  ///< by core
+  Vec<Queue> queues_ = Vec<Queue>(design_.host_ports.size());
+  ParameterWriter parameters_{design_};
   Vec<ir::Step> steps_;
   ProgressOracle* oracle_ = nullptr;
+  const Forecast* forecast_ = nullptr;
   int opened_ = 0;
+  int phase_ = 0, last_phase_ = call_.phases.size() - 1;
+  double busy_ = 0;  ///< the firmware's cycles in this phase
 };
 
 }  // namespace libsteel::passes

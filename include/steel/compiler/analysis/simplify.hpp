@@ -21,13 +21,13 @@ constexpr bool is_movable(ir::Opcode code) {
 
 /// The operations `order` of `code`, in that order. A pure operation that is in scope already is not repeated.
 constexpr ir::Code rearranged(const ir::Code& code, const Vec<int>& order) {
-  constexpr int buckets = 128;
-  Vec<ir::OpId> newest(buckets, -1);  // of each bucket; `older` chains the rest
+  const int buckets = 128 + order.size() / 4 * 2 + 1;  // odd, since offsets are multiples of powers of two
+  Vec<ir::OpId> newest(buckets, -1);                   // of each bucket; `older` chains the rest
   ir::Code result;
   result.ops.reserve(order.size());
   Vec<int> renamed(code.ops.size()), older(order.size()), in_scope;
-  const auto bucket = [](const ir::Op& op) {
-    return static_cast<int>(static_cast<unsigned>(op.imm % 127 + op.a * 7 + op.b * 3) % buckets);
+  const auto bucket = [buckets](const ir::Op& op) {
+    return static_cast<int>((static_cast<std::uint64_t>(op.imm) + op.a * 8191ULL + op.b * 3ULL) % buckets);
   };
 
   for (const int index : order) {

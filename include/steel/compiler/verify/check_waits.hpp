@@ -2,6 +2,7 @@
 
 #include <steel/compiler/verify/check_settings.hpp>
 #include <steel/compiler/verify/explain.hpp>
+#include <steel/compiler/verify/read_back.hpp>
 
 #include <cstdint>
 
@@ -22,8 +23,9 @@ class WaitCheck : CallPass {
       model_run_ = held;
       for (std::int64_t& limit : model_run_.limits) limit = INT64_MAX;
       if (check_phases() && is_proved()) find_implied_fills(held);
-    } else if (check_phases() && checker_.at_call && is_proved()) {
-      find_implied_fills(without_last_words());
+    } else if (check_phases()) {
+      ReadBack{checked_, failure_}.run();
+      if (checker_.at_call && is_proved()) find_implied_fills(without_last_words());
     }
     return !failure_;
   }
@@ -33,11 +35,12 @@ class WaitCheck : CallPass {
 
   constexpr bool check_phases() {
     const Explanation why{*this, model_run_};
-    for (int phase = 0, unread = 0; model_run_.outcome == Outcome::rests && phase < call_.phases.size(); ++phase) {
+    for (int phase = 0; model_run_.outcome == Outcome::rests && phase < call_.phases.size(); ++phase) {
       if (phase > 0 && !SettingCheck{*this, model_run_}.before_next_phase()) return false;
+      if (call_.phases.size() > many_phases && phase == call_.phases.size() - closing_phases) closing_ = model_run_;
       if (model_run_.phase < phase) model_run_.begin_next_phase();
       if (!model_run_.settle() && model_run_.outcome == Outcome::rests) return failure_(why.hang(model_run_.stuck()));
-      await_read_back(unread);
+      note_progress();
     }
     if (model_run_.outcome == Outcome::unknown) {
       note_unproved("that a call of '", checked_.sequence.name,
@@ -55,11 +58,12 @@ class WaitCheck : CallPass {
 
   constexpr void note_unproved(const auto&... parts) { checked_.unproved.push_if_new(base::text(parts...)); }
 
-  /// The call, run as far as it gets while each port holds back the last word of its fills.
+  /// The call, run as far as it gets while each port holds back the last word of its fills, if that moves in the
+  /// closing phases.
   constexpr ModelRun without_last_words() {
-    ModelRun held{checked_};
+    ModelRun held = closing_;
     for (int port = 0; port < layout_.totals.size(); ++port)
-      if (design_.host_ports[port].direction == hw::Direction::mm2s && layout_.totals[port] > 0)
+      if (design_.host_ports[port].direction == hw::Direction::mm2s && layout_.totals[port] > held.moved(port))
         held.limits[port] = layout_.totals[port] - 1;
     held.finish(never, &checked_.history);
     return held;
@@ -75,17 +79,9 @@ class WaitCheck : CallPass {
     }
   }
 
-  /// A wait also covers the fills that have finished by then, if a later drain might overwrite what they read.
-  constexpr void await_read_back(int& oldest) {
-    if (model_run_.phase + 1 == call_.phases.size()) return;
-    for (int i = oldest; i < call_.transfers.size() && call_.transfers[i].issued <= model_run_.phase; ++i) {
-      Transfer& transfer = call_.transfers[i];
-      const bool exposed =
-          transfer.due == never && checked_.sequence.arguments[transfer.argument].access != ir::Access::in;
-      if (exposed && !model_.is_opaque(model_run_.port_of(i)) && model_run_.complete(i))
-        transfer.due = model_run_.phase;
-      if (i == oldest && (!exposed || transfer.due != never)) ++oldest;
-    }
+  constexpr void note_progress() {
+    for (int port = 0; call_.phases.size() > 1 && port < layout_.totals.size(); ++port)
+      checked_.progress.push({model_run_.moved(port), model_run_.moved(port) < model_run_.queued[port]});
   }
 
   /// Whether the array is as the call found it. A producer may have taken its next empty objects early.
@@ -133,7 +129,11 @@ class WaitCheck : CallPass {
     }
   }
 
+  /// The search for implied fills runs the model once for each port, so of many phases it covers only the last.
+  static constexpr int many_phases = 32, closing_phases = 4;
+
   ModelRun model_run_{checked_};
+  ModelRun closing_{checked_};  ///< before the phases that it covers
 };
 
 }  // namespace libsteel::passes

@@ -52,6 +52,12 @@ struct Layout {
   }
 };
 
+/// How far the model gets a port, by the end of a phase.
+struct Progress {
+  std::int64_t moved = 0;
+  bool blocked = false;  ///< more is queued
+};
+
 /// A call for given shapes, and what its checks have found out.
 struct CheckedCall {
   const Checker& checker;
@@ -62,11 +68,18 @@ struct CheckedCall {
   /// By port, and only at a call: the drains depend on the last word of its fills, so their end implies that of these.
   Vec<bool> implied_fills = {};
   Vec<TransferId> snapshot_fills =
-      {};  ///< the transfers that must read their tensor as it was before the call; may repeat
+      {};                       ///< the transfers that must read their tensor as it was before the call; may repeat
+  Vec<Progress> progress = {};  ///< by phase, then by port, as far as the model has run; empty for a single phase
   ModelState::History history = {};  ///< the periods of this call, which the scheduler need not find again
   bool modelled = false;             ///< the model has run the call to its end, and every later one will go alike
   bool may_end_unclean = false;      ///< it moves data or parameters through a part that the model has not followed
   bool parameters_may_race = false;  ///< with those of the next call, in such a part
+
+  /// `progress` must not be empty. A phase that the model has not reached adds nothing.
+  [[nodiscard]] constexpr Progress progress_at(int phase, PortId port) const {
+    const int ports = layout.totals.size();
+    return progress[base::smaller(phase, progress.size() / ports - 1) * ports + port];
+  }
 };
 
 /// The base of each check of a call.
