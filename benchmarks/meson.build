@@ -23,7 +23,7 @@ bench_parts = [
   static_library('bench_adf', 'adf.cpp', dependencies: [adf_dep, bench_deps], kwargs: on_demand),
   adf_kernels,
 ]
-bench = executable('bench', 'compiling.cpp', 'operators.cpp', 'matrices.cpp', cpp_args: '-march=native',
+bench = executable('bench', 'compiling.cpp', 'operators.cpp', 'matrices.cpp', 'planning.cpp', cpp_args: '-march=native',
                    link_whole: bench_parts, link_args: ['-fopenmp', '-rdynamic'], link_with: adf_lib,
                    dependencies: bench_deps, kwargs: on_demand)
 # The rows of plain calls alone: all that the test of `device_report` has time to build.

@@ -27,6 +27,9 @@ formats::Xclbin make_xclbin(const ir::Design& design, const std::vector<std::str
 
 formats::InstructionStream make_instructions(const ir::Design& design, const ir::Vec<ir::Step>& steps);
 
+/// By step: the number of the instruction that has its offset, or the value that it writes.
+std::vector<std::size_t> value_instructions(const ir::Vec<ir::Step>& steps);
+
 /// Whether a call's result may depend on what an earlier call left in a variable, a buffer or a fifo. The static data
 /// of kernels is not looked at here.
 ///

@@ -30,12 +30,27 @@ void start(Target target, const ir::HostPort& port, const ir::Step& step, Instru
   out.emplace_back(write_start(port.tile, port.direction, port.number, step.bd, step.repeats, step.token));
 }
 
+std::size_t instructions_in(const ir::Step& step) {
+  return step.kind != ir::Step::Kind::start ? 1 : step.token ? 4 : 3;
+}
+
 }  // namespace
+
+std::vector<std::size_t> value_instructions(const ir::Vec<ir::Step>& steps) {
+  std::vector<std::size_t> numbers;
+  numbers.reserve(steps.size());
+  std::size_t first = 0;
+  for (const ir::Step& step : steps) {
+    numbers.push_back(step.kind == ir::Step::Kind::start ? first + 1 : first);  // a patch follows its descriptor
+    first += instructions_in(step);
+  }
+  return numbers;
+}
 
 formats::InstructionStream make_instructions(const ir::Design& design, const ir::Vec<ir::Step>& steps) {
   Instructions out;
   std::size_t count = 0;
-  for (const ir::Step& step : steps) count += step.kind != ir::Step::Kind::start ? 1 : step.token ? 4 : 3;
+  for (const ir::Step& step : steps) count += instructions_in(step);
   out.reserve(count);
   for (const ir::Step& step : steps) {
     switch (step.kind) {

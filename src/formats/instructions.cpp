@@ -165,6 +165,40 @@ Target read_target(const View& header) {
 
 }  // namespace
 
+void apply_edits(InstructionStream& stream, std::span<const Edit> edits) {
+  for (const Edit& edit : edits) {
+    Instruction& instruction = stream.instructions[edit.instruction];
+    if (auto* const what = std::get_if<Patch>(&instruction))
+      what->offset = edit.value;
+    else
+      std::get<Write>(instruction).words[0] = static_cast<std::uint32_t>(edit.value);
+  }
+}
+
+std::vector<std::uint32_t> instruction_ends(std::span<const std::uint8_t> bytes) {
+  const View in(bytes, file);
+  std::vector<std::uint32_t> ends;
+  for (std::size_t at = header_bytes; at < in.size();) {
+    at += operation_at(in, at).size();
+    ends.push_back(static_cast<std::uint32_t>(at));
+  }
+  return ends;
+}
+
+std::span<std::uint8_t> apply_edit(std::span<std::uint8_t> bytes, std::span<const std::uint32_t> ends, Edit edit) {
+  const std::size_t start = edit.instruction == 0 ? header_bytes : ends[edit.instruction - 1];
+  const View operation(bytes.subspan(start, ends[edit.instruction] - start), file);
+  const bool patches = operation.get<std::uint8_t>(0) == patch;
+  std::uint64_t value = edit.value + (patches ? bias_of(operation.get<std::uint64_t>(32)) : 0);
+  const std::span<std::uint8_t> field = patches ? bytes.subspan(start + 40, 8) : bytes.subspan(start + 16, 4);
+  bool changed = false;
+  for (std::uint8_t& byte : field) {
+    if (byte != static_cast<std::uint8_t>(value)) byte = static_cast<std::uint8_t>(value), changed = true;
+    value >>= 8;
+  }
+  return field.first(changed ? field.size() : 0);
+}
+
 bool looks_like_instructions(std::span<const std::uint8_t> bytes) {
   return bytes.size() >= 3 && bytes[0] <= 1 && bytes[1] <= 1 && (bytes[2] == 3 || bytes[2] == 4);
 }

@@ -41,6 +41,20 @@ struct InstructionStream {
   friend bool operator==(const InstructionStream&, const InstructionStream&) = default;
 };
 
+/// A new offset for a `Patch`, or a new value for a plain `Write` of one word.
+struct Edit {
+  std::size_t instruction = 0;
+  std::uint64_t value = 0;
+};
+
+void apply_edits(InstructionStream& stream, std::span<const Edit> edits);
+
+/// Where each instruction ends, in what `write_instructions` has written.
+std::vector<std::uint32_t> instruction_ends(std::span<const std::uint8_t> bytes);
+
+/// Makes an edit in those bytes, given their `ends`. Returns the bytes that have changed, if any.
+std::span<std::uint8_t> apply_edit(std::span<std::uint8_t> bytes, std::span<const std::uint32_t> ends, Edit edit);
+
 /// Whether the bytes start as a stream does. The format has no magic number: this looks at its version and generation.
 bool looks_like_instructions(std::span<const std::uint8_t> bytes);
 

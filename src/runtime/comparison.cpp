@@ -48,7 +48,8 @@ class BothContexts final : public Context {
       Copies copies;
       for (const Memory buffer : each.buffers) copies.emplace_back(buffer.begin(), buffer.end());
       const std::vector<Memory> copied(copies.begin(), copies.end());
-      const Run simulated{both.simulated, copied, each.accesses}, real{both.real, each.buffers, each.accesses};
+      const Run simulated{both.simulated, copied, each.accesses, each.edits};
+      const Run real{both.real, each.buffers, each.accesses, each.edits};
       simulated_->run({&simulated, 1});
       try {
         real_->run({&real, 1});

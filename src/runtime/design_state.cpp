@@ -21,18 +21,33 @@ constexpr std::size_t max_instructions = 1 << 18;
 DesignState::DesignState(const Handle& engine, ir::Design design, const backend::Binaries& binaries)
     : engine_(engine), design_(std::move(design)), context_(engine.as<Engine>().configure(design_, binaries)) {}
 
-DesignState::Prepared DesignState::prepare(int sequence, std::span<const Argument> arguments) {
+DesignState::Prepared DesignState::prepare(int sequence, std::span<const Argument> arguments,
+                                           std::vector<formats::Edit>* edits) {
   const std::scoped_lock lock(locks_.planning);
   extents_.clear();
   match_arguments(design_.sequences[sequence], arguments, extents_);
-  const auto known = std::ranges::find_if(
-      plans_, [&](const Plan& plan) { return plan.sequence == sequence && plan.extents == extents_; });
-  if (known != plans_.end()) {
-    plans_.splice(plans_.begin(), plans_, known);
-    return known->prepared;
-  }
+  if (!find_plan(sequence)) make_plan(sequence);
+  if (edits != nullptr) *edits = plans_.front().edits;
+  return plans_.front().prepared;
+}
 
-  const CallPlan plan = planner_.plan(sequence, split_extents(design_.sequences[sequence], extents_));
+bool DesignState::find_plan(int sequence) {
+  auto known = std::ranges::find_if(
+      plans_, [&](const Plan& plan) { return plan.sequence == sequence && plan.extents == extents_; });
+  for (auto plan = plans_.begin(); known == plans_.end() && plan != plans_.end(); ++plan) {
+    if (plan->sequence != sequence || !plan->movable ||
+        !plan->movable->move(extents_, plan->edits, plan->prepared.scratch_bytes))
+      continue;
+    plan->extents = extents_;
+    known = plan;
+  }
+  if (known == plans_.end()) return false;
+  plans_.splice(plans_.begin(), plans_, known);
+  return true;
+}
+
+void DesignState::make_plan(int sequence) {
+  CallPlan plan = planner_.plan(sequence, split_extents(design_.sequences[sequence], extents_));
   if (plan.parameters_may_race && context_->carries_state())
     fail(
         "the call sets a parameter of a worker whose waits the checker cannot follow, so that the next call could set "
@@ -40,13 +55,13 @@ DesignState::Prepared DesignState::prepare(int sequence, std::span<const Argumen
         "fifo, or declare its workers stateless()");
   for (const ir::Text& claim : plan.unproved) unproved_.push_if_new(claim);
   formats::InstructionStream stream = backend::make_instructions(design_, plan.steps);
-  std::size_t total = stream.instructions.size();
-  plans_.push_front(
-      {sequence,
-       extents_,
-       total,
-       {context_->prepare(std::move(stream)), plan.snapshots, static_cast<std::size_t>(plan.scratch_bytes),
-        plan.may_end_unclean && !context_->carries_state()}});
+  std::size_t total = stream.instructions.size() + (plan.movable ? plan.movable->length() : 0);
+  plans_.push_front({sequence,
+                     extents_,
+                     total,
+                     {context_->prepare(std::move(stream)), plan.snapshots,
+                      static_cast<std::size_t>(plan.scratch_bytes), plan.may_end_unclean && !context_->carries_state()},
+                     std::move(plan.movable)});
 
   auto kept = std::next(plans_.begin());
   for (std::size_t count = 1; kept != plans_.end() && count < max_plans; ++count, ++kept) {
@@ -54,7 +69,6 @@ DesignState::Prepared DesignState::prepare(int sequence, std::span<const Argumen
     if (total > max_instructions) break;
   }
   plans_.erase(kept, plans_.end());
-  return plans_.front().prepared;
 }
 
 double DesignState::run_with_timeline(std::size_t index) {
@@ -103,7 +117,8 @@ std::size_t DesignState::run_chain(std::span<const Call> calls) {
     configuration_ = engine().meter.new_configuration();
   }
   for (const auto& [sequence, arguments] : calls.first(std::min(calls.size(), max_chain))) {
-    Prepared prepared = prepare(sequence, arguments);
+    std::vector<formats::Edit>& edits = edits_[chain_.size()];
+    Prepared prepared = prepare(sequence, arguments, &edits);
     check_outputs_apart(design_.sequences[sequence], arguments);
     if (stagings_.size() == chain_.size()) stagings_.emplace_back();
     Staging& staging = stagings_[chain_.size()];
@@ -115,7 +130,7 @@ std::size_t DesignState::run_chain(std::span<const Call> calls) {
       grow_scratch(prepared.scratch_bytes);
     }
     staging.gather(engine(), scratch_ ? scratch_->bytes : Memory{});
-    chain_.push_back({std::move(prepared.instruction_buffer), staging.buffers(), staging.accesses()});
+    chain_.push_back({std::move(prepared.instruction_buffer), staging.buffers(), staging.accesses(), edits});
     needs_restart_ = prepared.needs_restart;
     if (needs_restart_) break;
   }

@@ -7,6 +7,7 @@
 
 #include <steel/host/timeline.hpp>
 
+#include <array>
 #include <list>
 #include <optional>
 #include <span>
@@ -51,12 +52,19 @@ class DesignState final : public Shared {
 
   struct Plan {
     int sequence;
-    std::vector<std::int64_t> extents;
+    std::vector<std::int64_t> extents;  ///< of the latest call that it has served
     std::size_t instructions;
     Prepared prepared;
+    std::unique_ptr<MovablePlan> movable;
+    std::vector<formats::Edit> edits = {};  ///< for `extents`; empty until it moves
   };
 
-  Prepared prepare(int sequence, std::span<const Argument> arguments);
+  /// `edits`, if given, become those of the call's run.
+  Prepared prepare(int sequence, std::span<const Argument> arguments, std::vector<formats::Edit>* edits = nullptr);
+  /// Puts a plan that serves `extents_` first. False if there is none.
+  bool find_plan(int sequence);
+  /// Puts a new one first.
+  void make_plan(int sequence);
   void grow_scratch(std::size_t bytes);
   /// Runs as many of the first calls as can go to the device together, and returns their number.
   std::size_t run_chain(std::span<const Call> calls);
@@ -83,7 +91,8 @@ class DesignState final : public Shared {
   bool needs_restart_ = false;
   std::uint64_t configuration_ = engine().meter.new_configuration();
   std::optional<Timeline> timeline_;
-  std::vector<Staging> stagings_;  ///< by place in the chain
+  std::vector<Staging> stagings_;                            ///< by place in the chain
+  std::array<std::vector<formats::Edit>, max_chain> edits_;  ///< likewise
 };
 
 }  // namespace libsteel::api::host

@@ -48,9 +48,18 @@ struct InstructionBuffer : boost::noncopyable {
 };
 
 /// That of a context which needs the stream as it is.
-struct PlainInstructions final : InstructionBuffer {
-  explicit PlainInstructions(formats::InstructionStream given) : stream(std::move(given)) {}
-  formats::InstructionStream stream;
+class PlainInstructions final : public InstructionBuffer {
+ public:
+  explicit PlainInstructions(formats::InstructionStream stream) : stream_(std::move(stream)) {}
+
+  /// Only for the thread that runs the context.
+  [[nodiscard]] const formats::InstructionStream& with(std::span<const formats::Edit> edits) const {
+    formats::apply_edits(stream_, edits);
+    return stream_;
+  }
+
+ private:
+  mutable formats::InstructionStream stream_;
 };
 
 /// A call, as an engine sees it. The engine reaches each buffer, and `accesses` says which way each goes.
@@ -58,6 +67,9 @@ struct Run {
   std::shared_ptr<const InstructionBuffer> instruction_buffer;
   std::span<const Memory> buffers;
   std::span<const ir::Access> accesses;
+  /// They are made in place. So once a run of an instruction buffer has edits, each later one edits the same
+  /// instructions.
+  std::span<const formats::Edit> edits = {};
 };
 
 /// A configured array. It outlives its instruction buffers, and one thread at a time runs it.

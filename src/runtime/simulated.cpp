@@ -112,7 +112,8 @@ class SimulatedContext final : public Context {
 
   void run(std::span<const Run> runs) override {
     for (const Run& each : runs) {
-      const formats::InstructionStream& stream = static_cast<const PlainInstructions&>(*each.instruction_buffer).stream;
+      const formats::InstructionStream& stream =
+          static_cast<const PlainInstructions&>(*each.instruction_buffer).with(each.edits);
       if (checking_) {
         sim::run_and_rerun(simulator_, stream, each.buffers, seed_++, scratch_of(each));
       } else {

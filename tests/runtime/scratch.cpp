@@ -2,6 +2,8 @@
 #include "runtime/schedule/planner.hpp"
 #include "support/running.hpp"
 
+#include <steel/host/timeline.hpp>
+
 #include <algorithm>
 
 namespace libsteel::test {
@@ -45,6 +47,16 @@ TEST_CASE("the runtime supplies a scratch tensor, as long as the transfers reach
   CHECK(run.accepts({{32}, {32}, {0}}));
   CHECK(!run.accepts(a, c, -1));
   CHECK_ERROR(run(a, c, 0, b), "the design takes 3 arguments, but was given 4");
+}
+
+TEST_CASE("a traced device supplies it too") {
+  const LoadedDesign run = Device::open().traced().load(compile(npu2, by_way_of<Any>));
+  for (const int at : {0, 4096}) {
+    const Words a = numbers(32, at);
+    Words c(32);
+    run(a, c, at);
+    CHECK(c == a);
+  }
 }
 
 TEST_CASE("a scratch tensor of static shape bounds its transfers, and passes the checking mode") {

@@ -8,7 +8,7 @@ namespace libsteel::passes {
 
 /// The transfers of a call as its ports see them: ends that share a port are cut into objects, which take turns.
 /// Here `Transfer::end` is the port's first end.
-constexpr Vec<Transfer> interleave(const ir::Design& design, const Vec<Transfer>& transfers) {
+constexpr Vec<Transfer> interleave(const ir::Design& design, const Vec<Transfer>& transfers, ScalarTape* tape) {
   const auto port_of = [&](TransferId transfer) { return design.host_ends[transfers[transfer].end].port; };
   struct Cursor {
     int end = 0;
@@ -33,8 +33,9 @@ constexpr Vec<Transfer> interleave(const ir::Design& design, const Vec<Transfer>
         const Transfer& from = transfers[at.transfer];
         if (from.end != at.end) continue;
         const std::int64_t taken = base::smaller(wanted, from.words.count() - at.done);
-        ir::cut(from.words, at.done, at.done + taken,
-                [&](const ir::Pattern& part) { result.push({lanes[0].end, from.argument, part, phase, from.due}); });
+        ir::cut(from.words, at.done, at.done + taken, [&](const ir::Pattern& part) {
+          result.push({lanes[0].end, from.argument, part, phase, from.due, {}, from.node});
+        });
         wanted -= taken;
         at.done += taken;
         if (at.done < from.words.count()) break;
@@ -43,7 +44,7 @@ constexpr Vec<Transfer> interleave(const ir::Design& design, const Vec<Transfer>
     }
   }
   if (result.size() > transfers.size())
-    merge_runs(result, design.host_ends.size(), [&](const Transfer& part) {
+    merge_runs(result, design.host_ends.size(), tape, [&](const Transfer& part) {
       return design.host_ports[design.host_ends[part.end].port].packet >= 0 ? -1 : part.end;
     });
   return result;

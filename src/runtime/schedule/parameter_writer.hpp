@@ -11,7 +11,8 @@ namespace libsteel::passes {
 /// Makes the steps that set a call's parameters, and that start the workers which wait for them.
 class ParameterWriter {
  public:
-  constexpr explicit ParameterWriter(const ir::Design& design) : design_(design) {}
+  /// `tape` may be null.
+  constexpr ParameterWriter(const ir::Design& design, ScalarTape* tape) : design_(design), tape_(tape) {}
 
   /// For each phase in turn.
   constexpr void write(const Phase& phase, Vec<ir::Step>& steps) {
@@ -21,6 +22,7 @@ class ParameterWriter {
         const ir::ParameterCopy& copy = design_.parameters[index];
         if (copy.name_id != setting.parameter) continue;
         const ir::Slot& slot = design_.cores[copy.core].slots[copy.slot];
+        if (setting.node >= 0) tape_->uses.push({steps.size(), setting.node});
         steps.push({.kind = ir::Step::Kind::write_word,
                     .target = slot.objects[0],
                     .word = copy.word,
@@ -36,7 +38,11 @@ class ParameterWriter {
         return latest.has(word) && latest[word] != nullptr && (value = latest[word]->value, true);
       };
       latest_[copy.core].fresh = false;
-      if (effort_of(design_.programs[core.program], value_of) == Effort::idles) continue;
+      const Effort effort = effort_of(design_.programs[core.program], value_of);
+      // The plan and its checks rely on a pass that does little, and other values might give it work.
+      for (const Setting* setting : latest)
+        if (effort != Effort::works && setting != nullptr && setting->node >= 0) tape_->pin(setting->node);
+      if (effort == Effort::idles) continue;
       steps.push({.kind = ir::Step::Kind::write_lock, .target = core.slots[copy.slot].acquire, .value = 1});
     }
   }
@@ -58,6 +64,7 @@ class ParameterWriter {
   }
 
   const ir::Design& design_;
+  ScalarTape* tape_;
   Vec<Latest> latest_;  ///< by core
 };
 

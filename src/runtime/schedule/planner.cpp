@@ -48,7 +48,9 @@ Planner::~Planner() = default;
 CallPlan Planner::plan(int sequence, const ir::Shapes& shapes) const {
   const ir::Sequence& called = design_.sequences[sequence];
   base::Failure failure;
-  passes::CallCheck check{*checker_, called, shapes, failure};
+  passes::ScalarTape tape;
+  const bool has_scalars = called.tensors() < called.arguments.size();
+  passes::CallCheck check{*checker_, called, shapes, failure, has_scalars ? &tape : nullptr};
   if (!check.run()) fail("{}", failure.message);
 
   CallPlan plan;
@@ -62,6 +64,7 @@ CallPlan Planner::plan(int sequence, const ir::Shapes& shapes) const {
   if (oracle && !check.progress.empty() && !checker_->model.has_merge()) forecast.emplace(check);
   plan.steps = scheduler.run(oracle ? &*oracle : nullptr, forecast ? &*forecast : nullptr);
   plan.scratch_bytes = scratch_bytes(called, plan.steps);
+  if (has_scalars) plan.movable = MovablePlan::of(check, shapes, std::move(tape), plan.steps);
   plan.unproved = std::move(check.unproved);
   plan.may_end_unclean = check.may_end_unclean;
   plan.parameters_may_race = check.parameters_may_race;

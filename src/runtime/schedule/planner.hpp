@@ -1,5 +1,7 @@
 #pragma once
 
+#include "runtime/schedule/movable_plan.hpp"
+
 #include <steel/base/numbers.hpp>
 #include <steel/ir/design.hpp>
 #include <steel/ir/step.hpp>
@@ -19,8 +21,9 @@ struct CallPlan {
   std::uint64_t snapshots = 0;
   std::int64_t scratch_bytes = 0;  ///< not 0 if the sequence has a scratch tensor
   ir::Vec<ir::Text> unproved;
-  bool may_end_unclean = false;      ///< nothing proves that it leaves the array as it found it
-  bool parameters_may_race = false;  ///< a worker may still need them when the next call sets them
+  bool may_end_unclean = false;          ///< nothing proves that it leaves the array as it found it
+  bool parameters_may_race = false;      ///< a worker may still need them when the next call sets them
+  std::unique_ptr<MovablePlan> movable;  ///< null if it can serve no other scalars
 };
 
 /// In bytes, for a tensor of `bytes`.

@@ -21,7 +21,7 @@ class Scheduler : CallPass {
   constexpr bool lower() {
     Vec<bool> used(queues_.size());
     for (const ir::HostEnd& end : design_.host_ends)
-      if (std::exchange(used[end.port], true)) return lower(interleave(design_, call_.transfers));
+      if (std::exchange(used[end.port], true)) return lower(interleave(design_, call_.transfers, checked_.tape));
     return lower(call_.transfers);
   }
 
@@ -55,6 +55,8 @@ class Scheduler : CallPass {
     int port = 0;
     int issued = 0, due = 0;
     std::int64_t stop = 0;  ///< in the stream of its port
+    NodeId node = -1;       ///< of its offset
+    int element_bytes = 0;
     int emitted = -1;
   };
   /// Its tasks up to `retired` are known to have ended, those up to `pushed` are queued, and up to `open` may be.
@@ -84,7 +86,9 @@ class Scheduler : CallPass {
                                 port,
                                 transfer.issued,
                                 transfer.due,
-                                stop}));
+                                stop,
+                                transfer.node,
+                                checked_.sequence.arguments[transfer.argument].element.bytes}));
       });
     }
     return true;
@@ -135,6 +139,7 @@ class Scheduler : CallPass {
       Queued& task = tasks_[next];
       if (oracle_ != nullptr) oracle_->queue(task.port, task.step.words.count() * task.step.repeats);
       task.emitted = steps_.push(std::move(task.step));
+      if (task.node >= 0) checked_.tape->uses.push({task.emitted, task.node, task.element_bytes});
       ++queues_[task.port].pushed;
       busy_ += cycles_to_start;
     }
@@ -267,7 +272,7 @@ class Scheduler : CallPass {
 
   Vec<Queued> tasks_;
   Vec<Queue> queues_ = Vec<Queue>(design_.host_ports.size());
-  ParameterWriter parameters_{design_};
+  ParameterWriter parameters_{design_, checked_.tape};
   Vec<ir::Step> steps_;
   ProgressOracle* oracle_ = nullptr;
   const Forecast* forecast_ = nullptr;

@@ -53,7 +53,7 @@ class TracedContext final : public Context {
     std::vector accesses(call.accesses.begin(), call.accesses.end());
     buffers.push_back(packets->bytes);
     accesses.push_back(ir::Access::in_out);
-    const auto& stream = static_cast<const host::PlainInstructions&>(*call.instruction_buffer).stream;
+    const auto& stream = static_cast<const host::PlainInstructions&>(*call.instruction_buffer).with(call.edits);
     const int buffer = static_cast<int>(call.buffers.size());
     const Run traced{array->prepare(probe_.around(stream, buffer, packets->bytes.size())), buffers, accesses};
     array->run({&traced, 1});

@@ -45,6 +45,7 @@ class Contexts::VirtualContext final : public host::Context {
     if (!carries_state()) return instruction_buffer;
     stream.instructions.insert(stream.instructions.begin(), startup_writes_.begin(), startup_writes_.end());
     auto with_startup = std::make_shared<Instructions>();
+    with_startup->first = startup_writes_.size();
     with_startup->bytes = formats::write_instructions(stream);
     instruction_buffer->with_startup = std::move(with_startup);
     return instruction_buffer;

@@ -13,6 +13,8 @@ constexpr std::uint64_t instruction_stream_opcode = 3;
 /// Each takes at least 32 KiB of the 64 MiB that all contexts of a process share.
 constexpr std::size_t max_loaded = 64;
 static_assert(max_loaded >= host::max_chain);
+/// Flushing so many bytes between two edits costs about what one more sync would.
+constexpr std::size_t flushed_gap = 4096;
 
 void require_completed(ert_cmd_state state) {
   if (state == ERT_CMD_STATE_COMPLETED) return;
@@ -47,10 +49,11 @@ HardwareContext::HardwareContext(const xrt::device& device, const xrt::xclbin& x
       kernel_(context_, xclbin.get_kernels().at(0).get_name()),
       generation_(generation) {}
 
-HardwareContext::Loaded& HardwareContext::load(
-    const std::shared_ptr<const host::InstructionBuffer>& instruction_buffer) {
-  const auto known = std::ranges::find_if(
-      loaded_, [&](const Loaded& each) { return each.instruction_buffer.lock() == instruction_buffer; });
+HardwareContext::Loaded& HardwareContext::load(const host::Run& run) {
+  const std::shared_ptr<const host::InstructionBuffer>& instruction_buffer = run.instruction_buffer;
+  const auto known = std::ranges::find_if(loaded_, [&](const Loaded& each) {
+    return each.instruction_buffer.lock() == instruction_buffer && (run.edits.empty() || each.taken == 0);
+  });
   if (known != loaded_.end()) {
     loaded_.splice(loaded_.begin(), loaded_, known);
     return *known;
@@ -65,11 +68,30 @@ HardwareContext::Loaded& HardwareContext::load(
   return loaded_.emplace_front(Loaded{instruction_buffer, std::move(instructions)});
 }
 
+void HardwareContext::edit(Loaded& loaded, const host::Run& run) {
+  const auto& original = static_cast<const Instructions&>(*run.instruction_buffer);
+  if (loaded.ends.empty()) loaded.ends = formats::instruction_ends(original.bytes);
+  const std::span bytes(loaded.instructions.map<std::uint8_t*>(), original.bytes.size());
+  std::size_t from = 0, to = 0;  // changed, and not yet flushed
+  const auto flush = [&] {
+    if (from < to) loaded.instructions.sync(XCL_BO_SYNC_BO_TO_DEVICE, to - from, from);
+  };
+  for (const auto [instruction, value] : run.edits) {
+    const std::span changed = formats::apply_edit(bytes, loaded.ends, {original.first + instruction, value});
+    if (changed.empty()) continue;
+    const auto at = static_cast<std::size_t>(changed.data() - bytes.data());
+    if (from == to || at < from || at > to + flushed_gap) flush(), from = to = at;
+    to = std::max(to, at + changed.size());
+  }
+  flush();
+}
+
 void HardwareContext::upload_instructions(std::span<const host::Run> runs) {
   chain_.clear();
   for (Loaded& each : loaded_) each.taken = 0;
   for (const host::Run& run : runs) {
-    Loaded& loaded = load(run.instruction_buffer);
+    Loaded& loaded = load(run);
+    if (!run.edits.empty()) edit(loaded, run);
     if (loaded.taken == loaded.commands.size()) {
       xrt::run command(kernel_);
       command.set_arg(opcode_argument, std::uint64_t{instruction_stream_opcode});

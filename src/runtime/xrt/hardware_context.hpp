@@ -11,6 +11,7 @@ namespace libsteel::npu {
 
 struct Instructions : host::InstructionBuffer {
   std::vector<std::uint8_t> bytes;
+  std::size_t first = 0;  ///< the instruction from which a run's edits count
 };
 
 /// One of the driver's hardware contexts, with the latest instruction buffers on it. Failures are XRT's exceptions, or
@@ -31,9 +32,12 @@ class HardwareContext {
     xrt::bo instructions;
     std::vector<xrt::run> commands{};  ///< as many as one chain has needed
     std::size_t taken = 0;
+    std::vector<std::uint32_t> ends{};  ///< of its instructions, once it has been edited
   };
 
-  Loaded& load(const std::shared_ptr<const host::InstructionBuffer>& instruction_buffer);
+  /// A run with edits gets a copy that no earlier run of the chain uses.
+  Loaded& load(const host::Run& run);
+  static void edit(Loaded& loaded, const host::Run& run);
   void run_singly();
   void run_chained();
 

@@ -4,7 +4,7 @@
 #include "support/setting.hpp"
 #include "support/support.hpp"
 
-#include <steel/host/device.hpp>
+#include <steel/steel.hpp>
 
 #include <drm/amdxdna_accel.h>
 #include <sys/wait.h>
@@ -97,6 +97,32 @@ TEST_CASE_FIXTURE(Npu, "the stand-in shows a missing sync in either direction") 
     driver.dropped_syncs = -1;
     CHECK(copies(200 + direction));
   }
+}
+
+TEST_CASE_FIXTURE(Installed,
+                  "a new offset makes no buffer and syncs only its own bytes, and scratch memory needs no sync") {
+  using Row = Array<int, 16>;
+  const Device device = Device::npu();
+  const LoadedDesign run = device.load(compile(npu2, [](Program& p) {
+    const ObjectFifo<Row> in{p, "in"};
+    const auto out = in.cons().forward("out");
+    Runtime{p, [&](Sequence& host, In<Array<int, 48>> a, Out<Row> c, ScalarIn<int> at, Scratch<Row> scratch) {
+              const TaskGroup group{host};
+              in.fill(a, {at, {Row::size}, {1}});
+              out.drain(scratch, group);
+              group.finish();
+              in.fill(scratch);
+              out.drain(c);
+            }};
+  }));
+  const Tensor<const int> a = device.constant<int>(counting(48));
+  Tensor<int> c = device.tensor<int>(16);
+  run(a, c, 0);
+  const stand_in::Controls before = driver;
+  run(a, c, 20);
+  CHECK(c[0] == a[20]);
+  CHECK(driver.objects_made == before.objects_made);
+  CHECK(driver.bytes_synced - before.bytes_synced == 2 * 64 + 8);
 }
 
 TEST_CASE_FIXTURE(Npu, "a repeated call makes no buffer, and syncs its own bytes but no constant's") {

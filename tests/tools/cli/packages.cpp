@@ -40,6 +40,29 @@ struct Packed : Workplace {
 
 const std::string stock = std::getenv("STEEL_STOCK") != nullptr ? std::getenv("STEEL_STOCK") : "";
 
+TEST_CASE_FIXTURE(Packed, "a scratch tensor is listed and exported, and takes no buffer from the user") {
+  const auto by_way_of_scratch = [](Program& p) {
+    const ObjectFifo<Block> in{p, "in"};
+    const auto out = in.cons().forward("out");
+    Runtime{p, [&](Sequence& host, In<Data> a, Out<Data> c, Scratch<Data> scratch) {
+              const TaskGroup group{host};
+              in.fill(a);
+              out.drain(scratch, {124, {a.size()}, {1}}, group);
+              group.finish();
+              in.fill(scratch, {124, {a.size()}, {1}});
+              out.drain(c);
+            }};
+  };
+  save(compile(npu2, by_way_of_scratch), *this / "scratch.steel");
+  CHECK_CONTAINS(succeed({"inspect", "scratch.steel"}), "scratch int8[?])");
+  CHECK_CONTAINS(succeed({"mlir", "scratch.steel", "--extents", "8", "8"}), "%arg2 : memref<48xi32>");
+  CHECK_CONTAINS(succeed({"build", "scratch.steel", "-o", "loose", "--extents", "8", "8"}),
+                 "buffer 2 is scratch memory, of at least 192 bytes");
+  succeed({"build", "scratch.steel", "--package", "scratch.pkg", "--for", "simulator"});
+  succeed({"run", "scratch.pkg", "in:a.bin", "out:1:8"});
+  CHECK(read_text(*this / "out1.bin") == "HALrsddk");
+}
+
 TEST_CASE_FIXTURE(Packed, "a buffer in the wrong role is refused, and no command writes over its input") {
   succeed({"build", "next.steel", "--package", "next.pkg", "--for", "simulator"});
   CHECK_CONTAINS(fail(2, {"run", "next.pkg", "out:0:8", "in:a.bin"}), "buffer 0 is only read");

@@ -2,6 +2,7 @@
 
 #include <steel/compiler/analysis/affine.hpp>
 #include <steel/compiler/analysis/lower_pattern.hpp>
+#include <steel/compiler/analysis/scalar_tape.hpp>
 #include <steel/compiler/analysis/simplify.hpp>
 #include <steel/ir/design.hpp>
 
@@ -26,12 +27,14 @@ struct Transfer {
   int issued = 0;   ///< the phase in which it is queued
   int due = never;  ///< the phase that ends by waiting for it
   ir::Where where = {};
+  NodeId node = -1;  ///< of its offset
 };
 
 struct Setting {
   ir::NameId parameter = 0;
   std::int64_t value = 0;  ///< of a float, its bits
   ir::Where where = {};
+  NodeId node = -1;  ///< of its value
 };
 
 /// A call is a row of phases. Each sets parameters, queues transfers, and waits for the drains that are due.
@@ -51,8 +54,8 @@ constexpr void add_outer_axis(ir::Pattern& pattern, ir::Dim axis) {
 }
 
 /// Makes one transfer of each run that differs only by a constant step in offset, until there is no such run.
-/// `lane(transfer)` names its queue, or is negative if it must stay as it is.
-constexpr void merge_runs(Vec<Transfer>& transfers, int lanes, auto&& lane) {
+/// `lane(transfer)` names its queue, or is negative if it must stay as it is. `tape` may be null.
+constexpr void merge_runs(Vec<Transfer>& transfers, int lanes, ScalarTape* tape, auto&& lane) {
   for (int before = never; transfers.size() < before && transfers.size() > 1;) {
     before = transfers.size();
     Vec<int> last(lanes, -1);
@@ -68,6 +71,7 @@ constexpr void merge_runs(Vec<Transfer>& transfers, int lanes, auto&& lane) {
             first.words.dims == next.words.dims &&
             (runs[at].size == 1 ? step >= 0 : step == runs[at].size * runs[at].stride)) {
           runs[at] = {runs[at].size + 1, step / runs[at].size};
+          if (tape != nullptr) tape->tie(first.node, next.node);
           continue;
         }
       }
@@ -114,14 +118,16 @@ class Expansion {
   /// `unrolled` keeps the transfers one by one, in the order in which the Runtime queues them.
   enum Form : std::uint8_t { joined, unrolled };
 
-  constexpr Call run(Form form = joined) {
+  /// It records on `tape`, if there is one.
+  constexpr Call run(Form form = joined, ScalarTape* tape = nullptr) {
     form_ = form;
+    tape_ = tape;
     call_.phases.push({});
     if (check_shapes()) interpret(0, values_.size());
     for (Transfer& transfer : call_.transfers)
       if (!ends_[transfer.end].fills && transfer.due == never) transfer.due = phase();
     if (form == joined)
-      merge_runs(call_.transfers, ends_.size(),
+      merge_runs(call_.transfers, ends_.size(), tape_,
                  [&](const Transfer& transfer) { return sends_packets(transfer.end) ? -1 : transfer.end; });
     return static_cast<Call&&>(call_);
   }
@@ -133,6 +139,8 @@ class Expansion {
   };
 
   [[nodiscard]] constexpr int phase() const { return call_.phases.size() - 1; }
+
+  [[nodiscard]] constexpr NodeId node_of(ir::OpId id) const { return tape_ == nullptr ? -1 : tape_->node_of[id]; }
 
   constexpr bool check_shapes() {
     const Vec<ir::Argument>& arguments = sequence_.arguments;
@@ -163,6 +171,7 @@ class Expansion {
     if (steps_ > max_sequence_steps) return failure_("the call runs more than 2^24 steps of its sequence");
     for (int id = begin; id < end; ++id) {
       const ir::Op& op = ops[id];
+      if (tape_ != nullptr) tape_->follow(sequence_, shapes_, id, value);
       switch (op.code) {
         case ir::Opcode::constant:
           value[id] = op.bits();
@@ -226,9 +235,13 @@ class Expansion {
     Vec<ir::Dim> axes;
     for (int i = first; i < first + each && transfers.size() == first + 2 * each; ++i) {
       const std::int64_t span = transfers[i + each].words.offset - transfers[i].words.offset;
-      if (span >= 0 && span % (count - 1) == 0 && count <= max_elements / transfers[i].words.count())
+      // The stride that an inner loop has become may depend on this one's index.
+      if (span >= 0 && span % (count - 1) == 0 && count <= max_elements / transfers[i].words.count() &&
+          transfers[i + each].words.dims == transfers[i].words.dims)
         axes.push({count, span / (count - 1)});
     }
+    for (int i = first; tape_ != nullptr && i < first + each && axes.size() == each; ++i)
+      tape_->tie(transfers[i].node, transfers[i + each].node);
     transfers.resize(first + each);
     pending_.resize(pending);
     for (int i = 0; i < each && axes.size() == each; ++i) add_outer_axis(transfers[first + i].words, axes[i]);
@@ -256,14 +269,19 @@ class Expansion {
       if (values_[list[i]] == 0) return true;  // nothing to move
       pattern.dims.push({values_[list[i]], values_[list[i + 1]]});
     }
-    if (const Text fault = check_pattern(pattern, sizes_[op.slot], sequence_.arguments[op.slot].element.bytes);
-        !fault.empty())
+    const int bytes = sequence_.arguments[op.slot].element.bytes;
+    if (const Text fault = check_pattern(pattern, sizes_[op.slot], bytes); !fault.empty())
       return failure_("the ", end.fills ? "fill" : "drain", " of ", names_(end.name_id),
                       " has a pattern over argument ", op.slot + 1, " that ", fault, names_.at(op.where));
     if (call_.transfers.size() == max_transfers)
       return failure_("the call has more than ", max_transfers, " fills and drains", names_.at(op.where));
-    const int index =
-        call_.transfers.push({op.host_end(), op.slot, static_cast<ir::Pattern&&>(pattern), phase(), never, op.where});
+    const NodeId node = node_of(list[0]);
+    if (node >= 0) {
+      const std::int64_t elements = (pattern.last() - pattern.offset + 1) * hw::word_bytes / bytes;
+      tape_->offsets.push({node, sizes_[op.slot] - elements, bytes});
+    }
+    const int index = call_.transfers.push(
+        {op.host_end(), op.slot, static_cast<ir::Pattern&&>(pattern), phase(), never, op.where, node});
     if (!end.fills) pending_.push({index, op.a < 0 ? 0 : values_[op.a]});
     return true;
   }
@@ -302,7 +320,9 @@ class Expansion {
                         " twice with no drain between, so no worker is sure to see the first value",
                         names_.at(op.where));
     }
-    call_.phases.back().settings.push({parameter, value, op.where});
+    const NodeId node = node_of(op.a);
+    if (node >= 0 && ir::is_integer(op.type)) tape_->fits.push({node, op.type});
+    call_.phases.back().settings.push({parameter, value, op.where, node});
     return true;
   }
 
@@ -318,6 +338,7 @@ class Expansion {
   Call call_;
   std::int64_t steps_ = 0, groups_ = 0;
   Form form_ = joined;
+  ScalarTape* tape_ = nullptr;
 };
 
 }  // namespace libsteel::passes

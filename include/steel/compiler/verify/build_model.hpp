@@ -119,6 +119,9 @@ class ModelBuilder {
     }
     core_.first_held = model_.start.size();
     model_.start.resize(core_.first_held + core.slots.size());
+    for (int id = 0; id < code.ops.size() && !design_.parameters.empty(); ++id)
+      if (code.ops[id].code == ir::Opcode::parameter && skeleton.observed[id])
+        model_.deciding.push_if_new(design_.parameters[copy_of(code.ops[id])].name_id);
     Vec<CellId> cells(code.ops.size());
     const bool depends_on_data = skeleton.depends_on_data || !loads_only_tables(core, skeleton);
     for (int id = 0; id < code.ops.size() && !depends_on_data; ++id) {

@@ -71,8 +71,10 @@ class TransferCheck : CallPass {
 /// Expands a sequence for one call's shapes, and proves or refutes that the call ends, ends clean, and has no race on
 /// host memory.
 struct CallCheck : CheckedCall {
-  constexpr CallCheck(const Checker& checker, const ir::Sequence& sequence, const ir::Shapes& shapes, Failure& failure)
-      : CheckedCall{checker, sequence, expansion(*checker.model.design, sequence, shapes, failure).run()},
+  constexpr CallCheck(const Checker& checker, const ir::Sequence& sequence, const ir::Shapes& shapes, Failure& failure,
+                      ScalarTape* record = nullptr)
+      : CheckedCall{checker, sequence,
+                    expansion(*checker.model.design, sequence, shapes, failure).run(Expansion::joined, record), record},
         shapes_(shapes),
         failure_(failure) {}
 

@@ -74,9 +74,10 @@ struct Model {
   Vec<CellId> operands;
   Vec<Actor> actors;
   Vec<Stream> streams;
-  Vec<std::int64_t> start;  ///< of each cell
-  Vec<CellId> lasting;      ///< the cells of variables that outlive a pass
-  int host_ports = 0;       ///< the first so many actors
+  Vec<std::int64_t> start;   ///< of each cell
+  Vec<CellId> lasting;       ///< the cells of variables that outlive a pass
+  Vec<ir::NameId> deciding;  ///< the parameters that some worker's waits depend on
+  int host_ports = 0;        ///< the first so many actors
   int counters = 0;
   int first_place = 0, first_parameter = 0;
   /// Empty, or by actor: it is connected to a worker whose waits the model cannot follow. Such actors stand still, and

@@ -63,6 +63,7 @@ struct CheckedCall {
   const Checker& checker;
   const ir::Sequence& sequence;
   Call call;
+  ScalarTape* tape = nullptr;  ///< if there is one, whatever relies on a value of the call says so there
   Layout layout{*checker.model.design, call};
   Vec<Text> unproved = {};
   /// By port, and only at a call: the drains depend on the last word of its fills, so their end implies that of these.
