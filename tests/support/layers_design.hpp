@@ -59,7 +59,7 @@ struct Layers::On : Layers {
       for (int row = 0; row < rows; ++row) {
         const int index = rows * col + row;
         const Buffer<Ints<3>> table{p, {"table", index}};
-        table.initial({weights_in(0), weights_in(1), (index + 1) * piece % width});
+        table.initial(std::vector{weights_in(0), weights_in(1), (index + 1) * piece % width});
         Worker{p,
                {"worker", index},
                [&](Core& core, auto... all) { work(core, all...); },
