@@ -1,8 +1,8 @@
 expr_lib = static_library(
   'steel_expr',
   'interpret.cpp', 'rotation.cpp', 'weights.cpp',
-  'evaluate/arrange.cpp', 'evaluate/attention.cpp', 'evaluate/pooling.cpp', 'evaluate/processor.cpp',
-  'evaluate/products.cpp', 'evaluate/program.cpp', 'evaluate/strips.cpp',
+  'evaluate/arrange.cpp', 'evaluate/attention.cpp', 'evaluate/pooling.cpp', 'evaluate/products.cpp',
+  'evaluate/program.cpp', 'evaluate/strips.cpp', 'routines/processor.cpp',
   'weights/blocks.cpp', 'weights/decode.cpp', 'weights/pack.cpp', 'weights/quantize.cpp',
   dependencies: [fmt_dep, eigen_dep], kwargs: library_part)
 
@@ -17,7 +17,7 @@ endif
 routines_libs = []
 foreach level, flags : routines_levels
   routines_libs += static_library(
-    'steel_routines_' + level, 'evaluate/routines.cpp', dependencies: eigen_dep, include_directories: private_includes,
+    'steel_routines_' + level, 'routines/routines.cpp', dependencies: eigen_dep, include_directories: private_includes,
     pic: true, gnu_symbol_visibility: 'inlineshidden', override_options: ['optimization=3'],
     cpp_args: [flags, '-DSTEEL_ROUTINES=routines_' + level, '-DEigen=steel_eigen_' + level, '-DEIGEN_NO_DEBUG',
                '-fno-math-errno', '-fno-trapping-math'])

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "expr/evaluate/routines.hpp"
+#include "expr/routines/routines.hpp"
 
 #include <cstddef>
 #include <memory>

@@ -35,7 +35,11 @@ void multiply_exactly(const Rows<const float>& a, const Rows<const float>& b, co
 /// Multiplies `x` by `count` rows of the weights from row `first` on, into those columns of `y` from `row` on.
 void weigh(const Rows<const float>& x, const WeightsState& weights, Index first, Index count, bool is_real,
            const Dense& y, Index row) {
-  if (x.rows == 0) return;
+  if (x.rows <= (is_real ? 2 : 0)) {
+    for (Index i = 0; i < x.rows; ++i)
+      multiply_row(weights, first, count, x.data + i * x.stride, y.at<float>(row + i, first));
+    return;
+  }
   // A block is decoded into the cache. Eigen packs `x` again for each, so more rows want larger ones.
   const Index block = std::min(count, x.rows <= 8 ? Index{32} : Index{192});
   const Dense decoded{x.columns, block < 64 ? block : block + 16};  // a stride of few cache sets would thrash

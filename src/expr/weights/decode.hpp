@@ -16,4 +16,7 @@ void decode_rows(const WeightsState& weights, std::int64_t first, std::int64_t c
 void decode_columns(const WeightsState& weights, std::int64_t first, std::int64_t count, float* to,
                     std::int64_t stride);
 
+/// The product of each of those rows with `x`. It stores no decoded row.
+void multiply_row(const WeightsState& weights, std::int64_t first, std::int64_t count, const float* x, float* to);
+
 }  // namespace libsteel::api::expr::detail

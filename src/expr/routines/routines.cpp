@@ -1,8 +1,9 @@
 // Built once for each instruction set, with STEEL_ROUTINES as the name of its table. `Eigen` is renamed too: its code
 // depends on the compiler's flags, so these builds must share none of it with each other or with a program.
-#include "expr/evaluate/routines.hpp"
+#include "expr/routines/routines.hpp"
 
-#include "expr/evaluate/loops.hpp"
+#include "expr/routines/loops.hpp"
+#include "expr/routines/tiles.hpp"
 
 #include <steel/expr/registry.hpp>
 
@@ -249,7 +250,7 @@ void soften(float* __restrict scores, Index count, float scale, const float* mas
 
 }  // namespace
 
-constinit const Routines STEEL_ROUTINES{perform,           load,         store, multiply, multiply_transposed,
-                                        multiply_integers, add_products, soften};
+constinit const Routines STEEL_ROUTINES{perform,           load,         store,  multiply,   multiply_transposed,
+                                        multiply_integers, add_products, soften, decode_tile};
 
 }  // namespace libsteel::api::expr::detail

@@ -1,4 +1,4 @@
-#include "expr/evaluate/routines.hpp"
+#include "expr/routines/routines.hpp"
 
 namespace libsteel::api::expr::detail {
 

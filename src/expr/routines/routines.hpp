@@ -1,6 +1,7 @@
 #pragma once
 
 #include <steel/ir/code.hpp>
+#include <steel/kernels/packing.hpp>
 
 #include <cstdint>
 #include <span>
@@ -9,6 +10,8 @@
 namespace libsteel::api::expr::detail {
 
 using Index = std::int64_t;
+
+inline constexpr int tile_size = 8 * 64;
 
 /// A matrix whose rows start `stride` elements apart.
 template <class T>
@@ -45,6 +48,9 @@ struct Routines {
   void (*add_products)(const float* a, const float* b, float* sums, Index count);
   /// The softmax of `scale * scores + mask`, in place; zeros if all are hidden. `mask` may be null.
   void (*soften)(float* scores, Index count, float scale, const float* mask);
+
+  /// The numbers of a unit's `tile`: 8 rows by 64 columns, column-major.
+  void (*decode_tile)(steel_kernels::Format format, const std::uint8_t* unit, int tile, float* to);
 };
 
 /// routines.cpp is built once for each of these. Only x86-64 has more than the first.
