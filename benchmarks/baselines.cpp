@@ -146,4 +146,37 @@ void attend(int heads, int kv_heads, const Floats& q, const Floats& k, const Flo
   }
 }
 
+void encode(const EncoderLayer& layer, const Floats& x, Floats& y) {
+  Eigen::setNbThreads(1);
+  const auto dense = [](const Eigen::Ref<const Rows>& in, const Floats& weights, const Floats& bias) {
+    Rows out = in * as_matrix(weights).transpose();
+    out.rowwise() += as_matrix(bias).row(0);
+    return out;
+  };
+  const auto norm = [&](auto&& rows) {
+    for (auto row : rows.rowwise()) {
+      row.array() -= row.mean();
+      row = row.cwiseProduct(as_matrix(layer.gain).row(0)) * (1 / std::sqrt(row.cwiseAbs2().mean() + 1e-5F)) +
+            as_matrix(layer.bias).row(0);
+    }
+  };
+  const Rows q = dense(as_matrix(x), layer.query, layer.bias), k = dense(as_matrix(x), layer.key, layer.bias),
+             v = dense(as_matrix(x), layer.value, layer.bias);
+  const Index size = q.cols() / layer.heads;
+  Rows attended(q.rows(), q.cols()), scores;
+  for (Index first = 0; first < q.cols(); first += size) {
+    scores.noalias() =
+        1 / std::sqrt(static_cast<float>(size)) * q.middleCols(first, size) * k.middleCols(first, size).transpose();
+    for (auto row : scores.rowwise()) soften(row.array());
+    multiply(scores, v.middleCols(first, size), attended.middleCols(first, size));
+  }
+  Rows middle = as_matrix(x) + dense(attended, layer.output, layer.bias);
+  norm(middle);
+  Rows hidden = dense(middle, layer.up, layer.up_bias);
+  auto h = hidden.array();
+  h = 0.5F * h * (1 + (0.7978846F * (h + 0.044715F * h.cube())).tanh());
+  as_matrix(y) = middle + dense(hidden, layer.down, layer.bias);
+  norm(as_matrix(y));
+}
+
 }  // namespace libsteel::bench::eigen

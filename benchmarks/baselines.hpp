@@ -30,4 +30,11 @@ void convolve(int side, int taps, int stride, const Floats& image, const Floats&
 /// Causal, in blocks of queries that skip the keys they cannot see.
 void attend(int heads, int kv_heads, const Floats& q, const Floats& k, const Floats& v, Floats& out);
 
+/// As in BERT. Matrices have a row for each output, and all that is as wide as a token shares one gain and one bias.
+struct EncoderLayer {
+  int heads;
+  Floats query, key, value, output, up, down, gain, bias, up_bias;
+};
+void encode(const EncoderLayer& layer, const Floats& x, Floats& y);
+
 }  // namespace libsteel::bench::eigen

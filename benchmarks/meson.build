@@ -23,9 +23,9 @@ bench_parts = [
   static_library('bench_adf', 'adf.cpp', dependencies: [adf_dep, bench_deps], kwargs: on_demand),
   adf_kernels,
 ]
-bench = executable('bench', 'compiling.cpp', 'operators.cpp', 'matrices.cpp', 'planning.cpp', cpp_args: '-march=native',
-                   link_whole: bench_parts, link_args: ['-fopenmp', '-rdynamic'], link_with: adf_lib,
-                   dependencies: bench_deps, kwargs: on_demand)
+bench = executable('bench', 'compiling.cpp', 'operators.cpp', 'matrices.cpp', 'planning.cpp', 'evaluate.cpp',
+                   cpp_args: '-march=native', link_whole: bench_parts, link_args: ['-fopenmp', '-rdynamic'],
+                   link_with: adf_lib, dependencies: bench_deps, kwargs: on_demand)
 # The rows of plain calls alone: all that the test of `device_report` has time to build.
 bench_device = executable('bench_device', link_whole: bench_calls, dependencies: bench_deps, kwargs: on_demand)
 

@@ -186,9 +186,6 @@ void add_expressions() {
   add_work({"expr/swiglu", 3, eigen::swiglu, binary_design<traced<swiglu_of, Rows<2048>, Rows<2048>>>}, {usual});
   add_against("expr/softmax/against_operator", {}, fused_softmax, 1, "ops::Softmax", softmax.prepare);
   add_against("expr/layer_norm/against_operator", {}, fused_norm, 1, "ops::LayerNorm", layer_norm.prepare);
-  add_work({"expr/evaluate/softmax", 2, eigen::softmax,
-            [](Operands& d) -> Action { return [&d] { as_matrix(d.y) = evaluate(softmax_of, as_matrix(d.a)); }; }},
-           {usual});
 
   add("expr/perceptron/4096x64x64x16", {}, [](Row& row) {
     const Device on = device();
