@@ -182,6 +182,10 @@ class Inference {
     if (w.height < 1 || w.width < 1 || w.filter_height < 1 || w.filter_width < 1 || w.stride < 1 || w.padding < 0 ||
         w.dilation < 1 || w.groups < 1)
       return failure_(name_, " needs positive sizes, stride, dilation and groups, and no negative padding"), a;
+    // So that the taps, and the places along each axis, can be counted in an `int`.
+    if (std::int64_t{w.filter_height} * w.filter_width > INT32_MAX ||
+        (w.height > w.width ? w.height : w.width) + 2 * std::int64_t{w.padding} > INT32_MAX)
+      return failure_(name_, " has a filter or a padding that is too large"), a;
     if (w.out_height() == 0 || w.out_width() == 0)
       failure_(name_, " has a filter that is larger than its padded image of ", w.height, " x ", w.width);
     const std::int64_t pixels = std::int64_t{w.height} * w.width;
