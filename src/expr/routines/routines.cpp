@@ -9,6 +9,7 @@
 
 #include <cmath>
 #include <limits>
+#include <numbers>
 #include <numeric>
 
 namespace libsteel::api::expr::detail {
@@ -31,13 +32,17 @@ float rounded(float x) {
   return std::copysign(size < 0x1p23F ? (size + 0x1p23F) - 0x1p23F : size, x);
 }
 
-/// Eigen's own never reaches zero. A result that would be denormal is zero, as on the cores.
+/// Eigen's own never reaches zero, and with AVX-512 it overflows early. A result that would be denormal is zero, as on
+/// the cores.
 void exponentiate(Chunk& x) {
-  constexpr float least = -87.3365F;
+  constexpr float least = -87.3365F, large = 80;
   Chunk y;
-  for (int i = 0; i < x.size(); ++i) y[i] = x[i] > least ? x[i] : least;
+  for (int i = 0; i < x.size(); ++i) y[i] = (x[i] > least ? x[i] : least) - (x[i] > large ? 1.0F : 0.0F);
   y = y.exp();
-  for (int i = 0; i < x.size(); ++i) x[i] = x[i] >= least ? y[i] : x[i] < least ? 0 : x[i];
+  for (int i = 0; i < x.size(); ++i) {
+    const float whole = y[i] * (x[i] > large ? std::numbers::e_v<float> : 1.0F);
+    x[i] = x[i] >= least ? whole : x[i] < least ? 0 : x[i];
+  }
 }
 
 void activate(Formula formula, Chunk& x) {
