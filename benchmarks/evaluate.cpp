@@ -112,7 +112,7 @@ void add_rows() {
   add_one_row("q6_k", Format::q6_k);
 }
 
-const Section section{6, add_rows};
+const Section section{7, add_rows};
 
 }  // namespace
 }  // namespace libsteel::bench
