@@ -160,13 +160,22 @@ TEST_CASE("values are shared between runs of row-wise operations, and their stri
   CHECK(agree(third, gain.topRows(1)));
 }
 
+template <class Sum, class T>
+Rows<T> product(const Rows<T>& a, const Rows<T>& b) {
+  return table<T>(a.rows(), b.cols(), [&](Index i, Index j) {
+    Sum sum = 0;
+    for (Index k = 0; k < a.cols(); ++k) sum += static_cast<Sum>(a(i, k)) * b(k, j);
+    return sum;
+  });
+}
+
 TEST_CASE("matmul takes any sizes, and wraps on integers") {
   const auto times = [](auto a, auto b) { return matmul(a, b); };
   for (const auto& [m, k, n] : {std::tuple{1, 1, 1}, {1, 40, 30}, {30, 40, 1}, {9, 140, 270}, {3, 0, 2}, {0, 3, 2}}) {
     const Reals a = noise(m, k), b = noise(k, n, 1, 1);
     const Integers c = noise<int>(m, k, 1e6), d = noise<int>(k, n, 1e6, 1);
-    const Reals reals = a.lazyProduct(b);
-    const Integers wrapped = c.cast<std::int64_t>().lazyProduct(d.cast<std::int64_t>()).cast<int>();
+    const Reals reals = product<double>(a, b);
+    const Integers wrapped = product<std::int64_t>(c, d);
     on_each_level([&] { CHECK((agree(evaluate(times, a, b), reals, 1e-5) && agree(evaluate(times, c, d), wrapped))); });
   }
 }
