@@ -20,7 +20,7 @@ class Interpreter {
               std::span<const Unsized> results)
       : module_(module),
         captures_(captures),
-        arguments_(arguments),
+        arguments_(arguments.begin(), arguments.end()),
         program_(module, arguments),
         results_(results.size()),
         values_(program_.facts.size()),
@@ -39,6 +39,7 @@ class Interpreter {
           std::ssize(cache(op)) < facts.rows * facts.columns)
         cache(op).resize(facts.rows * facts.columns);
     }
+    transpose_if_better();
   }
 
   /// Row-wise operations wait in `run_` until something needs their values, so that they are performed together.
@@ -64,6 +65,22 @@ class Interpreter {
   }
 
  private:
+  /// A function that is element-wise commutes with transposing, and so can take column-major matrices as they lie.
+  void transpose_if_better() {
+    const Strided& result = results_.front();
+    const auto has_axes = [](const ir::Op& op) {
+      return ir::is(op.code, ir::structural) || ir::is(op.code, ir::spans_row);
+    };
+    if (result.column_stride == 1 || result.columns == 1 || std::ranges::any_of(program_.code.ops, has_axes)) return;
+    for (Program::Facts& facts : program_.facts) std::swap(facts.rows, facts.columns);
+    for (std::vector<Strided>* const matrices : {&arguments_, &results_}) {
+      for (Strided& matrix : *matrices) {
+        std::swap(matrix.rows, matrix.columns);
+        std::swap(matrix.row_stride, matrix.column_stride);
+      }
+    }
+  }
+
   [[nodiscard]] bool is_read_in_place(const ir::Op& op) const {
     if (op.code != Opcode::argument || ir::traits(op.type).bytes != Dense::element_bytes) return false;
     const Strided& given = arguments_[op.slot];
@@ -178,7 +195,7 @@ class Interpreter {
 
   const Module& module_;
   const Captures& captures_;
-  std::span<const Strided> arguments_;
+  std::vector<Strided> arguments_;
   Program program_;
   std::vector<Strided> results_;
   std::vector<Dense> values_;

@@ -30,6 +30,8 @@ TEST_CASE("arguments may have any layout, and results follow theirs") {
     check(by_columns.cast<Half>());
     check(noise<std::int8_t>(40, 33, 128).transpose());
     check(noise<int>(5000, 1, 2e9));
+    CHECK(agree(evaluate([](auto a) { return a - row_max(a); }, by_columns),
+                Reals(x.colwise() - x.rowwise().maxCoeff())));
   });
 }
 
@@ -59,6 +61,7 @@ void check_binary(const auto& function, const auto& plain, double range) {
         return plain(a(i % a.rows(), j % a.cols()), b(i % b.rows(), j % b.cols()));
       });
       on_each_level([&] { CHECK(agree(evaluate(function, a, b), want)); });
+      CHECK(agree(evaluate(function, Eigen::MatrixX<T>(a), Eigen::MatrixX<T>(b)), want));
     }
   }
 }
