@@ -4,6 +4,7 @@
 #include "support/running.hpp"
 
 #include <algorithm>
+#include <random>
 
 namespace libsteel::test {
 namespace {
@@ -95,6 +96,55 @@ TEST_CASE("a call of many phases is right in every order, however it reuses memo
       CHECK(run.unproved().empty());
     }
   }
+}
+
+constexpr int lanes = 2, size = Piece::size, places = 24;
+
+TEST_CASE("random phases on one tensor give the results of their order, wherever a scalar moves them") {
+  struct Copy {
+    int lane, from, to, from_step, to_step;  ///< a step says how far the scalar moves that place
+  };
+  std::mt19937 random{1};
+  const auto below = [&](int limit) { return static_cast<int>(random() % limit); };
+  int accepted = 0;
+  for (int trial = 0; trial < 30; ++trial) {
+    // A phase reads and writes different halves of the tensor, so that what it means does not depend on its order.
+    std::vector<std::vector<Copy>> phases(2 + below(12));
+    for (std::vector<Copy>& phase : phases) {
+      const int read = below(2) * 2 * places, written = 2 * places - read;
+      for (int count = 1 + below(6), i = 0; i < count; ++i)
+        phase.push_back({below(lanes), read + below(places), written + 4 * i + below(4), below(8) / 7, below(8) / 7});
+    }
+    const LoadedDesign run = load_proved(compile(npu2, [&](Program& p) {
+      const std::vector copiers{Copier<Piece>{p}, Copier<Piece>{p}};
+      Runtime{p, [&](Sequence& host, InOut<Ints<4 * places * size>> a, ScalarIn<int> n) {
+                const TaskGroup group{host};
+                for (const Copier<Piece>& copier : copiers) {
+                  copier.in.fill(a, {0, {0}, {1}});
+                  copier.out.drain(a, {0, {0}, {1}});
+                }
+                for (const std::vector<Copy>& phase : phases) {
+                  for (const Copy& copy : phase) {
+                    copiers[copy.lane].in.fill(a, {(copy.from + n * copy.from_step) * size, {size}, {1}});
+                    copiers[copy.lane].out.drain(a, {(copy.to + n * copy.to_step) * size, {size}, {1}}, group);
+                  }
+                  group.finish();
+                }
+              }};
+    }));
+    for (const int n : {0, 1, 2, 5, 0}) {
+      Words a = numbers(4 * places * size), wanted = a;
+      if (!run.accepts(a, n)) continue;
+      ++accepted;
+      for (const std::vector<Copy>& phase : phases)
+        for (const Copy& copy : phase)
+          std::copy_n(&wanted[(copy.from + n * copy.from_step) * size], size,
+                      &wanted[(copy.to + n * copy.to_step) * size]);
+      run(a, n);
+      CHECK((a == wanted));
+    }
+  }
+  CHECK(accepted > 100);
 }
 
 }  // namespace
