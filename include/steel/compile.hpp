@@ -68,12 +68,16 @@ void probe(std::initializer_list<Target> targets, const AnyDesign& design, bool 
 /// Records, probes and compiles a design in the library, so that no program has to generate code for the passes.
 Image compile_natively(std::initializer_list<Target> targets, const AnyDesign& design);
 
+/// Stands for the image of a design that is recorded at its first use; see `Builder::defer`.
+inline constexpr int deferred_size = 1;
+
 /// What `compile<>` leaves to the first use of its image.
 template <auto Design, bool Probed, Target... Targets>
 static Bytes finish_once(Bytes unfinished) {
   static constexpr auto design = Design;
   // Never destroyed, for another static's destructor may load it.
   static const Image& image = [&]() -> const Image& {
+    if (unfinished.size() == deferred_size) return *new Image(compile_natively({Targets...}, AnyDesign{design}));
     if constexpr (Probed) probe({Targets...}, AnyDesign{design});
     return *new Image(with_stock_headers(unfinished));
   }();
@@ -92,7 +96,7 @@ template <auto Design, Target... Targets>
 constexpr Evaluation evaluate() {
   base::Failure failure;
   base::Vec<ir::Graph> graphs;
-  bool needs_probes = false;
+  bool needs_probes = false, is_deferred = false;
   check_targets({Targets...}, failure);
   for (const Target target : std::initializer_list<Target>{Targets...}) {
     if (failure) break;
@@ -102,8 +106,10 @@ constexpr Evaluation evaluate() {
     Program program{builder};
     Design(program);
     needs_probes = needs_probes || builder.needs_probes();
+    is_deferred = is_deferred || builder.is_deferred();
   }
-  const base::Vec<std::uint8_t> image = build_image(graphs, failure);
+  base::Vec<std::uint8_t> image(deferred_size);
+  if (!is_deferred) image = build_image(graphs, failure);
   if (image.size() > max_static_image_bytes)
     failure("the image has ", image.size(), " bytes, and one made at compile time may have ", max_static_image_bytes,
             "; use compile(target, design)");

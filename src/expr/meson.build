@@ -1,6 +1,7 @@
 expr_lib = static_library(
   'steel_expr',
-  'interpret.cpp', 'rotation.cpp', 'weights.cpp',
+  'compiler/compilation.cpp',
+  'arena.cpp', 'design.cpp', 'executable.cpp', 'function.cpp', 'interpret.cpp', 'rotation.cpp', 'weights.cpp',
   'evaluate/arrange.cpp', 'evaluate/attention.cpp', 'evaluate/pooling.cpp', 'evaluate/products.cpp',
   'evaluate/program.cpp', 'evaluate/strips.cpp', 'routines/processor.cpp',
   'weights/blocks.cpp', 'weights/decode.cpp', 'weights/pack.cpp', 'weights/quantize.cpp',

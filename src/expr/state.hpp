@@ -3,6 +3,7 @@
 #include "runtime/shared.hpp"
 
 #include <steel/expr/weights.hpp>
+#include "expr/compiler/graph.hpp"
 
 #include <cstdint>
 #include <memory>
@@ -18,7 +19,7 @@ struct Arena;
 struct Residence {
   std::weak_ptr<Arena> arena;
   std::int64_t offset = 0;  ///< in bytes
-  bool is_plain = false;    ///< row-major numbers, and not packed ones
+  arrays::Constant form;
 };
 
 struct WeightsState final : host::Shared {

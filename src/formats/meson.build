@@ -4,7 +4,9 @@ version_1_kernels = [
   'matmul', 'matmul_bfp16', 'matvec', 'mmul_plan', 'pixels', 'reductions', 'rows', 'transpose',
 ]
 todays_kernels = version_1_kernels + [
-  'functions', 'fused_math', 'logarithms', 'loops', 'norms', 'products', 'quantized', 'row_loops', 'softmax',
+  'functions', 'fused_math', 'logarithms', 'loops', 'norms', 'packing', 'primitive', 'primitive_arithmetic',
+  'primitive_attention', 'primitive_moves', 'primitive_products', 'primitive_weights', 'products', 'quantized',
+  'row_loops', 'softmax',
 ]
 stock_kernels = {'include/steel/kernels': todays_kernels, 'migrations/image-1': version_1_kernels}
 embedded_kernels = []

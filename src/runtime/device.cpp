@@ -124,9 +124,11 @@ host::Storage Device::freeze(const host::Argument& values, ir::Element element) 
   host::Storage storage = allocate(values.shape, element.bytes);
   host::pack(values, static_cast<std::uint8_t*>(storage.data));
   engine_.as<Engine>().meter.count_copy(host::bytes_of(values));
-  storage.owner.as<TensorMemory>().allocation->freeze();
+  freeze(storage);
   return storage;
 }
+
+void Device::freeze(const host::Storage& storage) { storage.owner.as<TensorMemory>().allocation->freeze(); }
 
 host::Handle Device::pin(std::span<const std::byte> memory) const {
   auto* first = reinterpret_cast<std::uint8_t*>(const_cast<std::byte*>(memory.data()));

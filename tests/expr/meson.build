@@ -1,4 +1,5 @@
-test_programs += {'expr': {'sources': files('expressions.cpp')}}
+test_programs += {'expr': {'sources': files('expressions.cpp')},
+                  'functions': {'sources': files('layers.cpp', 'rows.cpp')}}
 test_programs += {'evaluate': {'sources': files('host/arrays.cpp', 'host/layers.cpp', 'host/weights.cpp'),
                                'dependencies': dependency('threads')}}
 test('expressions_do_not_compile', find_program('refused'), suite: 'unit', timeout: 120,

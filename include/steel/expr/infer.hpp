@@ -19,6 +19,22 @@ struct Extents {
   }
 };
 
+/// What the compiler takes for a size that only the call gives, where it has to choose.
+inline constexpr std::int64_t typical_rows = 4096, typical_number = 1024;
+
+constexpr Vec<Extents> extents_of(const Vec<detail::Input>& inputs, Formulas& formulas) {
+  Vec<Extents> all;
+  int first_dynamic = -1;
+  for (const detail::Input& input : inputs) {
+    const int index = all.push({input.rows, input.columns, input.is_number});
+    if (input.is_number) all.back().number = Size::of_argument(formulas, index, typical_number);
+    if (input.rows != ir::dynamic_extent) continue;
+    if (first_dynamic < 0) first_dynamic = index;
+    all.back().rows = Size::of_argument(formulas, first_dynamic, typical_rows);
+  }
+  return all;
+}
+
 /// What a call must meet, where that depends on its integers or its rows.
 struct Requirement {
   Size holds;
@@ -71,7 +87,7 @@ class Inference {
         failure_("'", name_, "' cannot combine arrays of ", all, " and ", other, "; their extents must be equal, or 1");
       all = both;
     });
-    if (op.b < 0 || !values[op.a].is_number || !values[op.b].is_number) return all;
+    if (op.b < 0 || op.c >= 0 || !values[op.a].is_number || !values[op.b].is_number) return all;
     const Size a = values[op.a].number, b = values[op.b].number;
     if (op.code == minimum || op.code == maximum) return {1, 1, true, Size::apply(op.code, a, b)};
     if (op.code != add && op.code != subtract && op.code != multiply) return all;
@@ -114,6 +130,8 @@ class Inference {
         return {a.columns, a.rows.constant()};
       case pick_rows:
         if (values[op.b].columns != 1) failure_("pick_rows needs a column of indices, but has ", values[op.b]);
+        if (!values[op.b].is_number && !a.rows.is_constant())
+          failure_("pick_rows needs a fixed number of rows for a column of indices");
         return {values[op.b].rows, a.columns};
       case write_cache:
       case read_cache:
@@ -219,6 +237,7 @@ class Inference {
     if (q.columns % o.heads != 0 || k.columns != o.kv_heads * head || v.columns != k.columns || v.rows != k.rows)
       failure_("attention with ", o.heads, " heads on ", o.kv_heads, " cannot take queries of ", q, ", keys of ", k,
                " and values of ", v);
+    if (!q.rows.is_constant()) failure_("attention needs a fixed number of queries");
     if (head < 1 || head > largest_head) failure_("attention takes heads of 1 to ", largest_head, ", not ", head);
     require(at_most(q.rows % o.batches + k.rows % o.batches, 0), "attention cannot cut ", q.rows, " queries and ",
             k.rows, " keys into ", o.batches, " batches");

@@ -68,6 +68,14 @@ struct Outline {
   Format format = Format::bf16;
 };
 
+/// An argument of a function that is compiled.
+struct Input {
+  ir::Scalar type = ir::Scalar::none;
+  std::int64_t rows = 1;  ///< or `ir::dynamic_extent`, which is one number for all arguments of a call
+  std::int64_t columns = 1;
+  bool is_number = false;  ///< an integer, which may change from call to call
+};
+
 struct Captures;
 
 }  // namespace detail

@@ -1,12 +1,13 @@
 #pragma once
 
-#include <steel/base/throw.hpp>
 #include <steel/compiler/analysis/inline.hpp>
-#include <steel/compiler/analysis/simplify.hpp>
-#include <steel/expr/design.hpp>
+#include <steel/dsl/array.hpp>
+#include <steel/dsl/program.hpp>
+#include <steel/expr/infer.hpp>
 #include <steel/expr/trace.hpp>
 
 #include <cstdint>
+#include <span>
 #include <string>
 
 namespace libsteel::api::expr {
@@ -21,68 +22,62 @@ enum class Stage : std::uint8_t { traced, inlined, folded, simplified, kernel };
 namespace detail {
 
 template <Matrix A>
-inline constexpr Input input_of{scalar_of<typename A::Element>,
-                                {A::rank == 2 ? A::extents[0] : 1, A::extents[A::rank - 1]}};
+inline constexpr Input input_of{scalar_of<typename A::Element>, A::rank == 2 ? A::extents[0] : 1,
+                                A::extents[A::rank - 1]};
 
-/// Takes a module's code to `stage`, which is after `traced`. Shapes are checked before any pass can hide a mistake.
-constexpr Plan lower(const Module& module, const Vec<Input>& inputs, Stage stage, base::Failure& failure) {
-  Plan plan;
-  if (module.failure) failure(module.failure.message);
-  if (failure) return plan;
-  plan.inputs = inputs;
-  Vec<Shape> shapes;
-  for (const Input& input : inputs) shapes.push(input.shape);
-  plan.code = passes::inlined(module.main, module.functions);
-  plan.shapes = infer_shapes(plan.code, shapes, failure);
-  if (stage == Stage::folded) passes::fold_constants(plan.code);
-  if (stage < Stage::simplified) return plan;
-  plan.code = passes::simplified(plan.code);
-  plan.shapes = infer_shapes(plan.code, shapes, failure);
-  return plan;
+/// Finds the mistakes that a function can have for these arguments.
+constexpr base::Failure check(const Module& module, const Vec<Input>& inputs) {
+  base::Failure failure = module.failure;
+  if (failure) return failure;
+  Formulas formulas;
+  const ir::Code code = passes::inlined(module.main, module.functions);
+  const Inference inference{module, code, extents_of(inputs, formulas), failure};
+  for (int id = 0; id < code.ops.size() && !failure; ++id) {
+    const ir::Op& op = code.ops[id];
+    const Size bytes = inference.values[id].rows * (inference.values[id].columns * ir::traits(op.type).bytes);
+    if ((op.code == ir::Opcode::argument || op.code == ir::Opcode::result) && bytes.is_constant() &&
+        bytes % hw::word_bytes != 0)
+      failure("argument ", op.code == ir::Opcode::result ? inputs.size() + op.imm + 1 : op.slot + 1, " has ", bytes,
+              " bytes, but a DMA moves whole 4-byte words; make it float");
+  }
+  return failure;
 }
 
-inline std::string listing(const Module& module, const Vec<Input>& inputs, Stage stage, Target target) {
-  base::Failure failure;
-  Plan plan = lower(module, inputs, stage, failure);
-  if (!failure && stage == Stage::kernel) plan.make(target, failure);
-  if (failure) base::throw_error(failure.message);
-  if (stage == Stage::kernel) return std::string(KernelWriter{plan}.text().view());
-  Text out;
-  for (int index = 0; stage == Stage::traced && index < module.names.size(); ++index)
-    out << "function #" << index << " " << module.names[index] << "\n" << ir::print(module.functions[index]);
-  out << "main\n" << ir::print(stage == Stage::traced ? module.main : plan.code);
-  return std::string(out.view());
-}
+/// `declared` has the extents of each argument's type.
+void record(ir::Builder& builder, const Module& module, const Vec<Input>& inputs,
+            std::span<const std::span<const int>> declared, bool optimize);
+
+std::string listing(const Module& module, const Vec<Input>& inputs, Stage stage, Target target);
 
 }  // namespace detail
 
-/// The design of an array function. A call takes the function's arguments, and then its result.
+/// The design of an array function. A call takes the function's arguments, and then its results.
 template <class Function, Matrix... Arrays>
 struct Design {
   Function function;
-  bool optimize = true;  ///< without it, intrinsics are inlined and no other pass runs
+  bool optimize = true;  ///< without it, intrinsics are inlined and no other pass runs on the traced code
 
+  /// In constant evaluation it only checks the function, and leaves its compiling to the image's first use.
   constexpr void operator()(Program& p) const {
     ir::Builder& builder = builder_of(p);
-    base::Failure failure;
-    Plan plan = detail::lower(module(), inputs(), optimize ? Stage::simplified : Stage::inlined, failure);
-    if (failure || !plan.make(p.target(), failure)) {
+    const Module traced = module();
+    const std::span<const int> declared[] = {Arrays::extents...};
+    if (const base::Failure failure = detail::check(traced, inputs())) {
       builder.refuse(failure.message);
-      return;
+    } else if (std::is_constant_evaluated()) {
+      builder.defer();
+    } else {
+      detail::record(builder, traced, inputs(), declared, optimize);
     }
-    DesignWriter{builder, plan}.write([&] {
-      return Vec<ir::ArgumentId>{
-          builder.add_tensor(ir::Access::in, element_of<typename Arrays::Element>, Arrays::extents)...};
-    });
   }
 
-  /// The function's code after a stage. At `Stage::kernel` it is the C++ that the target's cores run.
+  /// The function's code after a stage. At `Stage::kernel` it is the steps that the target's cores take.
   [[nodiscard]] std::string print(Stage stage, Target target = npu2) const {
     return detail::listing(module(), inputs(), stage, target);
   }
 
   [[nodiscard]] constexpr Module module() const { return trace<Own<typename Arrays::Element>...>(function); }
-  static constexpr Vec<Input> inputs() { return {detail::input_of<Arrays>...}; }
+  static constexpr Vec<detail::Input> inputs() { return {detail::input_of<Arrays>...}; }
 };
 
 /// As `traced`, for a function that exists only at run time.

@@ -75,6 +75,13 @@ class Device {
     return Tensor<const T>{freeze(host::Adapter<const Values>{values}.argument(), element_of<T>)};
   }
 
+  /// Makes a constant of a tensor, without a copy. Nothing may write its elements from now on.
+  template <ElementType T>
+  [[nodiscard]] Tensor<const T> freeze(Tensor<T>&& tensor) const {
+    freeze(tensor.storage_);
+    return Tensor<const T>{tensor.storage_};
+  }
+
   /// `host::copy`, counted in `usage()`: for an operator that pads or repacks its arguments.
   void copy(const host::Argument& from, const host::Argument& to) const;
 
@@ -95,12 +102,16 @@ class Device {
     return uses_in_place(host::Adapter<std::remove_reference_t<Given>>{argument}.argument());
   }
 
+  /// Whether both are copies of one device.
+  friend bool operator==(const Device&, const Device&) = default;
+
  private:
   explicit Device(const host::Handle& engine) : engine_(engine) {}
 
   [[nodiscard]] LoadedDesign load_bytes(Bytes image) const;
   [[nodiscard]] host::Storage allocate(const host::Shape& shape, int element_bytes) const;
   [[nodiscard]] host::Storage freeze(const host::Argument& values, ir::Element element) const;
+  static void freeze(const host::Storage& storage);
   [[nodiscard]] host::Handle pin(std::span<const std::byte> memory) const;
   [[nodiscard]] bool uses_in_place(const host::Argument& argument) const;
 

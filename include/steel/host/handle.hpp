@@ -16,6 +16,8 @@ class Handle {
   Handle& operator=(const Handle& other) noexcept;
   ~Handle();
 
+  friend bool operator==(const Handle&, const Handle&) = default;
+
   template <class T>
   [[nodiscard]] T& as() const {
     return static_cast<T&>(*object_);

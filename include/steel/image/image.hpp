@@ -24,8 +24,8 @@ struct StaticImage {
   std::uint8_t storage[Size];
   Bytes (*finish)(Bytes) = nullptr;
 
-  /// At run time, the first use does what constant evaluation cannot: it adds the stock kernels' source, and makes
-  /// the costly checks. It throws if one fails.
+  /// At run time, the first use does what constant evaluation cannot: it adds the stock kernels' source, makes
+  /// the costly checks, and compiles an array function. It throws if one of those fails.
   [[nodiscard]] constexpr Bytes bytes() const {
     if (!__builtin_is_constant_evaluated() && finish != nullptr) return finish({storage, Size});
     return {storage, Size};

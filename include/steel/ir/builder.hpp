@@ -37,6 +37,10 @@ class BasicBuilder : public TopologyBuilder {
   /// The builder that a value was recorded by.
   static constexpr BasicBuilder& of(Tracer& tracer) { return static_cast<BasicBuilder&>(tracer); }
 
+  /// In constant evaluation: says that only the library can record the design, so its image is made at its first use.
+  constexpr void defer() { is_deferred_ = true; }
+  [[nodiscard]] constexpr bool is_deferred() const { return is_deferred_; }
+
   // Workers.
 
   /// `body()` records one pass of the worker. Only a probe calls it more than once.
@@ -397,6 +401,7 @@ class BasicBuilder : public TopologyBuilder {
     int index = 0;
   };
 
+  bool is_deferred_ = false;
   Vec<Hashed> hashed_kernels_, hashed_sources_;
   Vec<int> probed_workers_;
   Vec<int> operands_;  ///< room for the list of the operation that is being recorded

@@ -102,6 +102,14 @@ enum class Opcode : std::uint8_t {
   rope,       ///< a, whose first row has position b; or b is a column of positions
   masked,     ///< queries a, with b to add to their scores; only `attention` takes it
   attention,  ///< of queries a to keys b and values c
+
+  // The compiler of array functions breaks the layers down into these.
+  literal,         ///< a row of integers, which `options()` indexes
+  sine,            ///< of integers that count in 2^-32 of a turn
+  repeat_columns,  ///< a, again and again side by side
+  swap_pairs,      ///< the two columns of each pair of a rotation change places
+  patches,         ///< a row for each place of a window, with the pixels under it; b stands for the padding
+  reinterpret,     ///< the bytes of a, as another type
 };
 
 enum Trait : std::uint16_t {
@@ -212,6 +220,12 @@ inline constexpr OpTraits op_traits[] = {
     {"rope", 2, pure | structural | has_value, array_code},
     {"masked", 2, pure | structural | has_value, array_code},
     {"attention", 3, pure | structural | has_value, array_code},
+    {"literal", 0, pure | structural | has_value, array_code},
+    {"sine", 1, pure | has_value, array_code},
+    {"repeat_columns", 1, pure | structural | has_value, array_code},
+    {"swap_pairs", 1, pure | structural | has_value, array_code},
+    {"patches", 2, pure | structural | has_value, array_code},
+    {"reinterpret", 1, pure | structural | has_value, array_code},
 };
 constexpr const OpTraits& traits(Opcode code) { return op_traits[static_cast<int>(code)]; }
 constexpr bool is(Opcode code, Trait trait) { return (op_traits[static_cast<int>(code)].flags & trait) != 0; }

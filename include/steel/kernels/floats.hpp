@@ -131,6 +131,17 @@ STEEL_KERNEL_INLINE aie::vector<T, N> load_from(const T* aligned, int offset, in
                                 aie::load_v<N>(aligned + ((offset + count - 1) & -N)), offset & (N - 1));
 }
 
+/// Interleaves four vectors, `chunk` words at a time.
+STEEL_KERNEL_INLINE void interleave(Words<16> (&four)[4], unsigned chunk) {
+  const auto even = aie::interleave_zip(four[0], four[2], chunk), odd = aie::interleave_zip(four[1], four[3], chunk);
+  const auto low = aie::interleave_zip(even.first, odd.first, chunk),
+             high = aie::interleave_zip(even.second, odd.second, chunk);
+  four[0] = low.first;
+  four[1] = low.second;
+  four[2] = high.first;
+  four[3] = high.second;
+}
+
 /// Sets how conversions to integers treat an overflow while it lives. The mode outlasts a call, so it is put back.
 class Overflow {
  public:

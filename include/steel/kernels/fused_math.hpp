@@ -5,20 +5,6 @@
 
 namespace steel_kernels::fused {
 
-/// Floats that are exact in bfloat16, and so take one term in a product.
-template <unsigned N>
-struct Widened : Reals<N> {
-  STEEL_KERNEL_INLINE explicit Widened(const Halves<N>& x) : Reals<N>(as<float>(x)), halves(x) {}
-
-  Halves<N> halves;
-};
-
-using steel_kernels::terms;
-template <unsigned N>
-STEEL_KERNEL_INLINE Halves<N> terms(const Widened<N>& x) {
-  return x.halves;
-}
-
 inline constexpr int32 infinity = infinity_bits<float>;
 
 template <unsigned N>
@@ -104,11 +90,6 @@ STEEL_KERNEL_INLINE Reals<N> reciprocal(const Reals<N>& x) {
   return with_sign(x, reals(add_product(Sums<N>(guess), guess, error)));
 }
 
-template <unsigned N>
-STEEL_KERNEL_INLINE aie::mask<N> is_one(const Reals<N>& digits) {
-  return aie::lt(bits(digits), bits_of<float>(1) + 1);
-}
-
 /// The sizes that `plain_product` has seen. It is right unless a factor is huge, tiny or not finite, or the product is
 /// tiny.
 template <unsigned N>
@@ -131,82 +112,45 @@ class Range {
   aie::vector<uint32, N> least_ = aie::broadcast<uint32, N>(~0U);
 };
 
-inline constexpr auto plain_product = []<unsigned N>(Range<N>* range, const auto& a, const auto& b) STEEL_KERNEL_FLAT {
-  range->note(a);
-  range->note(b);
-  const Reals<N> product = reals(add_product(no_sums<N>(), terms(a), terms(b)));
-  range->note_least(product);
-  return from_bits(aie::bit_or(size_of(product), sign_of_product<N>(a, b)));  // a zero has lost its sign
-};
-
-/// That of zero is too large a factor.
-inline constexpr auto plain_reciprocal = []<unsigned N>(Range<N>* range, const Reals<N>& x) STEEL_KERNEL_FLAT {
-  range->note(x);
-  return reciprocal(x);
-};
-
-template <class F, class... Operands>
-__attribute__((noinline)) auto out_of_line(F function, Operands... operands) {
-  return function(operands...);
+template <unsigned N>
+STEEL_KERNEL_INLINE Reals<N> plain_product(Range<N>& range, const Reals<N>& a, const Reals<N>& b) {
+  range.note(a);
+  range.note(b);
+  const Reals<N> product = times(a, b);
+  range.note_least(product);
+  return from_bits(aie::bit_or(size_of(product), sign_of_product(a, b)));  // a zero has lost its sign
 }
 
-/// A row is first computed with this, which has no branch. It notes any factor that is too large, too small or too
-/// special for it. Only then is the row computed again, with `Careful`. The operations of a long expression are not
-/// `Inlined`, as they would outgrow a core's program memory.
-template <unsigned N, bool Inlined>
-class Quick {
- public:
-  template <class F, class... Operands>
-  STEEL_KERNEL_INLINE static auto apply(F function, const Operands&... operands) {
-    if constexpr (Inlined) return function(operands...);
-    if constexpr (!Inlined) return out_of_line(function, operands...);
-  }
-  STEEL_KERNEL_INLINE Reals<N> multiply(const auto& a, const auto& b) { return apply(plain_product, &range_, a, b); }
-  STEEL_KERNEL_INLINE Reals<N> divide(const auto& a, const Reals<N>& b) {
-    return multiply(a, apply(plain_reciprocal, &range_, b));
-  }
-
-  [[nodiscard]] STEEL_KERNEL_INLINE bool sufficed() const { return range_.exceeded().empty(); }
-
- private:
-  Range<N> range_;
-};
-
-/// Where `Quick` suffices, it gives the same bits. Its operations are calls, so that this copy of a row's code is
-/// short.
+/// That of zero is too large a factor.
 template <unsigned N>
-struct Careful {
-  template <class F>
-  static Reals<N> apply(F function, const Reals<N>& x) {
-    return out_of_line(function, x);
-  }
+STEEL_KERNEL_INLINE Reals<N> plain_reciprocal(Range<N>& range, const Reals<N>& x) {
+  range.note(x);
+  return reciprocal(x);
+}
 
-  __attribute__((noinline)) static Reals<N> multiply(Reals<N> a, Reals<N> b) {
-    Range<N> range;
-    const Reals<N> plain = out_of_line(plain_product, &range, a, b);
-    if (range.exceeded().empty()) return plain;
-    const Scientific<N> x{a}, y{b};
-    // Digits of 1 are passed through exactly, so that the largest float times 1 stays finite.
-    const Reals<N> digits =
-        where(is_one(x.digits), y.digits, where(is_one(y.digits), x.digits, times(x.digits, y.digits)));
-    const Words<N> size = scaled(digits, aie::add(x.exponent, y.exponent));
-    return where(range.exceeded(),
-                 with_specials(a, b, size, is_unbounded(a) | is_unbounded(b), is_zero(a) | is_zero(b)), plain);
-  }
+/// `digits`, or those of `x` if it is about to overflow and `other` has the digits 1. So the largest float times 1
+/// stays finite.
+template <unsigned N>
+STEEL_KERNEL_INLINE Reals<N> unless_passed(const Reals<N>& digits, const Scientific<N>& x, const Scientific<N>& other) {
+  return where(aie::lt(bits(other.digits), bits_of<float>(1) + 1) & aie::lt(int32{126}, x.exponent), x.digits, digits);
+}
 
-  __attribute__((noinline)) static Reals<N> divide(Reals<N> a, Reals<N> b) {
-    Range<N> range, unused;
-    const Reals<N> plain = out_of_line(plain_product, &range, a, out_of_line(plain_reciprocal, &range, b));
-    if (range.exceeded().empty()) return plain;
-    const Scientific<N> x{a}, y{b};
-    const Reals<N> digits =
-        where(is_one(y.digits), x.digits, times(x.digits, out_of_line(plain_reciprocal, &unused, y.digits)));
-    const Words<N> size = scaled(digits, aie::sub(x.exponent, y.exponent));
-    return where(range.exceeded(),
-                 with_specials(a, b, size, is_unbounded(a) | is_zero(b), is_zero(a) | is_unbounded(b)), plain);
-  }
+// For any operands. Where the plain ones suffice, these give the same bits.
 
-  static bool sufficed() { return true; }
-};
+template <unsigned N>
+STEEL_KERNEL_INLINE Reals<N> careful_product(const Reals<N>& a, const Reals<N>& b) {
+  const Scientific<N> x{a}, y{b};
+  const Reals<N> digits = unless_passed(unless_passed(times(x.digits, y.digits), x, y), y, x);
+  return with_specials(a, b, scaled(digits, aie::add(x.exponent, y.exponent)), is_unbounded(a) | is_unbounded(b),
+                       is_zero(a) | is_zero(b));
+}
+
+template <unsigned N>
+STEEL_KERNEL_INLINE Reals<N> careful_quotient(const Reals<N>& a, const Reals<N>& b) {
+  const Scientific<N> x{a}, y{b};
+  const Reals<N> digits = unless_passed(times(x.digits, reciprocal(y.digits)), x, y);
+  return with_specials(a, b, scaled(digits, aie::sub(x.exponent, y.exponent)), is_unbounded(a) | is_zero(b),
+                       is_zero(a) | is_unbounded(b));
+}
 
 }  // namespace steel_kernels::fused

@@ -111,17 +111,6 @@ void matvec_quantized_panels(const uint8* __restrict panels, const bfloat16* __r
   event1();
 }
 
-/// Interleaves four vectors, `chunk` words at a time.
-STEEL_KERNEL_INLINE void interleave(Words<16> (&four)[4], unsigned chunk) {
-  const auto even = aie::interleave_zip(four[0], four[2], chunk), odd = aie::interleave_zip(four[1], four[3], chunk);
-  const auto low = aie::interleave_zip(even.first, odd.first, chunk),
-             high = aie::interleave_zip(even.second, odd.second, chunk);
-  four[0] = low.first;
-  four[1] = low.second;
-  four[2] = high.first;
-  four[3] = high.second;
-}
-
 /// The matrix is row-major. The core makes the panels: it interleaves four rows, and then four of those.
 template <int Bits, int M, int K>
 void matvec_quantized(const uint8* __restrict blocks, const bfloat16* __restrict x, float* __restrict sums) {

@@ -3,6 +3,7 @@
 #include <steel/ops/gemm_tiling.hpp>
 #include <steel/ops/matrix_kernels.hpp>
 #include <steel/steel.hpp>
+#include <steel/target/precision.hpp>
 
 #include <cstdint>
 
@@ -10,10 +11,7 @@
 /// whole row of cores, and one of B to a whole column.
 namespace libsteel::api::ops {
 
-enum class Precision : std::uint8_t {
-  full,
-  bfp16,  ///< see `kernels::matmul_bfp16`
-};
+using api::Precision;
 
 /// What `Gemm` uses on a generation.
 template <kernels::Factor T, Precision P, Generation On>

@@ -42,7 +42,8 @@ std::size_t Journal::add_track(std::string name) {
 void Journal::add_span(std::size_t track, std::size_t name, double from, double to) {
   from = std::max(from, start_) - start_;
   to -= start_;
-  if (to <= from || timeline_.cut_short) return;
+  // Regions are few, and sum up what the other tracks no longer show.
+  if (to <= from || (timeline_.cut_short && (name != region || spans_ >= 2 * Timeline::max_spans))) return;
   std::vector<Timeline::Span>& spans = timeline_.tracks[track].spans;
   const bool continues = !spans.empty() && spans.back().name == name && name != region &&
                          from - (spans.back().start + spans.back().cycles) < 0.5;
@@ -50,7 +51,7 @@ void Journal::add_span(std::size_t track, std::size_t name, double from, double 
     spans.back().cycles = to - spans.back().start;
   } else {
     spans.push_back({name, from, to - from});
-    timeline_.cut_short = ++spans_ == Timeline::max_spans;
+    timeline_.cut_short = ++spans_ >= Timeline::max_spans;
   }
 }
 

@@ -1,0 +1,116 @@
+// The primitives that turn packed weights into the right operand of a product, in bfloat16.
+#pragma once
+
+#include <steel/kernels/conversions.hpp>
+#include <steel/kernels/packing.hpp>
+#include <steel/kernels/primitive.hpp>
+
+namespace steel_kernels::engine {
+
+/// For the formats without scales, whose order is right already.
+template <Format F>
+void decode_numbers(bfloat16* __restrict to, const uint8* __restrict from, int vectors) {
+  const auto one = [](bfloat16* y, const uint8* x) STEEL_KERNEL_FLAT {
+    const auto load = [&]<class T>(T) STEEL_KERNEL_FLAT { return aie::load_v<lanes>(reinterpret_cast<const T*>(x)); };
+    if constexpr (F == Format::int8) aie::store_v(y, converted<bfloat16>(load(int8{})));
+    if constexpr (F == Format::f16) aie::store_v(y, as<bfloat16>(from_ieee_halves(load(uint16{}))));
+    if constexpr (F == Format::f32) aie::store_v(y, as<bfloat16>(load(float{})));
+  };
+  walk(vectors, one, Walk{to, 2 * lanes}, Walk{from, lanes * packing_of(F).bits / 8});
+}
+
+/// One slice of a unit of quantized weights. Each is its quant times a scale that is rounded to bfloat16, plus an
+/// offset.
+template <Format F>
+class Slice {
+  static constexpr Packing packing = packing_of(F);
+  static constexpr int weights = 16 * 64, groups = weights / packing.group, middle = 1 << (packing.bits - 1);
+
+ public:
+  STEEL_KERNEL_INLINE Slice(const uint8* unit, int slice) : unit_(unit), slice_(slice) {}
+
+  STEEL_KERNEL_INLINE void decode(bfloat16* to) const {
+    alignas(line) bfloat16 scales[groups];
+    alignas(line) float offsets[groups];
+    unroll<groups / lanes>([&](int part) STEEL_KERNEL_FLAT {
+      const Sums<lanes> scale = numbers(packing.scales, part, 0);
+      aie::store_v(scales + part * lanes, rounded(scale));
+      if constexpr (packing.bits < 8) aie::store_v(offsets + part * lanes, reals(offset(scale, part)));
+    });
+    const uint8* quants = unit_ + slice_ * (packing.bits == 8 ? weights : weights / 2);
+    const auto* planes = reinterpret_cast<const Counter*>(unit_ + packing.planes + slice_ * (weights / 8));
+    const auto eight_groups = [&](const bfloat16* scale, const float* offset) STEEL_KERNEL_FLAT {
+      const Halves<lanes> factor = aie::load_v<8>(scale).template grow_replicate<lanes>();
+      unroll<packing.group / 8>([&](int /*block*/) STEEL_KERNEL_FLAT {
+        if constexpr (packing.bits == 8) {
+          unroll<2>([&](int half) STEEL_KERNEL_FLAT {
+            const auto whole = converted<bfloat16>(aie::load_v<lanes>(quants + half * lanes).template cast_to<int8>());
+            aie::store_v(to + half * lanes, rounded(add_finite_product(no_sums<lanes>(), whole, factor)));
+          });
+        } else {
+          const Sums<lanes> start(aie::load_v<8>(offset).template grow_replicate<lanes>());
+          const auto [first, second] = raised(quants, planes);
+          aie::store_v(to, rounded(add_finite_product(start, first.template cast_to<bfloat16>(), factor)));
+          aie::store_v(to + lanes, rounded(add_finite_product(start, second.template cast_to<bfloat16>(), factor)));
+        }
+        quants += packing.bits == 8 ? 64 : 32;
+        planes += 2;
+        to += 64;
+      });
+    };
+    sweep<8>(exactly<groups>, eight_groups, +scales, +offsets);
+  }
+
+ private:
+  /// A block's 64 quants, each plus 128: the bfloat16 numbers from there on are the integers, with a high byte of 0x43.
+  STEEL_KERNEL_INLINE static auto raised(const uint8* nibbles, const Counter* planes) {
+    aie::vector<uint8, 64> quants = aie::unpack(aie::load_v<32>(nibbles).cast_to<uint4>());
+    unroll<packing.bits - 4>([&](int plane) STEEL_KERNEL_FLAT {
+      const Counter* const bits = planes + plane * (16 * packing.depth / 32);
+      quants = aie::select(quants, aie::add(quants, static_cast<uint8>(16 << plane)),
+                           aie::mask<64>::from_uint32(bits[0], bits[1]));
+    });
+    return aie::interleave_zip(quants, aie::broadcast<uint8, 64>(0x43), 1);
+  }
+
+  /// A vector of the slice's scales or minima, times the first or the second factors if it has any.
+  [[nodiscard]] STEEL_KERNEL_INLINE Sums<lanes> numbers(int section, int part, int which) const {
+    const int first = slice_ * groups + part * lanes;
+    if constexpr (!packing.has_factors) {
+      return Sums<lanes>(
+          from_ieee_halves(aie::load_v<lanes>(reinterpret_cast<const uint16*>(unit_ + section) + first)));
+    } else {
+      const Reals<lanes> both =
+          from_ieee_halves(aie::load_v<lanes>(reinterpret_cast<const uint16*>(unit_ + packing.factors)));
+      const Reals<16> rows = both.extract<16>(which);
+      const auto doubled = aie::interleave_zip(rows, rows, 8);
+      const Reals<lanes> factors = aie::concat(groups == lanes || part == 0 ? doubled.first : doubled.second,
+                                               groups == lanes || part == 1 ? doubled.second : doubled.first);
+      const auto bytes = aie::load_v<lanes>(unit_ + section + first).template cast_to<int8>();
+      return add_product(no_sums<lanes>(), converted<bfloat16>(bytes), terms(factors));
+    }
+  }
+
+  /// It is exact for the middle quant, so that the scale's rounding moves no weight by much.
+  [[nodiscard]] STEEL_KERNEL_INLINE Sums<lanes> offset(const Sums<lanes>& scale, int part) const {
+    Sums<lanes> sum = add_finite_product(no_sums<lanes>(), rounded(scale), all<bfloat16, lanes>(-128 - middle));
+    if constexpr (packing.has_minima) {
+      sum = add_product(sum, split(scale), all<bfloat16, lanes>(middle));
+      const Sums<lanes> minimum = numbers(packing.minima, part, 1);
+      sum = packing.has_factors ? aie::sub(sum, minimum) : aie::add(sum, minimum);
+    }
+    return sum;
+  }
+
+  const uint8* unit_;
+  int slice_;
+};
+
+/// One slice of each of the units, which belong to adjacent bands.
+template <Format F>
+void decode_slices(bfloat16* __restrict to, const uint8* __restrict from, int units, int slice) {
+  const auto one = [&](bfloat16* y, const uint8* unit) STEEL_KERNEL_FLAT { Slice<F>(unit, slice).decode(y); };
+  walk(units, one, Walk{to, 16 * 64 * 2}, Walk{from, packing_of(F).unit_bytes});
+}
+
+}  // namespace steel_kernels::engine

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <steel/base/numbers.hpp>
+#include <steel/target/tile.hpp>
+
+#include <cstdint>
+
+namespace libsteel::arrays {
+
+/// The bytes that a core moves at a time, and the lanes and the bytes of the vectors that it computes in.
+inline constexpr int line = 64, lanes = 32, vector_bytes = 4 * lanes;
+
+/// The three kinds of stream between DRAM and the cores. Each passes through a memory tile.
+enum class Way : std::uint8_t {
+  along,  ///< one for each row of cores, to all of that row
+  down,   ///< one for each column, to all of its cores
+  out,    ///< one for each column, with a piece from each of its cores in turn
+};
+
+/// The one arrangement of cores and fifos on which all engines run. The two incoming streams are plain bytes, of which
+/// a core takes as many as a step needs, and keeps those that are meant for it.
+struct Fabric {
+  /// The sizes of the objects of an incoming stream, in bytes.
+  struct Inflow {
+    int in_core = 0, in_memory = 0;
+    int depth = 0;  ///< in the memory tile
+  };
+
+  Target target;
+  int rows = 0, columns = 0;
+  bool few_rows = false;  ///< the products have so few rows that DRAM's delivery of their weights is all that counts
+  bool bfp16 = false;
+  Inflow along = {}, down = {};
+  int piece = 0;  ///< the bytes that a core adds to its column's output at a time
+  int table_bytes = 0;
+
+  static constexpr int given_bytes = 1024;  ///< of a core's outgoing objects
+  static constexpr int stack_bytes = 2048;
+
+  [[nodiscard]] const Inflow& inflow(Way way) const { return way == Way::along ? along : down; }
+  [[nodiscard]] int ports(Way way) const { return way == Way::along ? rows : columns; }
+  [[nodiscard]] int cores() const { return rows * columns; }
+
+  [[nodiscard]] int workspace_bytes() const {
+    constexpr int for_rings_and_parameters = 512;
+    return hw::resources(hw::TileKind::compute).memory_bytes - 2 * (along.in_core + down.in_core + given_bytes) -
+           stack_bytes - for_rings_and_parameters - table_bytes;
+  }
+
+  /// `streamed` is the bytes of weights that can flow without a break.
+  static Fabric choose(Target target, bool few_rows, std::int64_t streamed) {
+    // Each row's stream takes a channel of another column's memory tile.
+    Fabric fabric{target, target.columns >= 4 ? 4 : target.columns >= 2 ? 2 : 1, target.columns, few_rows};
+    // A break costs half an object of padding on each stream. Deep buffers keep DRAM busy while the host waits.
+    int object = 2048;
+    while (object < 32768 && std::int64_t{64} * object * target.columns <= streamed) object *= 2;
+    if (few_rows) {
+      fabric.along = {1024, 1024, 3};
+      fabric.down = {base::smaller(object, 8192), object, 12};
+    } else {
+      fabric.along = {4096, 16384, 6};
+      fabric.down = {4096, 16384, 8};
+    }
+    fabric.piece = few_rows ? 1024 : 4096;
+    return fabric;
+  }
+};
+
+}  // namespace libsteel::arrays

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <steel/base/text.hpp>
+
+#include <string_view>
+
+/// What the compiler knows of the functions of <steel/kernels/primitive_*.hpp>.
+namespace libsteel::arrays {
+
+/// The header of <steel/kernels/...> that has a primitive.
+inline const char* header_of(std::string_view primitive) {
+  const auto is_among = [&](std::initializer_list<std::string_view> starts) {
+    for (const std::string_view start : starts)
+      if (primitive.starts_with(start)) return true;
+    return false;
+  };
+  if (is_among({"convert", "unary", "binary", "choose", "multiply", "reduce"})) return "primitive_arithmetic";
+  if (is_among({"tile", "untile", "transpose", "add_", "to_bfp16"})) return "primitive_products";
+  if (is_among({"set_reaches", "hide", "find_peaks", "weigh", "rescale", "invert"})) return "primitive_attention";
+  return is_among({"decode"}) ? "primitive_weights" : "primitive_moves";
+}
+
+/// "steel_array_multiply_false" for "multiply<false>".
+inline base::Text symbol_of(std::string_view primitive) {
+  base::Text symbol = base::text("steel_array_");
+  for (const char c : primitive) {
+    const bool is_kept = (c >= '0' && c <= '9') || (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z');
+    if (is_kept || symbol.chars.back() != '_') symbol.chars.push(is_kept ? c : '_');
+  }
+  if (symbol.chars.back() == '_') symbol.chars.pop();
+  return symbol;
+}
+
+/// Each primitive is a source of its own, so that it is compiled once for all functions.
+inline base::Text source_of(std::string_view primitive, std::string_view parameters, const base::Text& call) {
+  return base::text("#include <steel/kernels/entry.hpp>\n#include <steel/kernels/", header_of(primitive),
+                    ".hpp>\nusing namespace steel_kernels;\nextern \"C\" void ", symbol_of(primitive),
+                    "(const uint16_t* __restrict table, int32_t* workspace, ", parameters,
+                    ") {\n  STEEL_KERNEL_ENTRY;\n  ", call, ";\n}\n");
+}
+
+}  // namespace libsteel::arrays
