@@ -183,7 +183,7 @@ void add_rows() {
   add_tool_runs("run_package", {"copy.pkg"});
   add_tool_runs("run_xclbin", {"dma/design.xclbin", "dma/insts.bin"});
 
-  for (const char* const name : {"copy", "softmax", "decoder", "adf/fir"}) add_example(name);
+  for (const char* const name : {"copy", "softmax", "llama2", "adf/fir"}) add_example(name);
   add_loads_of_files();
 }
 

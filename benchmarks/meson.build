@@ -38,7 +38,7 @@ foreach name : ['timing', 'timing_gemm', 'timing_kernels']
 endforeach
 
 bench_needs = [bench, steel_tool, adf_examples['fir']]
-foreach name : ['copy', 'softmax', 'decoder']
+foreach name : ['copy', 'softmax', 'llama2']
   bench_needs += example_programs[name]
 endforeach
 alias_target('bench-table', bench_needs)

@@ -1,7 +1,7 @@
 # Each example checks itself, so each is a test too.
 examples = {}
 foreach name : ['copy', 'add', 'add_in_columns', 'split_join', 'relu', 'pipeline', 'stencil', 'cascade', 'fan_in',
-                'long_packets', 'dma_transpose', 'softmax', 'perceptron', 'intrinsic', 'decoder']
+                'long_packets', 'dma_transpose', 'softmax', 'perceptron', 'intrinsic', 'llama2']
   examples += {name: {}}
 endforeach
 
@@ -23,6 +23,13 @@ foreach name, example : examples
     built_examples += program
   endif
 endforeach
+
+llama2_checks = find_program('../tests/expr/llama2')
+test('llama2_files', llama2_checks, args: example_programs['llama2'], suite: 'unit', env: test_env, timeout: 300)
+if shared != ''
+  test('llama2_reference', llama2_checks, args: [example_programs['llama2'], shared / 'reference/models'],
+       suite: 'reference', env: test_env, timeout: 900)
+endif
 
 demo = executable('demo', 'demo.cpp', dependencies: steel_dep, override_options: lightly)
 test('demo', demo, suite: 'examples', env: test_env, timeout: 300)

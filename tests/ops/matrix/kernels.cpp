@@ -1,6 +1,8 @@
-// The kernels that no operator calls, the sizes that all of them refuse, and the decoder's design.
-#include "../../examples/decoder/step_design.hpp"
+// The kernels that no operator calls, the sizes that all of them refuse, and operators as parts of one design.
 #include "ops/matrix/matrices.hpp"
+
+#include <steel/ops/attention.hpp>
+#include <steel/ops/gemv.hpp>
 
 namespace libsteel::test {
 namespace {
@@ -73,8 +75,26 @@ TEST_CASE_TEMPLATE("the convolution kernels agree with Eigen", T, std::int8_t, s
   }
 }
 
-TEST_CASE("the decoder's step fits one configuration of either target, with nothing unproved") {
-  for (const Target target : {npu1, npu2}) CHECK(design_of(proved(target, decoder::step_design)).sequences.size() == 6);
+TEST_CASE("Gemv and Attention run as parts of one configuration, with nothing unproved") {
+  using Gemv = ops::Gemv<bfloat16, bfloat16>;
+  using Attention = ops::Attention<32>;
+  const auto both = [](Program& p) {
+    Gemv::part(p, "gemv", p.target().columns - 2);
+    Attention::part(p, "attention", 1);
+  };
+  const auto weights = random_matrix<bfloat16>(32, 96, false), x = random_matrix<bfloat16>(1, 96, false);
+  const auto k = random_matrix<bfloat16>(9, 32, false), v = random_matrix<bfloat16>(9, 32, false);
+  for (const Target target : {npu1, npu2}) {
+    const Device device = Device::simulator(target);
+    const LoadedDesign design = device.load(proved(target, both));
+    Dense<bfloat16> q(1, 32), y(1, 32);
+    Gemv{device, design["gemv"]}(weights, x, q);
+    Attention{device, design["attention"]}(q, k, v, y);
+    CHECK(is_product(exact(q), exact(x), exact(weights).transpose(), 0x1p-8));
+    const Exact shares = (exact(q).lazyProduct(exact(k).transpose()) / std::sqrt(32.0)).array().exp();
+    CHECK(is_product(exact(y), shares / shares.sum(), exact(v), 0x1p-5));
+    CHECK(device.loads() == 1);
+  }
 }
 
 }  // namespace libsteel::test

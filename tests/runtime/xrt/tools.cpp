@@ -73,8 +73,6 @@ void for_each_example(const auto& check) {
   for (const std::string& example : examples()) {
     std::size_t xclbins = 0;
     for (const Generation generation : {Generation::npu1, Generation::npu2}) {
-      // The stock compiler's code for attention on npu1 does not fit a core's 16 KiB.
-      if (example.ends_with("/decoder") && generation == Generation::npu1) continue;
       INFO(example, " on npu", static_cast<int>(generation));
       const test::TemporaryFolder folder;
       run_example(example, generation, folder.path());
