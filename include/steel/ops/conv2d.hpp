@@ -80,23 +80,52 @@ class Conv2d : public Operator<Conv2d<T, Sum, P>> {
         detail::output<Sum>(name, "out", given_out, {s.output_height() * s.output_width(), filters.columns});
     if (out.shape().count() == 0) return;
     if (taps == 1 && s.stride == 1 && s.padding == 0) return product_(image.argument, filters, out.argument);
-    auto memory = this->scratch();
-    product_(patches(memory, image, s), filters, out.argument);
+
+    detail::Cut down{s.output_height(), 1}, across{s.output_width(), 1};
+    const auto bytes = [&] {
+      const auto frame =
+          static_cast<double>(under(down.band, s.filter_height, s) * under(across.band, s.filter_width, s));
+      return (frame + down.padded() * across.padded() * static_cast<double>(taps)) * detail::bytes_in(image) /
+             static_cast<double>(image.rows());
+    };
+    // The pixels of a band are neighbours in `out`, so rows are cut up only when a band has one.
+    const double room = detail::room_for(detail::bytes_in(image) + detail::bytes_in(out));
+    const bool cuts_image = detail::narrow({&down}, room, bytes), cuts_rows = detail::narrow({&across}, room, bytes);
+    const detail::Preserved<T> pixels{this->device(), image, out, cuts_image || cuts_rows};
+    down.for_each([&](detail::Band ys) {
+      across.for_each([&](detail::Band xs) {
+        auto memory = this->scratch();
+        product_(patches(memory, pixels.matrix(), s, ys, xs), filters,
+                 rows_of(out, {ys.first * across.extent + xs.first, ys.count * xs.count}).argument);
+      });
+    });
   }
 
-  static host::Argument patches(detail::Scratch::Lease& memory, const detail::Matrix& image, const ConvShape& s) {
-    const std::int64_t channels = image.columns(), line = (s.width + 2 * s.padding) * channels;
-    const host::Argument frame = memory.zeros<T>({s.height + 2 * s.padding, line});
-    const host::Shape pixels{s.height, s.width, channels};
-    memory.device().copy(detail::view(image.argument, 0, pixels,
-                                      {s.width * image.row_stride(), image.row_stride(), image.column_stride()}),
-                         detail::view(frame, s.padding * (line + channels), pixels, {line, channels, 1}));
+  /// The pixels along an axis that so many places of a filter span.
+  static std::int64_t under(std::int64_t places, int filter, const ConvShape& s) {
+    return (places - 1) * s.stride + filter;
+  }
+
+  /// Of the output's rows `ys` and columns `xs`.
+  static host::Argument patches(detail::Scratch::Lease& memory, const detail::Matrix& image, const ConvShape& s,
+                                detail::Band ys, detail::Band xs) {
+    const std::int64_t top = ys.first * s.stride - s.padding, height = under(ys.count, s.filter_height, s);
+    const std::int64_t left = xs.first * s.stride - s.padding, width = under(xs.count, s.filter_width, s);
+    const std::int64_t channels = image.columns(), line = width * channels;
+    const host::Argument frame = memory.zeros<T>({height, line});
+    const std::int64_t y = base::larger<std::int64_t>(top, 0), x = base::larger<std::int64_t>(left, 0);
+    const host::Shape pixels{base::smaller<std::int64_t>(top + height, s.height) - y,
+                             base::smaller<std::int64_t>(left + width, s.width) - x, channels};
+    if (pixels.extents[0] > 0 && pixels.extents[1] > 0)
+      memory.device().copy(detail::view(image.argument, (y * s.width + x) * image.row_stride(), pixels,
+                                        {s.width * image.row_stride(), image.row_stride(), image.column_stride()}),
+                           detail::view(frame, (y - top) * line + (x - left) * channels, pixels, {line, channels, 1}));
 
     const std::int64_t run = s.filter_width * channels, patch = s.filter_height * run;
-    const host::Argument all = memory.next<T>({s.output_height(), s.output_width(), patch});
-    const host::Shape runs{s.output_height(), s.filter_height, s.output_width(), run};
+    const host::Argument all = memory.next<T>({ys.count, xs.count, patch});
+    const host::Shape runs{ys.count, s.filter_height, xs.count, run};
     memory.device().copy(detail::view(frame, 0, runs, {s.stride * line, line, s.stride * channels, 1}),
-                         detail::view(all, 0, runs, {s.output_width() * patch, run, patch, 1}));
+                         detail::view(all, 0, runs, {xs.count * patch, run, patch, 1}));
     return all;
   }
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include <steel/ops/bands.hpp>
 #include <steel/ops/gemm_design.hpp>
-#include <steel/ops/matrix_arguments.hpp>
 #include <steel/ops/operator.hpp>
 
 #include <concepts>
@@ -29,7 +29,8 @@ class Gemm : public Operator<Gemm<T, Sum, P>> {
   /// `m`, `n` and `run` are those of the loaded image, which another steel may have compiled.
   [[nodiscard]] GemmTiling tiling() const { return tiling_; }
 
-  /// A right factor in the device's memory, in the order in which the array reads it.
+  /// A right factor in the device's memory, in the order in which the array reads it. If that would be mostly
+  /// padding, it stays a matrix.
   struct Weights {
     Tensor<const T> panels;
     std::int64_t rows, columns;
@@ -41,6 +42,9 @@ class Gemm : public Operator<Gemm<T, Sum, P>> {
         this->device(),
         [&](const host::Argument& given) {
           const detail::Matrix right = detail::input<T>(name, "b", given);
+          if (panel_bytes(depth_cut(right.rows()), column_cut(right.columns())) >
+              detail::room_for(detail::bytes_in(right)))
+            return Weights{this->device().template constant<T>(right.argument), right.rows(), right.columns()};
           const detail::Scratch once;
           detail::Scratch::Lease memory{once, this->device()};
           return Weights{this->device().template constant<T>(pack(memory, right)), right.rows(), right.columns()};
@@ -59,9 +63,8 @@ class Gemm : public Operator<Gemm<T, Sum, P>> {
         this->device(),
         [&](const host::Argument& given_a, const host::Argument& given_c) {
           const detail::Matrix left = left_factor(given_a, {b.rows, b.columns});
-          auto memory = this->scratch();
-          multiply(memory, left, host::row_major(b.panels.data(), b.panels.shape()),
-                   detail::output<Sum>(name, "c", given_c, {left.rows(), b.columns}));
+          const detail::Matrix sums = detail::output<Sum>(name, "c", given_c, {left.rows(), b.columns});
+          in_bands(left, host::row_major(b.panels.data(), b.panels.shape()), sums);
         },
         a, c);
   }
@@ -77,8 +80,13 @@ class Gemm : public Operator<Gemm<T, Sum, P>> {
     return tiling;
   }
 
-  [[nodiscard]] std::int64_t padded_depth(std::int64_t depth) const {
-    return detail::round_up(depth > 0 ? depth : 1, tiling().run);
+  [[nodiscard]] std::int64_t padded_depth(std::int64_t depth) const { return depth_cut(depth).band; }
+  [[nodiscard]] detail::Cut depth_cut(std::int64_t depth) const { return {depth, tiling().run}; }
+  [[nodiscard]] detail::Cut column_cut(std::int64_t columns) const {
+    return {columns, std::int64_t{this->loaded().target().columns} * tiling().n};
+  }
+  static double panel_bytes(const detail::Cut& depth, const detail::Cut& columns) {
+    return depth.padded() * columns.padded() * sizeof(T);
   }
 
   /// A vector on the left is a row, unless b has one row.
@@ -92,11 +100,38 @@ class Gemm : public Operator<Gemm<T, Sum, P>> {
   void call(const host::Argument& given_a, const host::Argument& given_b, const host::Argument& given_c) const {
     const detail::Matrix b = detail::input<T>(name, "b", given_b), a = left_factor(given_a, b.shape());
     const detail::Matrix c = detail::output<Sum>(name, "c", given_c, {a.rows(), b.columns()});
-    auto memory = this->scratch();
     // Column-major matrices are the row-major ones of the transposed product, so that nothing has to be turned.
-    if (c.row_stride() < c.column_stride())
-      return multiply(memory, b.transposed(), pack(memory, a.transposed()), c.transposed());
-    multiply(memory, a, pack(memory, b), c);
+    if (c.row_stride() < c.column_stride()) return in_bands(b.transposed(), a.transposed().argument, c.transposed());
+    in_bands(a, b.argument, c);
+  }
+
+  /// `b` is a matrix, or its panels.
+  void in_bands(const detail::Matrix& a, const host::Argument& b, const detail::Matrix& c) const {
+    if (c.shape().count() == 0) return;
+    detail::Cut rows{c.rows(), Target::core_rows * tiling().m};
+    detail::Cut depth = depth_cut(a.columns()), columns = column_cut(c.columns());
+    const double own = detail::bytes_in(a) + detail::bytes_in(c) +
+                       static_cast<double>(a.columns()) * static_cast<double>(c.columns()) * sizeof(T);
+    const bool is_packed = b.shape.rank == 3;
+    const bool is_cut = detail::narrow({&rows, &depth, &columns}, detail::room_for(own), [&] {
+      return rows.padded() * (depth.padded() * sizeof(T) + columns.padded() * sizeof(Sum)) +
+             (is_packed ? 0 : panel_bytes(depth, columns));
+    });
+    const detail::Preserved<T> left{this->device(), a, c, is_cut}, right{this->device(), {b}, c, is_cut && !is_packed};
+    const auto block = [&](detail::Band down, detail::Band across) {
+      detail::sum_over<Sum>(this->device(), depth, part_of(c, down, across), [&](detail::Band in, const auto& sums) {
+        auto memory = this->scratch();
+        multiply(memory, part_of(left.matrix(), down, in),
+                 is_packed ? panels_of(b, in, across) : pack(memory, part_of(right.matrix(), in, across)), sums);
+      });
+    };
+    rows.for_each([&](detail::Band down) { columns.for_each([&](detail::Band across) { block(down, across); }); });
+  }
+
+  [[nodiscard]] host::Argument panels_of(const host::Argument& all, detail::Band rows, detail::Band columns) const {
+    const std::int64_t n = tiling().n;
+    return detail::view(all, columns.first / n * all.strides[0] + rows.first * n,
+                        {column_cut(columns.count).band / n, padded_depth(rows.count), n}, {});
   }
 
   /// Only the padding below must be zeros: what lies to the right reaches only the padding of C.
@@ -119,7 +154,6 @@ class Gemm : public Operator<Gemm<T, Sum, P>> {
 
   void multiply(detail::Scratch::Lease& memory, const detail::Matrix& a, const host::Argument& panels,
                 const detail::Matrix& c) const {
-    if (c.shape().count() == 0) return;
     const std::int64_t rows = detail::round_up(a.rows(), Target::core_rows * tiling().m);
     const auto left = detail::Padded<T>::input(memory, a, {rows, padded_depth(a.columns())});
     const auto sums = detail::Padded<Sum>::output(memory, c, {rows, panels.shape.extents[0] * tiling().n});

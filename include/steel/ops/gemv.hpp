@@ -1,7 +1,7 @@
 #pragma once
 
+#include <steel/ops/bands.hpp>
 #include <steel/ops/gemv_design.hpp>
-#include <steel/ops/matrix_arguments.hpp>
 #include <steel/ops/operator.hpp>
 
 #include <concepts>
@@ -31,7 +31,7 @@ class Gemv : public Operator<Gemv<Weight, Result>> {
 
   using Operator<Gemv>::Operator;
 
-  /// A matrix in the device's memory, with its padding.
+  /// A matrix in the device's memory, with its padding, unless that would be most of it.
   struct Weights {
     Tensor<const Weight> padded;
     std::int64_t rows, columns;
@@ -44,7 +44,10 @@ class Gemv : public Operator<Gemv<Weight, Result>> {
         this->device(),
         [&](const host::Argument& given) {
           const detail::Matrix matrix = rows_of(given, columns);
-          const auto padded = this->device().template tensor<Weight>(padded_shape(matrix));
+          const host::Shape shape = padded_shape(matrix);
+          const bool pads =
+              static_cast<double>(shape.count()) * sizeof(Weight) <= detail::room_for(detail::bytes_in(matrix));
+          const auto padded = this->device().template tensor<Weight>(pads ? shape : matrix.shape());
           this->device().copy(matrix.argument, detail::matrix_of(padded).corner(matrix.shape()).argument);
           return Weights{this->device().template constant<Weight>(padded), matrix.rows(),
                          matrix.columns() * Design::weights};
@@ -58,9 +61,7 @@ class Gemv : public Operator<Gemv<Weight, Result>> {
         this->device(),
         [&](const host::Argument& given_w, const host::Argument& given_x, const host::Argument& given_y) {
           const detail::Matrix matrix = rows_of(given_w, given_w.shape.rank == 1 ? given_x.shape.count() : -1);
-          auto memory = this->scratch();
-          const auto padded = detail::Padded<Weight>::input(memory, matrix, padded_shape(matrix));
-          multiply(memory, {padded.argument()}, matrix.rows(), matrix.columns() * Design::weights, given_x, given_y);
+          in_bands(matrix, matrix.rows(), matrix.columns() * Design::weights, given_x, given_y);
         },
         w, x, y);
   }
@@ -69,11 +70,7 @@ class Gemv : public Operator<Gemv<Weight, Result>> {
   void operator()(const Weights& w, X&& x, Y&& y) const {
     detail::with_arguments(
         this->device(),
-        [&](const auto&... given) {
-          auto memory = this->scratch();
-          multiply(memory, detail::matrix_of(w.padded), w.rows, w.columns, given...);
-        },
-        x, y);
+        [&](const auto&... given) { in_bands(detail::matrix_of(w.padded), w.rows, w.columns, given...); }, x, y);
   }
 
  private:
@@ -93,12 +90,29 @@ class Gemv : public Operator<Gemv<Weight, Result>> {
             detail::round_up(w.columns() > 0 ? w.columns() : 1, Design::depth / Design::weights)};
   }
 
-  /// The elements of each row of `w` have no gaps.
-  void multiply(detail::Scratch::Lease& memory, const detail::Matrix& w, std::int64_t rows, std::int64_t columns,
-                const host::Argument& given_x, const host::Argument& given_y) const {
+  /// `w` may have its padding already.
+  void in_bands(const detail::Matrix& w, std::int64_t rows, std::int64_t columns, const host::Argument& given_x,
+                const host::Argument& given_y) const {
     const detail::Matrix x = detail::input<Input>(name, "x", given_x, {1, columns});
     const detail::Matrix y = detail::output<Result>(name, "y", given_y, {1, rows});
     if (rows == 0) return;
+    detail::Cut down{w.rows(), Design::block}, depth{w.columns(), Design::depth / Design::weights};
+    if (!detail::narrow({&down, &depth}, detail::room_for(detail::bytes_in(w)),
+                        [&] { return down.padded() * depth.padded() * sizeof(Weight); }))
+      return multiply(w, x, y);
+    const detail::Preserved<Weight> matrix{this->device(), w, y, true};
+    const detail::Preserved<Input> vector{this->device(), x, y, true};
+    down.for_each([&](detail::Band band) {
+      detail::sum_over<Result>(this->device(), depth, part_of(y, {0, 1}, band), [&](detail::Band in, const auto& sums) {
+        multiply(part_of(matrix.matrix(), band, in),
+                 part_of(vector.matrix(), {0, 1}, {in.first * Design::weights, in.count * Design::weights}), sums);
+      });
+    });
+  }
+
+  void multiply(const detail::Matrix& given, const detail::Matrix& x, const detail::Matrix& y) const {
+    auto memory = this->scratch();
+    const detail::Matrix w{detail::Padded<Weight>::input(memory, given, padded_shape(given)).argument()};
     constexpr std::int64_t parts = Design::stored;
     host::Argument stored = detail::view(w.argument, 0, {w.rows(), w.columns() * parts}, {w.row_stride() * parts, 1});
     stored.element = element_of<typename Design::Stored>;

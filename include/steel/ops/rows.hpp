@@ -1,6 +1,6 @@
 #pragma once
 
-#include <steel/ops/matrix_arguments.hpp>
+#include <steel/ops/bands.hpp>
 #include <steel/ops/operator.hpp>
 #include <steel/ops/rows_design.hpp>
 #include <steel/ops/scratch.hpp>
@@ -38,10 +38,6 @@ struct RowGroups {
   }
 };
 
-inline Matrix rows_of(const Matrix& m, std::int64_t first, std::int64_t count) {
-  return {view(m.argument, first * m.row_stride(), {count, m.columns()}, {})};
-}
-
 inline Matrix as_rows(std::string_view name, std::string_view what, const host::Argument& given) {
   const Matrix matrix = input<bfloat16>(name, what, given);
   return given.shape.rank == 1 ? matrix.transposed() : matrix;
@@ -50,7 +46,6 @@ inline Matrix as_rows(std::string_view name, std::string_view what, const host::
 /// Calls `run(call, x, y)` on whole blocks where they lie, if they lie as the design wants, and on a padded copy of the
 /// rest. `run` passes the design's arguments to `call`. Only the copy needs `lease()`, which locks the scratch memory.
 void in_groups(const LoadedDesign& sequence, const auto& lease, const Matrix& x, const Matrix& y, const auto& run) {
-  if (x.shape().count() == 0) return;
   const RowGroups groups{x.columns()};
   const bool gapless = groups.rows * x.columns() == groups.elements;
   const std::int64_t whole = gapless ? x.rows() - x.rows() % groups.block_rows() : 0, rest = x.rows() - whole;
@@ -61,14 +56,14 @@ void in_groups(const LoadedDesign& sequence, const auto& lease, const Matrix& x,
   const host::Argument padded_y = memory.next<bfloat16>(groups.padded_size(rest));
   const Device& device = memory.device();
   // First, since the output may overlap it.
-  groups.pair(rows_of(x, whole, rest), padded_x, [&](const auto& own, const auto& copy) { device.copy(own, copy); });
+  groups.pair(rows_of(x, {whole, rest}), padded_x, [&](const auto& own, const auto& copy) { device.copy(own, copy); });
   CallBatch parts;
   // The batch gets its own copy of each argument, as it runs when they are gone.
   const auto add = [&](auto... arguments) { parts.add(sequence, std::move(arguments)...); };
-  if (whole > 0) run(add, rows_of(x, 0, whole).argument, rows_of(y, 0, whole).argument);
+  if (whole > 0) run(add, rows_of(x, {0, whole}).argument, rows_of(y, {0, whole}).argument);
   run(add, padded_x, padded_y);
   parts();
-  groups.pair(rows_of(y, whole, rest), padded_y,
+  groups.pair(rows_of(y, {whole, rest}), padded_y,
               [&](const auto& own, const auto& result) { deliver(device, result, own); });
 }
 
@@ -86,10 +81,20 @@ class RowOperator : public Operator<Self> {  // NOLINT(bugprone-crtp-constructor
   void each_row(X& x, Y& y, const auto& run) const {
     const auto call = [&](const host::Argument& given_x, const host::Argument& given_y) {
       const Matrix from = as_rows(Self::name, "its input", given_x);
-      in_groups(
-          this->loaded()[Self::name], [&] { return this->scratch(); }, from,
-          output<bfloat16>(Self::name, "its output", given_y, from.shape()),
-          [&](const auto& once, const auto& a, const auto& b) { run(once, a, b, from.columns()); });
+      const Matrix to = output<bfloat16>(Self::name, "its output", given_y, from.shape());
+      if (from.shape().count() == 0) return;
+      const RowGroups groups{from.columns()};
+      Cut rows{from.rows(), groups.block_rows()};
+      const bool is_cut = narrow({&rows}, room_for(2 * bytes_in(from)), [&] {
+        return 2 * sizeof(bfloat16) * static_cast<double>(groups.padded_size(rows.band));
+      });
+      const Preserved<bfloat16> source{this->device(), from, to, is_cut};
+      rows.for_each([&](Band band) {
+        in_groups(
+            this->loaded()[Self::name], [&] { return this->scratch(); }, rows_of(source.matrix(), band),
+            rows_of(to, band),
+            [&](const auto& once, const auto& a, const auto& b) { run(once, a, b, from.columns()); });
+      });
     };
     with_arguments(this->device(), call, x, y);
   }

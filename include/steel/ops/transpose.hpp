@@ -1,6 +1,6 @@
 #pragma once
 
-#include <steel/ops/matrix_arguments.hpp>
+#include <steel/ops/bands.hpp>
 #include <steel/ops/matrix_kernels.hpp>
 #include <steel/ops/operator.hpp>
 
@@ -61,12 +61,23 @@ class Transpose : public Operator<Transpose<T>> {
     const detail::Matrix from = detail::input<T>(name, "its input", given_from);
     const detail::Matrix to = detail::output<T>(name, "its output", given_to, from.transposed().shape());
     // Column-major matrices are row-major ones, transposed.
-    if (from.row_stride() < from.column_stride()) return turn(from.transposed(), to.transposed());
-    turn(from, to);
+    if (from.row_stride() < from.column_stride()) return in_bands(from.transposed(), to.transposed());
+    in_bands(from, to);
+  }
+
+  void in_bands(const detail::Matrix& from, const detail::Matrix& to) const {
+    if (from.shape().count() == 0) return;
+    detail::Cut rows{from.rows(), side}, columns{from.columns(), side};
+    const bool is_cut = detail::narrow({&rows, &columns}, detail::room_for(2 * detail::bytes_in(from)),
+                                       [&] { return 2 * rows.padded() * columns.padded() * sizeof(T); });
+    const detail::Preserved<T> source{this->device(), from, to, is_cut};
+    rows.for_each([&](detail::Band down) {
+      columns.for_each(
+          [&](detail::Band across) { turn(part_of(source.matrix(), down, across), part_of(to, across, down)); });
+    });
   }
 
   void turn(const detail::Matrix& from, const detail::Matrix& to) const {
-    if (from.shape().count() == 0) return;
     const auto rows = detail::round_up(from.rows(), side), columns = detail::round_up(from.columns(), side);
     auto memory = this->scratch();
     const auto source = detail::Padded<T>::input(memory, from, {rows, columns});
