@@ -145,6 +145,7 @@ class Housing {
 
   void house_caches() {
     std::vector<std::pair<CacheState*, std::int64_t>> fresh;
+    CacheState* alone = nullptr;  // the latest, unless it has its partner
     std::int64_t size = 0;
     const auto on_device = [&](const CacheState& cache) {
       return std::ranges::find_if(cache.on_devices, [&](const auto& home) { return home.first->device == device_; });
@@ -159,6 +160,13 @@ class Housing {
     for (const int slot : used_caches_) {
       auto& cache = captures_.caches[slot].as<CacheState>();
       if (on_device(cache) != cache.on_devices.end()) continue;
+      if (const CacheState* const first = std::exchange(alone, &cache);
+          first != nullptr && first->outline.rows == cache.outline.rows &&
+          first->outline.columns == cache.outline.columns) {
+        fresh.emplace_back(std::exchange(alone, nullptr),
+                           fresh.back().second + arrays::cache_width(cache.outline.columns));
+        continue;
+      }
       const std::int64_t bytes = base::round_up(arrays::cache_bytes(cache.outline), hw::buffer_alignment);
       if (bytes > largest_arena)
         fail("a Cache of {} x {} takes more than the 4 GiB that a device reaches in one tensor", cache.outline.rows,

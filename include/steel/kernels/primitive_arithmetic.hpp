@@ -9,10 +9,22 @@ namespace steel_kernels::engine {
 
 inline constexpr int vector_bytes = 4 * lanes;
 
-/// Between the type that is stored and the one that is computed in. The stored rows have a pitch.
+/// Between the type that is stored and the one that is computed in. The stored rows have a pitch. From a float to an
+/// integer it rounds to nearest and saturates, and NaN gives 0.
 template <class To, class From>
 void convert(To* __restrict to, const From* __restrict from, int rows, int vectors, int to_pitch, int from_pitch) {
-  const auto one = [](To* y, const From* x) STEEL_KERNEL_FLAT { aie::store_v(y, as<To>(aie::load_v<lanes>(x))); };
+  const auto one = [](To* y, const From* x) STEEL_KERNEL_FLAT {
+    const aie::vector<From, lanes> given = aie::load_v<lanes>(x);
+    if constexpr (is_real<From> == is_real<To>) {
+      aie::store_v(y, as<To>(given));
+    } else {
+      const Sums<lanes> raised = aie::add(Sums<lanes>(all<float, lanes>(integer_origin)),
+                                          where(is_nan(given), aie::zeros<float, lanes>(), given));
+      // Beyond the integers around the origin, the bits are still in the order of the numbers, or negative.
+      constexpr int32 zero = bits_of<float>(integer_origin);
+      aie::store_v(y, as<To>(aie::min(aie::max(bits(reals(raised)), zero - 128), zero + 127)));
+    }
+  };
   const auto row = [&](To* y, const From* x) STEEL_KERNEL_FLAT {
     walk(vectors, one, Walk{y, lanes * int{sizeof(To)}}, Walk{x, lanes * int{sizeof(From)}});
   };

@@ -63,51 +63,78 @@ inline void hide(float* __restrict scores, const int32* __restrict reaches, cons
   });
 }
 
-/// The largest float has the highest bits, as an integer, unless all are negative: then it has the lowest.
-inline void find_peaks(int32* __restrict to, const int32* __restrict peaks, const int32* __restrict scores, int halves,
-                       int blocks) {
-  for_halves(halves, blocks, [&](int own, int first) STEEL_KERNEL_FLAT {
-    Words<lanes> highest = aie::load_v<lanes>(peaks + own), lowest = highest;
-    const auto one = [&](const int32* at) STEEL_KERNEL_FLAT {
-      highest = aie::max(highest, aie::load_v<lanes>(at));
-      lowest = aie::min(lowest, aie::load_v<lanes>(at));
+STEEL_KERNEL_INLINE Halves<lanes> above(const float* scores, const float* peaks) {
+  return rounded(aie::sub(Sums<lanes>(aie::load_v<lanes>(scores)), Sums<lanes>(aie::load_v<lanes>(peaks))));
+}
+
+/// Whether a score lies more than `margin` above its query's peak. Most keys raise no peak that far, and then none
+/// moves.
+STEEL_KERNEL_INLINE bool outgrow(const float* scores, const float* peaks, int sets, int blocks, float margin) {
+  Halves<lanes> most = all<bfloat16, lanes>(0);
+  const auto set = [&](const float* peak) STEEL_KERNEL_FLAT {
+    times_over(blocks, [&]() STEEL_KERNEL_FLAT {
+      unroll<2>([&](int half) STEEL_KERNEL_FLAT {
+        most = from_bits(aie::max(bits(most), bits(above(scores, peak + half * lanes))));
+        scores += lanes;
+      });
+    });
+  };
+  walk(sets, set, Walk{peaks, 8 * lanes});
+  return !aie::lt(bits_of<bfloat16>(margin), bits(most)).empty();
+}
+
+/// Sets `moves` to the number of sets if the peaks must move, and then finds the new ones; else to 0. A `margin` of 0
+/// always moves them.
+inline void find_peaks(int32* __restrict to, Counter* moves, const float* __restrict peaks,
+                       const float* __restrict scores, int sets, int blocks, float margin) {
+  *moves = bits_of<float>(margin) == 0 || outgrow(scores, peaks, sets, blocks, margin) ? sets : 0;
+  if (*moves == 0) return;
+  // The largest float has the highest bits, as an integer, unless all are negative: then it has the lowest.
+  const auto larger = [](const auto& high, const auto& low)
+                          STEEL_KERNEL_FLAT { return aie::select(high, low, aie::lt(high, int32{0})); };
+  for_halves(2 * sets, blocks, [&](int own, int first) STEEL_KERNEL_FLAT {
+    Words<lanes> highest = bits(aie::load_v<lanes>(peaks + own)), lowest = highest;
+    const auto one = [&](const float* at) STEEL_KERNEL_FLAT {
+      highest = aie::max(highest, bits(aie::load_v<lanes>(at)));
+      lowest = aie::min(lowest, bits(aie::load_v<lanes>(at)));
     };
     walk(blocks, one, Walk{scores + first, 8 * lanes});
-    const auto larger = [](const auto& high, const auto& low)
-                            STEEL_KERNEL_FLAT { return aie::select(high, low, aie::lt(high, int32{0})); };
     aie::store_v(to + own, across_row(larger(highest, lowest),
                                       [&](const Words<16>& a, const Words<16>& b)
                                           STEEL_KERNEL_FLAT { return larger(aie::max(a, b), aie::min(a, b)); }));
   });
 }
 
-/// Gives each score the weight 2^(factor * its distance below the peak), and adds the weights to the totals, as they
-/// were rounded. From `limit` on, a distance gives 0. One that is not finite makes the total NaN.
+/// Gives each score the weight 2^(factor * its height above the peak), and adds the weights to the totals, as they were
+/// rounded. From `limit` below on, a score gives 0. One that is not finite makes the total NaN.
 inline void weigh(bfloat16* __restrict weights, float* __restrict totals, const float* __restrict scores,
-                  const float* __restrict peaks, int sets, int blocks, float factor, float limit) {
+                  const float* __restrict peaks, const Counter* sets, int blocks, float factor, float limit) {
+  if (*sets == 0) return;
+  const auto lowest = static_cast<uint16>(bits_of<bfloat16>(limit) | 0x8000);
   const Split<lanes> slope = terms(aie::broadcast<float, lanes>(factor));
   const auto set = [&](float* total, const float* peak) STEEL_KERNEL_FLAT {
     Sums<lanes> sums[] = {Sums<lanes>(aie::load_v<lanes>(total)), Sums<lanes>(aie::load_v<lanes>(total + lanes))};
     times_over(blocks, [&]() STEEL_KERNEL_FLAT {
       unroll<2>([&](int half) STEEL_KERNEL_FLAT {
-        const Halves<lanes> below = rounded(
-            aie::sub(Sums<lanes>(aie::load_v<lanes>(scores)), Sums<lanes>(aie::load_v<lanes>(peak + half * lanes))));
-        const Logs<lanes> log = as_logs(add_product(fixed_point_origin<lanes>(), magnitude(below, limit), slope));
-        const Halves<lanes> weight = power_of<bfloat16>(log, 1);
+        const Halves<lanes> height = above(scores, peak + half * lanes);
+        const auto bounded = aie::min(height.cast_to<uint16>(), lowest).cast_to<bfloat16>();
+        const Halves<lanes> weight =
+            power_of<bfloat16>(as_logs(add_product(fixed_point_origin<lanes>(), bounded, slope)));
         aie::store_v(weights, weight);
         sums[half] =
-            add_products<lanes>(sums[half], {below, weight}, {all<bfloat16, lanes>(0), all<bfloat16, lanes>(1)});
+            add_products<lanes>(sums[half], {height, weight}, {all<bfloat16, lanes>(0), all<bfloat16, lanes>(1)});
         scores += lanes;
         weights += lanes;
       });
     });
     unroll<2>([&](int half) STEEL_KERNEL_FLAT { aie::store_v(total + half * lanes, reals(sums[half])); });
   };
-  walk(sets, set, Walk{totals, 8 * lanes}, Walk{peaks, 8 * lanes});
+  walk(*sets, set, Walk{totals, 8 * lanes}, Walk{peaks, 8 * lanes});
 }
 
 /// Multiplies each query's sums by its factor.
-inline void rescale(float* __restrict sums, const bfloat16* __restrict factors, int sets, int blocks) {
+inline void rescale(float* __restrict sums, const bfloat16* __restrict factors, const Counter* sets, int blocks) {
+  if (*sets == 0) return;
   const auto set = [&](const bfloat16* factor) STEEL_KERNEL_FLAT {
     times_over(blocks, [&]() STEEL_KERNEL_FLAT {
       const Reals<lanes> both[] = {aie::load_v<lanes>(sums), aie::load_v<lanes>(sums + lanes)};
@@ -118,10 +145,10 @@ inline void rescale(float* __restrict sums, const bfloat16* __restrict factors, 
       sums += 2 * lanes;
     });
   };
-  walk(sets, set, Walk{factors, 4 * lanes});
+  walk(*sets, set, Walk{factors, 4 * lanes});
 }
 
-/// The peak has weight 1, so only a query that sees no key has a total of less. Its sums are zeros.
+/// The score that set the peak has weight 1, so only a query that sees no key has a total of less. Its sums are zeros.
 inline void invert_totals(bfloat16* __restrict factors, const float* __restrict totals, int halves) {
   const auto one = [](bfloat16* factor, const float* columns) STEEL_KERNEL_FLAT {
     const auto add = [](const Reals<16>& a, const Reals<16>& b) STEEL_KERNEL_FLAT { return aie::add(a, b); };

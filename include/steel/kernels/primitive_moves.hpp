@@ -7,14 +7,24 @@ namespace steel_kernels::engine {
 
 STEEL_KERNEL_INLINE void copy_line(int32* to, const int32* from) { aie::store_v(to, aie::load_v<16>(from)); }
 
+/// Of any count. A turn of one line would mostly wait for its load.
+STEEL_KERNEL_INLINE void copy_lines(int32* to, const int32* from, unsigned lines) {
+  const auto next = [&](auto... /*unrolled*/) STEEL_KERNEL_FLAT {
+    copy_line(to, from);
+    to += 16;
+    from += 16;
+  };
+  repeat(static_cast<int>(lines / 8), [&]() STEEL_KERNEL_FLAT { unroll<8>(next); });
+  repeat(static_cast<int>(lines % 8), next);
+}
+
 /// Keeps what an object has of a range in its stream. The object starts `start` lines into that range. `where` has the
 /// range's offset in the workspace, and its lines.
 inline void take(const uint16* where, int32* __restrict workspace, const int32* __restrict object, int start,
                  int lines) {
   const int first = start > 0 ? start : 0, end = start + lines < where[1] ? start + lines : where[1];
   if (first < end)
-    walk(end - first, copy_line, Walk{moved(workspace, where[0] + first * line), line},
-         Walk{moved(object, (first - start) * line), line});
+    copy_lines(moved(workspace, where[0] + first * line), moved(object, (first - start) * line), end - first);
 }
 
 /// Fills an object with a tile's lines from `start` on. The tile goes out in pieces side by side, each row by row.
@@ -23,13 +33,12 @@ inline void give(const uint16* where, const int32* __restrict workspace, int32* 
                  int lines) {
   const int32* const tile = moved(workspace, where[0]);
   const int pitch = where[1], width = where[2], piece = where[3];
-  const auto next = [&](int32* to) STEEL_KERNEL_FLAT {
+  const int run = lines < 1 << width ? lines : 1 << width;
+  for (const int end = start + lines; start < end; start += run, object += 16 * run) {
     const int row = (start & ((1 << piece) - 1)) >> width,
               column = (start & ((1 << width) - 1)) + (start >> piece << width);
-    copy_line(to, moved(tile, row * pitch + column * line));
-    ++start;
-  };
-  walk(lines, next, Walk{object, line});
+    copy_lines(object, moved(tile, row * pitch + column * line), run);
+  }
 }
 
 /// Ends one region of the core's timeline, and starts the next.

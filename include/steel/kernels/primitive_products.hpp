@@ -124,17 +124,40 @@ inline void add_word_product(int32* __restrict sums, const Counter* __restrict a
 }
 
 #if __AIE_ARCH__ == 21
+/// The product for one row, which npu2 does several times faster lane by lane. The blocks of `a` have each number in a
+/// whole row, and each sum is left in the 8 rows of its block. It keeps 4 blocks of sums, and goes 4 blocks deep a
+/// turn.
+inline void add_row_product(float* __restrict sums, const bfloat16* __restrict a, const bfloat16* __restrict b,
+                            int acrosses, int depths) {
+  const int run = depths * 4 * block;
+  const auto group = [&](float* c, const bfloat16* left, const bfloat16* right) STEEL_KERNEL_FLAT {
+    Sums<block> totals[4];
+    unroll<4>([&](int i) STEEL_KERNEL_FLAT { totals[i] = Sums<block>(aie::load_v<block>(c + i * block)); });
+    times_over(depths, [&]() STEEL_KERNEL_FLAT {
+      unroll<4>([&](int /*step*/) STEEL_KERNEL_FLAT {
+        unroll<4>([&](int i) STEEL_KERNEL_FLAT {
+          totals[i] = aie::mac(totals[i], aie::load_v<block>(left), aie::load_v<block>(right + i * run));
+        });
+        left += block;
+        right += block;
+      });
+    });
+    unroll<4>([&](int i) STEEL_KERNEL_FLAT { aie::store_v(c + i * block, reals(totals[i])); });
+  };
+  walk(acrosses, group, Walk{sums, 4 * block * 4}, Walk{a, 0}, Walk{b, 4 * run * 2});
+}
+
 /// To block floating point, whose blocks have 72 bytes. Those of a right operand must be `Transposed`.
 template <bool Transposed>
-void to_bfp16(bfp16ebs8* __restrict to, const bfloat16* __restrict from, int pairs) {
+void to_bfp16(bfp16ebs8* __restrict to, const bfloat16* __restrict from, int fours) {
   aie::block_vector_output_buffer_stream<bfp16ebs8, block> out(to);
-  const auto two = [&](const bfloat16* first) STEEL_KERNEL_FLAT {
-    unroll<2>([&](int i) STEEL_KERNEL_FLAT {
+  const auto four = [&](const bfloat16* first) STEEL_KERNEL_FLAT {
+    unroll<4>([&](int i) STEEL_KERNEL_FLAT {
       const bfloat16* const at = first + i * block;
       out.push(Sums<block>(Transposed ? transposed(at) : aie::load_v<block>(at)).template to_vector<bfp16ebs8>());
     });
   };
-  walk(pairs, two, Walk{from, 4 * block});
+  walk(fours, four, Walk{from, 8 * block});
 }
 
 /// `add_product` for those, in groups of 16 by 16 and steps of 4 blocks.

@@ -29,7 +29,8 @@ class Slice {
  public:
   STEEL_KERNEL_INLINE Slice(const uint8* unit, int slice) : unit_(unit), slice_(slice) {}
 
-  STEEL_KERNEL_INLINE void decode(bfloat16* to) const {
+  /// Its second set of rows goes `set_stride` bytes behind its first.
+  STEEL_KERNEL_INLINE void decode(bfloat16* first_set, int set_stride) const {
     alignas(line) bfloat16 scales[groups];
     alignas(line) float offsets[groups];
     unroll<groups / lanes>([&](int part) STEEL_KERNEL_FLAT {
@@ -39,7 +40,10 @@ class Slice {
     });
     const uint8* quants = unit_ + slice_ * (packing.bits == 8 ? weights : weights / 2);
     const auto* planes = reinterpret_cast<const Counter*>(unit_ + packing.planes + slice_ * (weights / 8));
+    unsigned done = 0;
     const auto eight_groups = [&](const bfloat16* scale, const float* offset) STEEL_KERNEL_FLAT {
+      bfloat16* to = moved(first_set, done / (weights / 2) * set_stride) + done % (weights / 2);
+      done += 8 * packing.group;
       const Halves<lanes> factor = aie::load_v<8>(scale).template grow_replicate<lanes>();
       unroll<packing.group / 8>([&](int /*block*/) STEEL_KERNEL_FLAT {
         if constexpr (packing.bits == 8) {
@@ -106,11 +110,20 @@ class Slice {
   int slice_;
 };
 
-/// One slice of each of the units, which belong to adjacent bands.
+/// Some adjacent slices of each band, from slice `first` of its first unit on.
 template <Format F>
-void decode_slices(bfloat16* __restrict to, const uint8* __restrict from, int units, int slice) {
-  const auto one = [&](bfloat16* y, const uint8* unit) STEEL_KERNEL_FLAT { Slice<F>(unit, slice).decode(y); };
-  walk(units, one, Walk{to, 16 * 64 * 2}, Walk{from, packing_of(F).unit_bytes});
+void decode_slices(bfloat16* __restrict to, const uint8* __restrict from, int bands, int band_stride, int first,
+                   int slices) {
+  constexpr unsigned of_unit = packing_of(F).depth / 64, set_bytes = 8 * 64 * 2;
+  const auto band = [&](bfloat16* y, const uint8* units) STEEL_KERNEL_FLAT {
+    unsigned slice = first;
+    const auto one = [&](bfloat16* at) STEEL_KERNEL_FLAT {
+      Slice<F>(units + slice / of_unit * packing_of(F).unit_bytes, slice % of_unit).decode(at, slices * set_bytes);
+      ++slice;
+    };
+    walk(slices, one, Walk{y, set_bytes});
+  };
+  walk(bands, band, Walk{to, 2 * slices * int{set_bytes}}, Walk{from, band_stride});
 }
 
 }  // namespace steel_kernels::engine

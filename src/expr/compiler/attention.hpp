@@ -15,6 +15,8 @@ class AttentionTile {
  public:
   /// The counters with the first key of a step, the first token's last key, and the number of keys.
   static constexpr int key = first_spare, last = first_spare + 4, end = first_spare + 8;
+  /// And those with the sets of queries, and with those whose peaks move in a step: all or none.
+  static constexpr int all_sets = first_spare + 12, moving_sets = first_spare + 16;
 
   const int columns;  ///< of a head, as the cores read it
   const int keys;     ///< in a step
@@ -49,13 +51,17 @@ class AttentionTile {
 
   void clear(Step& step) const {
     step.run("fill", state_, (sums_bytes_ + numbers_bytes_) / line, Wide{0});
-    step.run("fill", peaks(state_), numbers_bytes_ / line, Wide{-1e29F});
+    // The new peaks follow the old, and equal them between steps.
+    step.run("fill", peaks(state_), 2 * numbers_bytes_ / line, Wide{-1e29F});
+    step.run("count", all_sets, zero, zero, 0, Wide{sets_}, Wide{0});
   }
 
-  /// Adds the next keys, which come down, and their values, which come along. The first key then moves on by `stride`.
-  [[nodiscard]] Vec<Step> add_keys(Take of_keys, Take of_values, int window, bool causal, int stride) const {
+  /// Adds the next keys, which come down, and their values. The first key then moves on by `stride`.
+  [[nodiscard]] Vec<Step> add_keys(Take of_keys, Way values_way, Take of_values, int window, bool causal,
+                                   int stride) const {
     of_keys.to = of_values.to = raw_;
-    Step first{.down = of_keys}, second{.along = of_values};
+    Step first{.down = of_keys}, second;
+    second.take(values_way) = of_values;
     const int scores = kind_.bfp16 ? tiled_ : raw_, weights = kind_.bfp16 ? raw_ : weights_, elements = keys * columns;
     const int right = kind_.bfp16 ? raw_ : tiled_;
     kind_.clear_tails(first, raw_, keys, columns, head_);
@@ -66,9 +72,10 @@ class AttentionTile {
     kind_.multiply(first, scores, queries_, right, rows_, keys, columns);
     first.run("hide", scores, reaches_, key, last, causal ? tokens - 1 : 0, Wide{window > 0 ? window : INT32_MAX},
               sets_, keys / 8);
-    first.run("find_peaks", new_peaks_, peaks(state_), scores, 2 * sets_, keys / 8);
+    constexpr float lag = 2;  // a weight may reach e to this
+    first.run("find_peaks", new_peaks_, moving_sets, peaks(state_), scores, sets_, keys / 8, Wide{lag / scale_});
     raise(first, state_);
-    weigh(first, weights, state_ + sums_bytes_, scores, keys / 8);
+    weigh(first, weights, state_ + sums_bytes_, scores, all_sets, keys / 8);
     if (kind_.bfp16) Matrices::to_bfp16(first, weights_, weights, rows_ * keys, false);
 
     // What lies behind the last key may not be finite.
@@ -83,7 +90,7 @@ class AttentionTile {
   /// Takes another core's state, which has `bytes` with its padding, and adds it.
   [[nodiscard]] Step merge(std::int64_t bytes) const {
     Step step{.along = {bytes, raw_}};
-    step.run("find_peaks", new_peaks_, peaks(state_), peaks(raw_), 2 * sets_, 1);
+    step.run("find_peaks", new_peaks_, moving_sets, peaks(state_), peaks(raw_), sets_, 1, Wide{0.0F});
     raise(step, raw_);
     raise(step, state_);
     step.run("binary<fused::add, float, float>", queries_, state_, raw_, (sums_bytes_ + numbers_bytes_) / vector_bytes,
@@ -97,7 +104,7 @@ class AttentionTile {
     const std::int64_t head_bytes = 2 * head_pitch(head_), pitch = heads * head_bytes;
     Step step{.give = {pitch / width * piece, tiled_, tokens == 1 ? 0 : pitch, width}};
     step.run("invert_totals", factors_, state_ + sums_bytes_, 2 * sets_);
-    step.run("rescale", state_, factors_, sets_, columns / 8);
+    step.run("rescale", state_, factors_, all_sets, columns / 8);
     step.run("untile", raw_, state_, sets_, columns / 16, sums_bytes_ / sets_, 0);
     step.run("convert<bfloat16, float>", tiled_, raw_, tokens * heads, columns / lanes, head_bytes, 4 * columns);
     return step;
@@ -106,17 +113,17 @@ class AttentionTile {
  private:
   [[nodiscard]] int peaks(int state) const { return state + sums_bytes_ + numbers_bytes_; }
 
-  void weigh(Step& step, int weights, int totals, int scores, int blocks) const {
+  void weigh(Step& step, int weights, int totals, int scores, int sets, int blocks) const {
     constexpr float log2_e = 1.442695F, beyond_range = 89;
-    step.run("weigh", weights, totals, scores, new_peaks_, sets_, blocks, Wide{-scale_ * log2_e},
+    step.run("weigh", weights, totals, scores, new_peaks_, sets, blocks, Wide{scale_ * log2_e},
              Wide{beyond_range / scale_});
   }
 
   /// Brings a state to the new peaks. Its old peaks are weighed like scores.
   void raise(Step& step, int state) const {
-    weigh(step, factors_, weights_, peaks(state), 1);
-    step.run("rescale", state, factors_, sets_, columns / 8);
-    step.run("rescale", state + sums_bytes_, factors_, sets_, 1);
+    weigh(step, factors_, weights_, peaks(state), moving_sets, 1);
+    step.run("rescale", state, factors_, moving_sets, columns / 8);
+    step.run("rescale", state + sums_bytes_, factors_, moving_sets, 1);
     step.run("move", peaks(state), new_peaks_, 1, numbers_bytes_ / line, 0, 0, line);
   }
 
@@ -146,7 +153,7 @@ class AttentionEngine {
     std::int64_t queries = 0;
     Size keys = 0;
     std::int64_t head = 0;
-    Size old_keys = 0;  ///< those that the call does not write
+    Size old_keys = 0;  ///< those that the call does not write, and whose values it does not
   };
 
   AttentionEngine(Plan& plan, const Operands& operands, const api::expr::AttentionOptions& options)
@@ -166,6 +173,8 @@ class AttentionEngine {
  private:
   [[nodiscard]] std::int64_t head_bytes() const { return 2 * head_pitch(in_.head); }
 
+  [[nodiscard]] bool are_cached() const { return plan_.is_cache(in_.k) && plan_.is_cache(in_.v); }
+
   /// Makes the operands readable for `tokens` queries, and for keys up to `reach`.
   void prepare(const AttentionTile& tile, std::int64_t tokens, Size reach, std::int64_t spare) {
     if (!tile.fits(fabric_))
@@ -173,9 +182,9 @@ class AttentionEngine {
     CopyEngine copier{plan_};
     const std::int64_t tail = tile.row_bytes() - 2 * in_.head, bytes = 2 * in_.head * o_.kv_heads;
     in_.q = copier.readable(in_.q, in_.queries, bytes * group_, tokens, bytes * group_ + tail, tokens);
-    const int buffer = in_.k.buffer;
+
     for (View* view : {&in_.k, &in_.v}) *view = copier.readable(*view, in_.keys, bytes, reach, bytes + tail, spare);
-    if (in_.k.buffer != buffer || tail > 0) in_.old_keys = 0;
+    if (!are_cached() || tail > 0) in_.old_keys = 0;
   }
 
   /// The keys that queries from `first` to `end` see: from which on, and in how many steps of `stride`.
@@ -235,7 +244,7 @@ class AttentionEngine {
       task.stages.push({{fabric_.rows, columns},
                         o_.heads / heads,
                         {{1, {start, queries}},
-                         {range.steps, tile.add_keys(take, take, o_.window, o_.causal, tile.keys)},
+                         {range.steps, tile.add_keys(take, Way::along, take, o_.window, o_.causal, tile.keys)},
                          {1, {tile.finish(fabric_.piece / tokens, fabric_.piece)}}}});
       for (int part = 0; part < group_; part += heads) add_block(task, tile, range, first, part, columns);
     }
@@ -277,7 +286,7 @@ class AttentionEngine {
     const int stride = fabric_.rows * tile.keys;
     const Range range = range_of(0, in_.queries, stride);
     prepare(tile, in_.queries, range.first + range.steps * stride, 2 * std::int64_t{stride});
-    const std::int64_t bytes = base::round_up(tile.state_bytes(), fabric_.piece), head = 2 * in_.head;
+    const std::int64_t bytes = base::round_up(tile.state_bytes(), fabric_.piece);
     const View states = plan_.scratch(Scalar::f32, fabric_.rows * bytes);
     plan_.reach(states, o_.kv_heads, states.pitch);
 
@@ -287,44 +296,59 @@ class AttentionEngine {
       Step start;
       count(start, range, 0, zero, 0, tile.keys);
       tile.start(start, columns, o_.causal);
-      const std::int64_t taken = tile.keys * tile.row_bytes();
-      const Vec<Step> steps = tile.add_keys({taken, 0, fabric_.rows, Apart::rows}, {taken, 0, columns, Apart::columns},
-                                            o_.window, o_.causal, stride);
+      const Take by_rows{tile.keys * tile.row_bytes(), 0, fabric_.rows, Apart::rows},
+          by_columns{by_rows.bytes, 0, columns, Apart::columns};
+      const Vec<Step> steps = tile.add_keys(by_rows, are_cached() ? Way::down : Way::along,
+                                            are_cached() ? by_rows : by_columns, o_.window, o_.causal, stride);
       task.stages.push(
           {{fabric_.rows, columns}, 1, {{1, {start}}, {range.steps, steps}, {1, {{.give = {bytes, tile.state()}}}}}});
-
-      for (int row = 0; row < fabric_.rows; ++row) {
-        const Transfer queries{in_.q.buffer,
-                               in_.q.offset + first * head * group_,
-                               {{columns, group_ * head}, {in_.queries, in_.q.pitch}, {group_, head}},
-                               tile.row_bytes()};
-        const Transfer values{in_.v.buffer,
-                              in_.v.from(range.first + std::int64_t{row} * tile.keys, first * head).offset,
-                              {{range.steps, stride * in_.v.pitch}, {columns, head}, {tile.keys, in_.v.pitch}},
-                              tile.row_bytes()};
-        task.runs.push({Way::along, row, {queries, values}});
-      }
-      // Keys from earlier calls can flow while this one still computes its own.
-      const Size old = first == 0 && range.first == 0 ? least(in_.old_keys / stride, range.steps) : 0;
-      for (int column = 0; column < columns; ++column) {
-        const auto keys = [&](Size from, Size count) {
-          return Transfer{in_.k.buffer,
-                          in_.k.from(range.first + from * stride, (first + column) * head).offset,
-                          {{count * stride, in_.k.pitch}},
-                          tile.row_bytes()};
-        };
-        if (old != 0) task.runs.push({Way::down, column, {keys(0, old)}, 1, true});
-        task.runs.push({Way::down, column, {keys(old, range.steps - old)}});
+      add_heads(task, tile, range, first, columns);
+      for (int column = 0; column < columns; ++column)
         task.runs.push({Way::out,
                         column,
                         {{states.buffer,
                           states.from(first + column).offset,
                           {{bytes / fabric_.piece, fabric_.piece}, {fabric_.rows, bytes}},
                           fabric_.piece}}});
-      }
     }
     plan_.tasks.push(static_cast<Task&&>(task));
     merge(tile, states, bytes);
+  }
+
+  /// Brings each column its head, from head `first` on. Cached values take turns with their keys, so that both can flow
+  /// while the call still computes its own.
+  void add_heads(Task& task, const AttentionTile& tile, const Range& range, int first, int columns) const {
+    const std::int64_t head = 2 * in_.head, stride = std::int64_t{fabric_.rows} * tile.keys;
+    for (int row = 0; row < fabric_.rows; ++row) {
+      Run run{Way::along,
+              row,
+              {{in_.q.buffer,
+                in_.q.offset + first * head * group_,
+                {{columns, group_ * head}, {in_.queries, in_.q.pitch}, {group_, head}},
+                tile.row_bytes()}}};
+      if (!are_cached())
+        run.transfers.push({in_.v.buffer,
+                            in_.v.from(range.first + std::int64_t{row} * tile.keys, first * head).offset,
+                            {{range.steps, stride * in_.v.pitch}, {columns, head}, {tile.keys, in_.v.pitch}},
+                            tile.row_bytes()});
+      task.runs.push(run);
+    }
+    const Size old = first == 0 && range.first == 0 ? least(in_.old_keys / stride, range.steps) : 0;
+    for (int column = 0; column < columns; ++column) {
+      const auto add = [&](Size from, Size steps, bool is_old) {
+        Run run{Way::down, column, {}, steps, is_old};
+        for (const View* view : {&in_.k, &in_.v})
+          if (view == &in_.k || are_cached())
+            run.transfers.push({view->buffer,
+                                view->from(range.first + from * stride, (first + column) * head).offset,
+                                {{stride, view->pitch}},
+                                tile.row_bytes(),
+                                stride * view->pitch});
+        if (steps != 0) task.runs.push(run);
+      };
+      add(0, old, true);
+      add(old, range.steps - old, false);
+    }
   }
 
   /// One column does it, so that the host has one wait. Each of its cores has a head of keys.

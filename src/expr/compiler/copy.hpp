@@ -39,8 +39,7 @@ class CopyEngine {
   /// one, or a copy.
   View readable(const View& view, Size rows, std::int64_t bytes, Size read_rows, std::int64_t read_bytes,
                 std::int64_t spare_rows) {
-    const bool is_cache = plan_.buffers[view.buffer].kind == Buffer::Kind::cache;
-    if (is_cache ? spare_rows < cache_slack : plan_.reach(view, read_rows, read_bytes)) return view;
+    if (plan_.is_cache(view) ? spare_rows < cache_slack : plan_.reach(view, read_rows, read_bytes)) return view;
     const View copy = plan_.scratch(view.type, pitch_for(bytes));
     copy_rows(view, copy, rows, base::round_up(bytes, hw::word_bytes));
     plan_.reach(copy, read_rows, read_bytes);

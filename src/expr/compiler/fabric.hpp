@@ -55,7 +55,7 @@ struct Fabric {
     int object = 2048;
     while (object < 32768 && std::int64_t{64} * object * target.columns <= streamed) object *= 2;
     if (few_rows) {
-      fabric.along = {1024, 1024, 3};
+      fabric.along = {2048, 2048, 3};
       fabric.down = {base::smaller(object, 8192), object, 12};
     } else {
       fabric.along = {4096, 16384, 6};

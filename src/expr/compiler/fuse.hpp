@@ -11,11 +11,15 @@ struct Fusion {
   Vec<int> uses;     ///< by node
   Vec<int> product;  ///< by node: the product whose epilogue ends with it, or -1
 
-  explicit Fusion(const Graph& graph) : uses(graph.nodes.size()), product(uses.size(), -1), sums_(uses.size(), -1) {
+  explicit Fusion(const Graph& graph)
+      : uses(graph.nodes.size()), product(uses.size(), -1), sums_(uses.size(), -1), feeds_rows_(uses.size()) {
     for (const int root : graph.roots) ++uses[root];
     for (int id = uses.size() - 1; id >= 0; --id)
-      for (const int operand : {graph[id].a, graph[id].b, graph[id].c})
-        if (uses[id] > 0 && operand >= 0) ++uses[operand];
+      for (const int operand : {graph[id].a, graph[id].b, graph[id].c}) {
+        if (uses[id] == 0 || operand < 0) continue;
+        ++uses[operand];
+        feeds_rows_[operand] = feeds_rows_[operand] || is_row_operation(graph[id]);
+      }
     for (int id = 0; id < uses.size(); ++id)
       if (uses[id] > 0 && (graph[id].code == Opcode::linear || graph[id].code == Opcode::matmul))
         product[epilogue_end(graph, id)] = id;
@@ -39,6 +43,7 @@ struct Fusion {
     constexpr int most_members = 24, most_operands = 4;
     Vec<int> members{sums};
     int end = sums, outside = uses[sums], operands = 0;
+    bool reads_array = false;
     for (int id = sums + 1; id < uses.size() && outside > 0 && members.size() < most_members; ++id) {
       const Node node = graph[id];
       int inside = 0;
@@ -50,14 +55,16 @@ struct Fusion {
         const bool is_member = members.find(operand) >= 0;
         inside += is_member ? 1 : 0;
         others += is_member || graph[operand].code == Opcode::constant ? 0 : 1;
+        reads_array = reads_array || (!is_member && graph[operand].code != Opcode::constant &&
+                                      graph[graph.narrowest(operand)].code != Opcode::weights);
         joins = joins && (is_member || may_accompany(graph[operand], graph[sums]));
       }
       if (inside == 0) continue;
       if (!joins || (operands += others) > most_operands) break;
       members.push(id);
       outside += uses[id] - inside;
-      // To widen a rounded value only adds bytes.
-      if (outside == uses[id] && graph.narrowest(id) == id) end = id;
+      // To widen a rounded value only adds bytes. An array is cheaper to bring to row work, if some follows anyway.
+      if (outside == uses[id] && graph.narrowest(id) == id && !(reads_array && feeds_rows_[id])) end = id;
     }
     for (const int member : members)
       if (member <= end) sums_[member] = sums;
@@ -65,6 +72,7 @@ struct Fusion {
   }
 
   Vec<int> sums_;
+  Vec<bool> feeds_rows_;
 };
 
 }  // namespace libsteel::arrays

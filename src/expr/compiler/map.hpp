@@ -51,7 +51,7 @@ class Mapper {
   }
   [[nodiscard]] bool is_wanted_as_result(int id) const {
     for (const int root : g_.roots)
-      if (g_[root].code == result && g_[root].a == id) return true;
+      if (g_[root].a == id) return true;
     return g_[id].code == argument || g_[id].code == weights || g_[id].code == join_rows;
   }
 
@@ -202,11 +202,14 @@ class Mapper {
       plan_.buffers.push({Buffer::Kind::cache, node.slot, cache_bytes(module_.caches[node.slot])});
     const View all{buffer, Scalar::bf16, pitch, 0, cache_slack * pitch};
     const std::int64_t bytes = base::round_up(2 * node.columns, hw::word_bytes);
-    if (node.code == write_cache && !g_.is_empty(node.a))
-      copier_.copy_rows(view_of(node.a), all.from(g_[node.b].number), g_[node.a].rows, bytes);
+    if (node.code == write_cache && !g_.is_empty(node.a)) {
+      const View to = all.from(g_[node.b].number);
+      const View from = view_of(node.a, fusion_.uses[node.a] == 1 && bytes == 2 * node.columns ? to : View{});
+      if (from != to) copier_.copy_rows(from, to, g_[node.a].rows, bytes);
+    }
     for (const int root : g_.roots) {
       if (root <= id || g_[root].code != write_cache || g_[root].slot != node.slot || fusion_.uses[id] == 1) continue;
-      const View before = plan_.scratch(Scalar::bf16, pitch);
+      const View before = plan_.scratch(Scalar::bf16, pitch_for(bytes));
       copier_.copy_rows(all, before, node.rows, bytes);
       return before;
     }
@@ -304,9 +307,13 @@ class Mapper {
     const Node keys = g_[node.b];
     AttentionEngine::Operands operands{view_of(node.a),      view_of(node.b), view_of(node.c),
                                        node.rows.constant(), keys.rows,       keys.columns / options.kv_heads};
-    int writes = 0;
-    for (const int root : g_.roots) writes += g_[root].code == write_cache && g_[root].slot == keys.slot ? 1 : 0;
-    if (keys.code == write_cache && writes == 1) operands.old_keys = g_[keys.b].number;
+    const auto is_only_write = [&](const Node& write) {
+      int writes = 0;
+      for (const int root : g_.roots) writes += g_[root].code == write_cache && g_[root].slot == write.slot ? 1 : 0;
+      return write.code == write_cache && writes == 1;
+    };
+    if (is_only_write(keys) && is_only_write(g_[node.c]) && keys.b == g_[node.c].b)
+      operands.old_keys = g_[keys.b].number;
     return AttentionEngine{plan_, operands, options}.emit();
   }
 
@@ -314,7 +321,14 @@ class Mapper {
     const Node node = g_[sums];
     // A lossy function rounds what it hands from one stage to the next, unless its caller is to see it.
     const bool rounds = plan_.fabric.bfp16 && g_[end].type == Scalar::f32 && !is_wanted_as_result(end);
-    Product product{sums, end, rounds ? Scalar::bf16 : g_[end].type, exact_view_of(node.a)};
+    const View left = exact_view_of(node.a);
+    Product product{node.rows,
+                    g_[node.a].columns,
+                    node.columns,
+                    {left.type, plan_.fabric.bfp16 && left.type == Scalar::bf16},
+                    left};
+    product.type = rounds ? Scalar::bf16 : g_[end].type;
+    product.sharers = fusion_.uses[node.a];
     product.is_packed = node.code == linear;
     product.right = product.is_packed ? constant_view(node.slot) : exact_view_of(node.b);
     if (product.is_packed) product.format = g_.constants[node.slot].outline.format;
@@ -325,7 +339,7 @@ class Mapper {
         if (operand >= 0 && fusion_.sums_of(operand) != sums && g_[operand].code != constant) view_of(operand);
     }
     views_.resize(g_.nodes.size());
-    return ProductEngine{g_, module_, views_, plan_, product}.emit();
+    return ProductEngine{g_, module_, views_, plan_, product, sums, end}.emit();
   }
 
   /// The nodes that a row program for `id` computes, operands first. Its leaves get their views.
@@ -364,19 +378,18 @@ class Mapper {
     if (has_view(id) && views_[id].type == node.type) return views_[id];
     if (plan_.failure) return plan_.scratch(node.type, line);
 
-    Vec<Output> outputs{{id, node.type, 0, node.columns}};
+    Vec<Output> outputs;
     for (int i = 0; i + 1 < members.size(); ++i) {
       const int member = members[i];
       const bool is_shared = fusion_.uses.has(member) && fusion_.uses[member] > uses[i];
       if (is_shared && g_[member].rows == node.rows && !is_cheap(member) && g_.narrowest(member) == member)
         outputs.push({member, g_[member].type, 0, g_[member].columns});
     }
+    outputs.push({id, node.type, 0, node.columns});
     if (const View view = emit_rows(outputs, outputs.size() == 1 ? destination : View{}); view.exists()) return view;
 
     for (const int member : members) {
-      if (member == id ||
-          !(ir::is(g_[member].code, ir::spans_row) || (outputs.size() > 1 && member == outputs[1].node)))
-        continue;
+      if (member == id || !(ir::is(g_[member].code, ir::spans_row) || member == outputs[0].node)) continue;
       view_of(member);
       return rows_task(id, destination);
     }
@@ -414,7 +427,7 @@ class Mapper {
     return {g_, module_, views_, plan_, all, rows, outputs};
   }
 
-  /// Gives the view of the first output, or none if they do not fit.
+  /// Gives the view of the last output, or none if they do not fit.
   View emit_rows(const Vec<Output>& outputs, const View& destination) {
     constexpr std::int64_t most_pieces = 8;  // each takes transfers of its own in the last block
     const std::int64_t bytes = row_bytes(outputs[0].node),
@@ -432,13 +445,12 @@ class Mapper {
     const View all =
         destination.exists() && written == bytes ? destination : plan_.scratch(outputs[0].type, pitch_for(written));
     engine.emit(all);
-    written = engine.written(outputs[0]);
-    for (int i = 1; i < outputs.size(); written += engine.written(outputs[i++])) {
-      View each = all.from(0, written);
-      each.type = outputs[i].type;
-      remember(outputs[i].node, each);
+    View each = all;
+    for (int i = 0; i + 1 < outputs.size(); ++i) {
+      each = remember(outputs[i].node, each).from(0, engine.written(outputs[i]));
+      each.type = outputs[i + 1].type;
     }
-    return all;
+    return each;
   }
 
   /// A node without reductions, a range of columns at a time.

@@ -23,6 +23,11 @@ struct Matrices {
     return base::round_up(rows, 8) * columns * size();
   }
 
+  /// Of so many columns of one set of rows, in the blocks that a product takes.
+  [[nodiscard]] std::int64_t set_bytes(std::int64_t columns) const {
+    return bfp16 ? 9 * columns : 8 * columns * size();
+  }
+
   /// Zeros all but the first `kept` columns of a row-major matrix.
   void clear_tails(Step& step, int at, std::int64_t rows, std::int64_t columns, std::int64_t kept) const {
     const std::int64_t pitch = columns * size(), start = kept * size() / line * line;
@@ -38,7 +43,7 @@ struct Matrices {
   }
 
   static void to_bfp16(Step& step, int to, int from, std::int64_t elements, bool transposed) {
-    step.run(transposed ? "to_bfp16<true>" : "to_bfp16<false>", to, from, elements / 128);
+    step.run(transposed ? "to_bfp16<true>" : "to_bfp16<false>", to, from, elements / 256);
   }
 
   /// Each turn of the step adds to the next `rows` rows of the sums.
@@ -58,11 +63,11 @@ struct Matrices {
   [[nodiscard]] double cycles(Generation generation, double rows, double columns, double depth) const {
     const bool npu1 = generation == Generation::npu1;
     const double rate = type == Scalar::i32  ? 3
-                        : bfp16              ? 400
+                        : bfp16              ? 430
                         : type == Scalar::i8 ? (npu1 ? 180 : 400)
                         : npu1               ? 90
                                              : 26;
-    return rows * columns * (depth / rate + 1.0 / 6);
+    return rows * columns * (depth / rate + 0.18);
   }
 };
 

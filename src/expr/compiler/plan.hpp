@@ -16,7 +16,9 @@ constexpr std::int64_t pitch_for(std::int64_t bytes) {
 
 /// The rows past a cache's end that tiles may read, and ignore.
 inline constexpr int cache_slack = 1024;
-constexpr std::int64_t cache_pitch(std::int64_t columns) { return pitch_for(2 * columns); }
+/// Two caches of one size share their rows, side by side, so that one transfer can bring keys and values in turn.
+constexpr std::int64_t cache_width(std::int64_t columns) { return base::round_up(2 * columns, line); }
+constexpr std::int64_t cache_pitch(std::int64_t columns) { return pitch_for(2 * cache_width(columns)); }
 constexpr std::int64_t cache_bytes(const api::expr::detail::Outline& cache) {
   return (cache.rows + cache_slack) * cache_pitch(cache.columns);
 }
@@ -42,6 +44,8 @@ struct View {
   std::int64_t pitch = 0;
   Size offset = 0;
   std::int64_t room = 0;  ///< the bytes from the start of a row that belong to the buffer, even in the last row
+
+  friend bool operator==(const View&, const View&) = default;
 
   [[nodiscard]] bool exists() const { return buffer >= 0; }
   [[nodiscard]] View from(Size row, std::int64_t byte = 0) const {
@@ -89,7 +93,16 @@ struct Task {
 
 class Plan {
  public:
+  /// What the `BlockEngine` has made of a matrix.
+  struct Blocked {
+    View from;
+    Size rows;
+    std::int64_t columns = 0;
+    View blocks;
+  };
+
   Fabric fabric;
+  Vec<Blocked> blocked;
   Vec<Buffer> buffers;
   Vec<Task> tasks;
   Vec<Size> parameters;  ///< the formulas that cores need, without their constants
@@ -118,6 +131,8 @@ class Plan {
     return buffer.kind == Buffer::Kind::scratch || at_most(end, buffer.bytes) == 1;
   }
   [[nodiscard]] bool is_scratch(const View& view) const { return buffers[view.buffer].kind == Buffer::Kind::scratch; }
+
+  [[nodiscard]] bool is_cache(const View& view) const { return buffers[view.buffer].kind == Buffer::Kind::cache; }
 
   /// The number of the parameter that has the formula of `size`, from 1; or 0 if it has none.
   int parameter(Size size) {

@@ -16,7 +16,7 @@ enum Counter : std::uint8_t {
   own_column = 8,
   own_index = 12,  ///< counts down each column, and then across
   first_parameter = 16,
-  first_spare = 112,  ///< four for an engine's own use
+  first_spare = 96,  ///< eight for an engine's own use
   counters_end = 128,
 };
 inline constexpr int most_parameters = (first_spare - first_parameter) / 4;

@@ -28,6 +28,7 @@ class RowProgram {
     std::int64_t past_row = 0;  ///< the bytes behind its last row that the core may give too
     int from = 0;               ///< in the workspace
     int reg = -1;
+    int end = 0;  ///< of the instructions that lead to it
   };
 
   Vec<Input> inputs;
@@ -54,18 +55,19 @@ class RowProgram {
     places_.resize(sizes_.size(), -1);
     last_use_.resize(sizes_.size());
     for (int at = 0; at < code_.size(); ++at)
-      for (const int reg : code_[at].regs) last_use_[reg] = at;
-    for (const Output& output : outputs) last_use_[output.reg] = code_.size();
+      for (const int reg : code_[at].regs) last_use_[reg] = at + 1;
     for (Input& input : inputs) {
       input.to = places_[input.reg] = workspace.allocate(sizes_[input.reg]);
-      if (lasts(input)) last_use_[input.reg] = code_.size();
+      if (lasts(input)) last_use_[input.reg] = INT32_MAX;
     }
   }
 
-  /// After `place_inputs`. It gives the outputs their places.
-  void append_to(Step& step, Workspace& workspace, int given_at = 0) {
+  /// After `place_inputs`: adds the instructions that lead to an output, which then has its place. That is free again
+  /// for the next output's.
+  void append_to(Step& step, Workspace& workspace, int index, int given_at = 0) {
     if (given_reg_ >= 0) places_[given_reg_] = given_at;
-    for (int at = 0; at < code_.size(); ++at) {
+    Output& output = outputs[index];
+    for (int at = index == 0 ? 0 : outputs[index - 1].end; at < output.end; ++at) {
       Pending& pending = code_[at];
       for (int i = 0; i < pending.regs.size(); ++i) {
         int& place = places_[pending.regs[i]];
@@ -73,10 +75,11 @@ class RowProgram {
         pending.instruction.words[pending.slots[i]] += place;
       }
       for (const int reg : pending.regs)
-        if (last_use_[reg] == at) workspace.release(places_[reg]);
+        if (last_use_[reg] == at + 1 && !is_given_later(reg, index)) workspace.release(places_[reg]);
       step.code.push(pending.instruction);
     }
-    for (Output& output : outputs) output.from = places_[output.reg];
+    output.from = places_[output.reg];
+    if (last_use_[output.reg] <= output.end && !is_given_later(output.reg, index + 1)) workspace.release(output.from);
   }
 
  private:
@@ -123,6 +126,12 @@ class RowProgram {
     Pending pending{{base::text(primitive), {}}};
     (void)(pending << ... << operands);
     code_.push(static_cast<Pending&&>(pending));
+  }
+
+  [[nodiscard]] bool is_given_later(int reg, int first) const {
+    for (int index = first; index < outputs.size(); ++index)
+      if (outputs[index].reg == reg) return true;
+    return false;
   }
 
   int reserve(std::int64_t bytes) { return sizes_.push(bytes); }
@@ -385,27 +394,46 @@ class RowProgram {
                       name_of(node.type), ", ", name_of(source), ">");
   }
 
+  /// The operand of `cast<int8>(round(x))`, which one primitive does; else -1.
+  [[nodiscard]] int requantized(int id) const {
+    const auto is = [&](Opcode code, std::int64_t bound = 0) {
+      const Node node = g_[id];
+      if (node.code != code || views_[id].exists() || id == given_ ||
+          (bound != 0 && (!g_[node.b].is_number || g_[node.b].number != bound)))
+        return false;
+      id = node.a;
+      return true;
+    };
+    return is(cast) && is(minimum, INT8_MAX) && is(maximum, INT8_MIN) && is(cast) && is(round) ? id : -1;
+  }
+
   void write_output(Output& output) {
     const Node node = g_[output.node];
     const bool rounds =
         node.code == cast && node.type == Scalar::bf16 && output.type == node.type && !views_[output.node].exists();
-    const Value from =
-        in_full(value(rounds ? node.a : output.node, output.first, output.columns), rows_, vectors_for(output.columns));
+    const int real = output.type == Scalar::i8 ? requantized(output.node) : -1;
+    const Value from = in_full(value(real >= 0 ? real
+                                     : rounds  ? node.a
+                                               : output.node,
+                                     output.first, output.columns),
+                               rows_, vectors_for(output.columns));
     const std::int64_t least = from.vectors * lanes * bytes_of(output.type);
     if (output.pitch == 0) output.pitch = base::round_up(least, line);
     output.reg = bytes_of(output.type) == 4 ? from.reg : reserve(rows_ * output.pitch);
     if (bytes_of(output.type) < 4) {
       const bool is_dense = output.pitch == least;
-      run(base::text("convert<", name_of(output.type), ", ", name_of(held(output.type)), ">"), At{output.reg}, from,
-          is_dense ? 1 : rows_, is_dense ? rows_ * from.vectors : from.vectors, output.pitch, from.pitch());
+      run(base::text("convert<", name_of(output.type), ", ", name_of(real >= 0 ? Scalar::f32 : held(output.type)), ">"),
+          At{output.reg}, from, is_dense ? 1 : rows_, is_dense ? rows_ * from.vectors : from.vectors, output.pitch,
+          from.pitch());
     }
     sizes_[output.reg] = base::larger(sizes_[output.reg], rows_ * output.pitch + output.past_row);
+    output.end = code_.size();
   }
 
   Vec<Pending> code_;
   Vec<Known> known_;
-  Vec<std::int64_t> sizes_;  ///< by register
-  Vec<int> places_, last_use_;
+  Vec<std::int64_t> sizes_;     ///< by register
+  Vec<int> places_, last_use_;  ///< the latter counts instructions from 1
   int given_reg_ = -1;
 
   const Graph& g_;

@@ -24,7 +24,8 @@ class RowEngine {
         rows_(rows),
         tile_rows_(tile_rows) {
     program.place_inputs(workspace_, [&](const RowProgram::Input& input) { return stays(input); });
-    program.append_to(compute_, workspace_);
+    for (int index = 0; index < outputs.size(); ++index)
+      program.append_to(compute_[compute_.push({})], workspace_, index);
   }
 
   [[nodiscard]] bool fits() const { return workspace_.fits(fabric_); }
@@ -69,7 +70,8 @@ class RowEngine {
   };
 
   static Vec<RowProgram::Output> with_room(Vec<RowProgram::Output> outputs, const Fabric& fabric, int tile_rows) {
-    for (RowProgram::Output& output : outputs) output.past_row = fabric.piece / tile_rows;
+    for (RowProgram::Output& output : outputs)
+      output.past_row = -output.columns * bytes_of(output.type) & (fabric.piece / tile_rows - 1);
     return outputs;
   }
 
@@ -88,8 +90,8 @@ class RowEngine {
     if (program.counts_rows) {
       once.steps.push({});
       once.steps.back().run("count", RowProgram::first_row, zero, own_index, tile_rows_, Wide{0}, Wide{0});
-      compute_.run("count", RowProgram::first_row, RowProgram::first_row, zero, 0, Wide{fabric_.cores() * tile_rows_},
-                   Wide{0});
+      compute_.back().run("count", RowProgram::first_row, RowProgram::first_row, zero, 0,
+                          Wide{fabric_.cores() * tile_rows_}, Wide{0});
     }
     if (!once.steps.empty()) task_.stages.push({active, 1, {once}});
   }
@@ -110,10 +112,11 @@ class RowEngine {
       shares[along ? 0 : 1].push({input.view, input.bytes, along ? rows : group, along ? active.columns : 1});
     }
     if (steps.empty()) steps.push({});
-    steps.back().code = compute_.code;
     std::int64_t pieces = 0;
-    for (const RowProgram::Output& output : program.outputs) {
-      if (pieces > 0) steps.push({});
+    for (int index = 0; index < compute_.size(); ++index) {
+      const RowProgram::Output& output = program.outputs[index];
+      if (index > 0) steps.push({});
+      steps.back().code = compute_[index].code;
       steps.back().give = {written(output) * tile_rows_, output.from, rows_ == 1 ? 0 : output.pitch, width()};
       pieces += written(output) / width();
     }
@@ -170,7 +173,7 @@ class RowEngine {
   Size rows_;
   int tile_rows_;
   Workspace workspace_;
-  Step compute_;
+  Vec<Step> compute_;  ///< by output
   Task task_{base::text("rows")};
   bool along_only_ = false;  ///< its inputs keep off the streams that bring weights
 };
