@@ -32,7 +32,7 @@ bench_device = executable('bench_device', link_whole: bench_calls, dependencies:
 stock_designs = static_library('stock_designs', 'stock_kernels.cpp', 'stock_operators.cpp', dependencies: steel_dep,
                                override_options: lightly, kwargs: on_demand)
 timing_programs = []
-foreach name : ['timing', 'timing_gemm', 'timing_kernels']
+foreach name : ['timing', 'timing_gemm', 'timing_kernels', 'timing_models']
   timing_programs += executable('bench_' + name, name + '.cpp', link_with: stock_designs, dependencies: steel_dep,
                                 build_by_default: false)
 endforeach

@@ -1,5 +1,6 @@
 test_programs += {'expr': {'sources': files('expressions.cpp')},
-                  'functions': {'sources': files('layers.cpp', 'rows.cpp')}}
+                  'functions': {'sources': files('functions.cpp', 'layers.cpp', 'rows.cpp'),
+                                'dependencies': dependency('threads')}}
 test_programs += {'evaluate': {'sources': files('host/arrays.cpp', 'host/layers.cpp', 'host/weights.cpp'),
                                'dependencies': dependency('threads')}}
 test('expressions_do_not_compile', find_program('refused'), suite: 'unit', timeout: 120,

@@ -45,10 +45,12 @@ Fabric Compilation::choose_fabric(const Settings& settings) const {
   return fabric;
 }
 
-bool Compilation::map(const Fabric& fabric) {
-  Graph own = graph;
-  plan = Plan{fabric};
-  Mapper{own, module_, inputs_.size(), plan}.run();
+bool Compilation::map(Fabric& fabric) {
+  do {
+    Graph own = graph;
+    plan = Plan{fabric};
+    Mapper{own, module_, inputs_.size(), plan}.run();
+  } while (plan.failure && fabric.halve_objects());
   if (!plan.failure) schedule_ = Scheduler{plan}.run();
   if (!plan.failure) table = TableWriter{plan}.run();
   failure = plan.failure;

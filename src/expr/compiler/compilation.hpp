@@ -53,7 +53,7 @@ class Compilation {
   void decompose(const Settings& settings);
   [[nodiscard]] Fabric choose_fabric(const Settings& settings) const;
   /// False if the table needs more room than the fabric has left it.
-  bool map(const Fabric& fabric);
+  bool map(Fabric& fabric);
   /// What a call must meet if the rows of an argument or a result are not fixed.
   Vec<api::expr::Requirement> match_rows(int index, const Node& node);
 

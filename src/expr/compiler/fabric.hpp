@@ -47,6 +47,14 @@ struct Fabric {
            stack_bytes - for_rings_and_parameters - table_bytes;
   }
 
+  /// Gives some of a core's incoming objects to its workspace. False if they are as small as they get.
+  bool halve_objects() {
+    const int largest = base::larger(along.in_core, down.in_core);
+    if (largest == given_bytes) return false;
+    for (Inflow* each : {&along, &down}) each->in_core = base::smaller(each->in_core, largest / 2);
+    return true;
+  }
+
   /// `streamed` is the bytes of weights that can flow without a break.
   static Fabric choose(Target target, bool few_rows, std::int64_t streamed) {
     // Each row's stream takes a channel of another column's memory tile.

@@ -89,6 +89,13 @@ struct Tiling {
     return product->destination.exists() && splits == 0 && product->columns % n == 0;
   }
 
+  /// Whether few rows would wait for many columns of weights that are only padding.
+  [[nodiscard]] bool is_wasteful() const {
+    constexpr int one_in = 25;
+    return fabric->few_rows && product->is_packed &&
+           spans() * span() > base::round_up(product->columns, 32) + product->columns / one_in;
+  }
+
   /// An estimate for the whole product. A step takes as long as the slowest of its core, its streams and DRAM.
   [[nodiscard]] double cycles() const {
     const Product& p = *product;
@@ -160,7 +167,8 @@ inline std::vector<Tiling> tilings_of(const Product& p, const Fabric& fabric) {
         all.emplace_back(t.cycles(), t);
     }
   };
-  for (int n = !p.is_packed && p.kind.size() == 1 ? 64 : 32; n <= 128; n *= 2) {
+  for (int n = !p.is_packed && p.kind.size() == 1 ? 64 : 32; n <= (p.is_packed || p.kind.size() > 1 ? 128 : 256);
+       n *= 2) {
     for (int splits = 1; at_most(p.rows, most_split_rows) == 1 && splits <= fabric.rows; splits *= 2)
       add({&p, &fabric, splits, p.kind.padded(p.rows.constant()), n});
     for (Tiling t{&p, &fabric, 0, 16, n}; t.m <= 256 && !p.reads_rows; t.m += 16)
@@ -170,7 +178,7 @@ inline std::vector<Tiling> tilings_of(const Product& p, const Fabric& fabric) {
         if (t.m == t.piece_rows()) add({&p, &fabric, 0, t.m, n, 0, 0, false, true});
       }
   }
-  std::ranges::stable_sort(all, {}, &std::pair<double, Tiling>::first);
+  std::ranges::stable_sort(all, {}, [](const auto& each) { return std::pair{each.second.is_wasteful(), each.first}; });
   std::vector<Tiling> sorted;
   sorted.reserve(all.size());
   for (const auto& [cycles, tiling] : all) sorted.push_back(tiling);
