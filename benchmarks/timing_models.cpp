@@ -53,7 +53,7 @@ void on_the_host() {
   auto logits = device.tensor<float>({1, Llama::vocabulary});
   std::int64_t bytes = 0;
   const auto compile = [&](const auto& run) {
-    return measured([&] { bytes = run.compiled(x, 2047, logits)[0].captured.back().shape.count() * 4; });
+    return measured([&] { bytes = run.compiled(x, 2047, logits)[0].captured.back().shape.count(); });
   };
   const double first = compile(expr::Function{device, llama.function(1)});
   const expr::Function run{device, llama.function(1)};
