@@ -22,6 +22,33 @@ bool calls_copy(const Statement& statement) {
   return statement.callee.starts_with("llvm.mem") && !inlined_copy(statement);
 }
 
+bool jumps_to_itself(const llvm::Block& block) {
+  return std::ranges::count(block.statements.back().labels, block.label) > 0;
+}
+
+/// Indices are 64 bits wide on the host, and their products are not the kernel's own.
+bool is_wide(const Values& values, const llvm::Operand& factor) {
+  const Statement* const source = values.definition(factor.value);
+  return !factor.integer() && (source == nullptr || (!source->opcode.ends_with("ext") && source->opcode != "phi"));
+}
+
+/// The cycles that a core spends in a library for the statement.
+int in_library(const Values& values, const Statement& statement) {
+  if (statement.operands.empty() || !values.is_live(statement)) return 0;
+  const std::string_view type = statement.operands[0].type;
+  const bool doubles = type.find("double") != std::string_view::npos;
+  const bool real = doubles || type.find("float") != std::string_view::npos;
+  if (statement.callee.starts_with("llvm."))
+    return real && !statement.callee.starts_with("llvm.fabs") && !statement.callee.starts_with("llvm.copysign")
+               ? other_library_cycles
+               : 0;
+  if (statement.opcode == "mul" && type.ends_with("i64") &&
+      std::ranges::any_of(statement.operands, [&](const auto& factor) { return is_wide(values, factor); }) &&
+      !statement.operands[1].integer())
+    return other_library_cycles;
+  return library_cycles(statement.opcode, doubles) * std::max(1, llvm::vector_bytes(type) / 4);
+}
+
 class Pricer {
  public:
   Pricer(const llvm::Module& module, const llvm::Function& function, CoreModel core)
@@ -32,7 +59,7 @@ class Pricer {
   std::vector<Charge> charges() && {
     for (const llvm::Block& block : function_.blocks) {
       const Statements all = block.statements;
-      if (jumps_to_itself(block) && std::ranges::none_of(all, [&](const Statement& s) { return leaves(s); }))
+      if (is_hardware_loop(values_, block))
         price_loop(all);
       else
         price_block(all, in_inner_loop(block) ? Habit::branching_loop : Habit::latencies);
@@ -41,10 +68,6 @@ class Pricer {
   }
 
  private:
-  static bool jumps_to_itself(const llvm::Block& block) {
-    return std::ranges::count(block.statements.back().labels, block.label) > 0;
-  }
-
   /// Whether a way leads back to the block that passes no other loop of a single block.
   [[nodiscard]] bool in_inner_loop(const llvm::Block& block) const {
     std::set<const llvm::Block*> seen;
@@ -60,35 +83,7 @@ class Pricer {
     return false;
   }
 
-  /// Indices are 64 bits wide on the host, and their products are not the kernel's own.
-  [[nodiscard]] bool is_wide(const llvm::Operand& factor) const {
-    const Statement* const source = values_.definition(factor.value);
-    return !factor.integer() && (source == nullptr || (!source->opcode.ends_with("ext") && source->opcode != "phi"));
-  }
-
-  /// The cycles that a core spends in a library for the statement.
-  [[nodiscard]] int in_library(const Statement& statement) const {
-    if (statement.operands.empty() || !values_.is_live(statement)) return 0;
-    const std::string_view type = statement.operands[0].type;
-    const bool doubles = type.find("double") != std::string_view::npos;
-    const bool real = doubles || type.find("float") != std::string_view::npos;
-    if (statement.callee.starts_with("llvm."))
-      return real && !statement.callee.starts_with("llvm.fabs") && !statement.callee.starts_with("llvm.copysign")
-                 ? other_library_cycles
-                 : 0;
-    if (statement.opcode == "mul" && type.ends_with("i64") &&
-        std::ranges::any_of(statement.operands, [&](const auto& factor) { return is_wide(factor); }) &&
-        !statement.operands[1].integer())
-      return other_library_cycles;
-    return library_cycles(statement.opcode, doubles) * std::max(1, llvm::vector_bytes(type) / 4);
-  }
-
-  /// Whether the core calls a function for the statement.
-  [[nodiscard]] bool leaves(const Statement& statement) const {
-    if (in_library(statement) > 0 || calls_copy(statement)) return true;
-    const llvm::Function* const callee = module_.find(statement.callee);
-    return statement.is_call() && !statement.callee.starts_with("llvm.") && (callee == nullptr || !is_opaque(*callee));
-  }
+  [[nodiscard]] bool leaves(const Statement& statement) const { return calls_function(values_, statement); }
 
   [[nodiscard]] Place place_of(const Statement& statement) const {
     for (std::string_view at = statement.metadata("!dbg"); !at.empty(); at = module_.field(at, "inlinedAt")) {
@@ -154,7 +149,7 @@ class Pricer {
     const auto charge = [&](Habit habit, double cycles, llvm::Operand times = {}) {
       charges_.push_back({&call, {{{habit, place_of(call)}, cycles}}, false, times});
     };
-    if (const int cycles = in_library(call); cycles > 0) charge(Habit::library_calls, cycles);
+    if (const int cycles = in_library(values_, call); cycles > 0) charge(Habit::library_calls, cycles);
     if (calls_copy(call)) charge(Habit::scalar_code, cycles_per_copied_byte, {"i64", call.operands[2].value});
     if (call.callee == "steel_prebuilt_call")
       charge(Habit::prebuilt_code, cost::scalar_access, {"i64", call.operands[0].value});
@@ -172,6 +167,21 @@ class Pricer {
 
 bool is_opaque(const llvm::Function& function) {
   return function.header.find(R"(section ".text.steel_opaque")") != std::string_view::npos;
+}
+
+bool calls_library(const Values& values, const Statement& statement) {
+  return in_library(values, statement) > 0 || calls_copy(statement);
+}
+
+bool calls_function(const Values& values, const Statement& statement) {
+  if (calls_library(values, statement)) return true;
+  const llvm::Function* const callee = values.module().find(statement.callee);
+  return statement.is_call() && !statement.callee.starts_with("llvm.") && (callee == nullptr || !is_opaque(*callee));
+}
+
+bool is_hardware_loop(const Values& values, const llvm::Block& block) {
+  return jumps_to_itself(block) &&
+         std::ranges::none_of(block.statements, [&](const Statement& each) { return calls_function(values, each); });
 }
 
 std::vector<Charge> charges_of(const llvm::Module& module, const llvm::Function& function, CoreModel core) {

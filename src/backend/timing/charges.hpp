@@ -2,6 +2,7 @@
 
 #include "backend/timing/llvm_text.hpp"
 #include "backend/timing/prices.hpp"
+#include "backend/timing/values.hpp"
 
 #include <map>
 #include <string_view>
@@ -31,6 +32,13 @@ struct Charge {
 
 /// Whether the function stands for one of the core's instructions, and is not itself the core's code.
 bool is_opaque(const llvm::Function& function);
+
+/// Whether a core does the statement in a function of Peano's libraries.
+bool calls_library(const Values& values, const llvm::Statement& statement);
+/// Whether it calls any function for it.
+bool calls_function(const Values& values, const llvm::Statement& statement);
+/// Whether the block is a whole loop without a call, which the core can count and Peano can pipeline.
+bool is_hardware_loop(const Values& values, const llvm::Block& block);
 
 std::vector<Charge> charges_of(const llvm::Module& module, const llvm::Function& function, CoreModel core);
 

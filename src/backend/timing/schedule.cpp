@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <map>
+#include <numeric>
 
 namespace libsteel::timing {
 namespace {
@@ -210,6 +211,9 @@ LoopSchedule schedule_loop(const Dataflow& flow, TripCount turns, Generation gen
   while (busiest(with_spills(flow, lifetime, loop.interval, generation)) > loop.interval)
     loop.interval = std::floor(loop.interval) + 1;
   loop.overhead = loop_setup + std::max(0.0, length - loop.interval);
+  loop.stages = std::ceil(length / loop.interval);
+  const auto total = [](const SlotUse& use) { return std::accumulate(use.begin(), use.end(), 0.0); };
+  loop.spills = total(with_spills(flow, lifetime, loop.interval, generation)) - total(slot_use(flow));
   return loop;
 }
 

@@ -14,9 +14,11 @@ int busiest_slot(const Dataflow& flow);
 int length_of(const Dataflow& flow);
 
 struct LoopSchedule {
-  double interval;  ///< the cycles from one turn's start to the next's
-  double overhead;  ///< to fill and drain the pipeline, once for each run of the loop
-  Habit limit;      ///< why the interval is longer than the busiest slot needs
+  double interval;    ///< the cycles from one turn's start to the next's
+  double overhead;    ///< to fill and drain the pipeline, once for each run of the loop
+  Habit limit;        ///< why the interval is longer than the busiest slot needs
+  double stages = 1;  ///< how many turns are under way at once
+  double spills = 0;  ///< the loads and stores of each turn for values that find no register
 };
 
 /// Software pipelining. A `tuned` compiler always reaches the least interval that slots and dependences allow.
