@@ -1,5 +1,6 @@
 // usage: code_sizes npu1|npu2 IMAGE...
 // Builds the cores of the images' designs for that NPU, and prints the most code and static data that one core has.
+// For array functions it adds the compiler's estimate of that code, with its margin.
 // The status is 2 if there is no compiler for the cores, and 77 if there is nothing to build.
 #include "backend/cores/build.hpp"
 #include "backend/cores/peano.hpp"
@@ -18,6 +19,7 @@ namespace {
 
 struct Sizes {
   unsigned long long code = 0, data = 0;
+  long long estimate = 0;
 
   void include(const formats::Elf& core) {
     Sizes own;
@@ -25,6 +27,11 @@ struct Sizes {
       (segment.address < hw::program_bytes ? own.code : own.data) += segment.bytes;
     code = std::max(code, own.code);
     data = std::max(data, own.data);
+  }
+
+  void include(const ir::Sequence& sequence) {
+    for (const ir::Metadata& entry : sequence.metadata)
+      if (entry.key.view() == "program_bytes") estimate = std::max<long long>(estimate, entry.value);
   }
 };
 
@@ -56,10 +63,13 @@ int main(int argc, char** argv) {
         if (design.target.generation != generation || lacks_an_object(design, toolchain.tools)) continue;
         for (const std::string& core : backend::build_machine_code(design).files)
           most.include(formats::read_elf(as_bytes(core)));
+        for (const ir::Sequence& sequence : design.sequences) most.include(sequence);
         built = true;
       }
     if (!built) return 77;
-    std::printf("%6llu %6llu\n", most.code, most.data);
+    std::printf("%6llu %6llu", most.code, most.data);
+    if (most.estimate > 0) std::printf(" %8lld", most.estimate);
+    std::puts("");
     return 0;
   } catch (const std::exception& error) {
     (void)std::fprintf(stderr, "%s\n", error.what());

@@ -12,6 +12,9 @@ namespace libsteel::api::expr::detail {
 void record(ir::Builder& builder, const Module& module, const Vec<Input>& inputs,
             std::span<const std::span<const int>> declared, bool optimize) {
   arrays::Compilation compilation{module, inputs, {builder.target(), false, optimize}};
+  if (compilation.is_too_large)
+    return (void)builder.refuse(
+        base::text(compilation.failure.message, "; an expr::Function cuts it into several designs"));
   if (compilation.failure) return (void)builder.refuse(compilation.failure.message);
   compilation.write(builder, {}, [&](int index, const arrays::Node& node, ir::Access access) {
     const int extents[] = {node.rows.is_constant() ? static_cast<int>(node.rows.constant()) : dynamic,
@@ -22,7 +25,7 @@ void record(ir::Builder& builder, const Module& module, const Vec<Input>& inputs
 }
 
 std::string listing(const Module& module, const Vec<Input>& inputs, Stage stage, Target target) {
-  const arrays::Compilation compilation{module, inputs, {target}};
+  const arrays::Compilation compilation{module, inputs, {.target = target, .program_bytes = INT32_MAX}};
   if (compilation.failure) fail("{}", compilation.failure.message);
   if (stage == Stage::kernel) return std::string(arrays::listing(compilation.plan).view());
   Text out;

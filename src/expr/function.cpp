@@ -1,6 +1,6 @@
 // The type-erased half of `Function`.
 #include "base/messages.hpp"
-#include "expr/executable.hpp"
+#include "expr/relay.hpp"
 
 #include <steel/host/timeline.hpp>
 
@@ -12,6 +12,8 @@ namespace {
 
 /// Each holds an array's configuration and its scratch.
 constexpr std::size_t most_kept = 8;
+/// Of a call's 16 tensors, that leaves one for scratch, and three for weights and caches.
+constexpr int most_passed_to_a_part = 12;
 
 Signature signature_of(const Passed& passed) {
   const host::Shape& shape = passed.argument.shape;
@@ -64,10 +66,17 @@ void check_results(const Vec<arrays::Node>& given, std::span<const Signature> pa
   }
 }
 
+/// Puts constants in place of the integer arguments.
+void fix_numbers(Module& module, const Vec<arrays::Input>& inputs, std::span<const std::int64_t> numbers) {
+  for (ir::Op& op : module.main.ops)
+    if (op.code == ir::Opcode::argument && inputs[op.slot].is_number) op = {.type = op.type, .imm = numbers[op.slot]};
+}
+
 struct Entry {
   std::vector<Signature> signatures;
+  std::vector<std::int64_t> numbers;  ///< for which alone it is compiled, if there are any
   Captures captures;
-  std::optional<Executable> executable;  ///< none if the function has nothing to do
+  std::optional<Relay> relay;
 };
 
 struct RunnerState final : host::Shared {
@@ -82,7 +91,9 @@ struct RunnerState final : host::Shared {
       arguments.push_back(each.argument);
       if (each.argument.shape.rank == 0) arguments.back().shape = signatures.back().shape;
     }
-    const auto known = std::ranges::find(entries, signatures, &Entry::signatures);
+    const auto known = std::ranges::find_if(entries, [&](const Entry& entry) {
+      return entry.signatures == signatures && (entry.numbers.empty() || entry.numbers == numbers_of(arguments));
+    });
     if (known != entries.end()) {
       entries.splice(entries.begin(), entries, known);
     } else {
@@ -96,23 +107,42 @@ struct RunnerState final : host::Shared {
   }
 
   void compile(const Runner::Tracer& tracer, Entry& entry) const {
-    const std::span all = entry.signatures, results = all.subspan(tracer.arguments);
+    const std::span all = entry.signatures;
     Module module = tracer.trace(tracer.function, entry.captures);
-    convert_results(module, results);
+    convert_results(module, all.subspan(tracer.arguments));
     Vec<arrays::Input> inputs;
     for (const Signature& each : all.first(tracer.arguments))
       inputs.push({each.element.scalar, each.rows, each.columns, each.shape.rank == 0});
-    arrays::Compilation compilation{
-        std::move(module), inputs, {device.target(), options.precision == Precision::bfp16}};
-    if (compilation.failure) fail("{}", compilation.failure.message);
-    check_results(compilation.results(), results);
-    if (!compilation.plan.tasks.empty()) entry.executable.emplace(device, compilation, entry.captures, all);
+    base::Failure failure = load(module, inputs, entry);
+    // With fixed numbers every value has fixed rows, and so a cut can cross it.
+    if (failure && std::ranges::any_of(inputs, &arrays::Input::is_number)) {
+      entry.numbers = numbers_of(arguments);
+      fix_numbers(module, inputs, entry.numbers);
+      failure = load(module, inputs, entry);
+    }
+    if (failure) fail("{}", failure.message);
   }
 
-  const Executable& last() const {
-    if (entries.empty() || !entries.front().executable)
-      fail("a Function has a timeline only after a call that does some work");
-    return *entries.front().executable;
+  /// Gives the reason if the function can be neither one design nor cut. Throws on any other mistake.
+  base::Failure load(const Module& module, const Vec<arrays::Input>& inputs, Entry& entry) const {
+    arrays::Settings settings{device.target(), options.precision == Precision::bfp16};
+    if (options.program_bytes > 0 || device.is_simulator())
+      settings.program_bytes = options.program_bytes > 0 ? options.program_bytes : INT32_MAX;
+    arrays::Compilation whole{module, inputs, settings};
+    if (whole.failure && !whole.is_too_large) fail("{}", whole.failure.message);
+    check_results(whole.results(), std::span(entry.signatures).subspan(inputs.size()));
+    if (!whole.failure) {
+      entry.relay.emplace(device, whole, entry.captures, entry.signatures);
+      return {};
+    }
+    const arrays::Cut cut = arrays::cut(module, inputs, settings, most_passed_to_a_part);
+    if (!cut.failure) entry.relay.emplace(device, whole, cut, settings, entry.captures, entry.signatures);
+    return cut.failure;
+  }
+
+  [[nodiscard]] const Relay& last() const {
+    if (entries.empty()) fail("a Function has a timeline only after a call that does some work");
+    return *entries.front().relay;
   }
 
   const Device device;
@@ -132,21 +162,19 @@ void Runner::call(const Tracer& tracer, std::span<const Passed> passed) const {
   auto& state = state_.as<RunnerState>();
   const std::scoped_lock lock(state.mutex);
   Entry& entry = state.entry_for(tracer, passed);
-  if (entry.executable) entry.executable->run(state.arguments);
+  entry.relay->run(state.arguments);
 }
 
 std::vector<Compiled> Runner::compile(const Tracer& tracer, std::span<const Passed> passed) const {
   auto& state = state_.as<RunnerState>();
   const std::scoped_lock lock(state.mutex);
-  const Entry& entry = state.entry_for(tracer, passed);
-  if (!entry.executable) return {};
-  return {entry.executable->compiled()};
+  return state.entry_for(tracer, passed).relay->compiled();
 }
 
 Timeline Runner::timeline() const {
   auto& state = state_.as<RunnerState>();
   const std::scoped_lock lock(state.mutex);
-  return state.last().compiled().design.timeline();
+  return state.last().timeline();
 }
 
 std::vector<StageTime> Runner::stages() const {

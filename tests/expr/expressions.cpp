@@ -117,7 +117,7 @@ TEST_CASE("random expressions agree with evaluate, and are the same with the pas
   const char* const given = std::getenv("STEEL_SEED");
   const unsigned seed = given != nullptr ? std::stoul(given) : 1;
 
-  // One kernel holds them all, and each row picks one.
+  // One function holds them all, and each row picks one. No core could hold it, so it is cut.
   double bounds[count] = {};
   const auto function = [&](auto a, auto b, auto shared, auto matrix, auto pick) {
     RandomExpressions expressions{seed, a, b, shared, matrix};
@@ -130,19 +130,27 @@ TEST_CASE("random expressions agree with evaluate, and are the same with the pas
     return all;
   };
   const ArrayXXf want = evaluate(function, x, y, row, weights, which);
-  const auto simulated = [&](Target target, bool optimize) {
+  for (const Target target : {npu1, npu2}) {
     ArrayXXf got(rows, columns);
-    load(target, expr::design<Array<bfloat16, rows, columns>, Floats<rows, columns>, Floats<columns>,
-                              Array<bfloat16, columns, columns>, Array<int, rows, 1>>(function, optimize))(
-        x, y, row, weights, which, got);
+    const expr::Function run{Device::simulator(target), function, {.program_bytes = hw::program_bytes}};
+    run(x, y, row, weights, which, got);
     for (int i = 0; i < rows; ++i) {
       INFO("expression ", i % count, " on ", target.columns, " columns");
       CHECK(misses(got.row(i), want.row(i), 0, static_cast<float>(bounds[i % count])) == 0);
     }
+  }
+
+  const auto simulated = [&](int kind, bool optimize) {
+    const auto one = [&](auto a, auto b, auto shared, auto matrix) {
+      return RandomExpressions{seed + kind, a, b, shared, matrix}.chain(kind, 2).value;
+    };
+    ArrayXXf got(rows, columns);
+    load(npu2, expr::design<Array<bfloat16, rows, columns>, Floats<rows, columns>, Floats<columns>,
+                            Array<bfloat16, columns, columns>>(one, optimize))(x, y, row, weights, got);
     return got;
   };
-  simulated(npu1, true);
-  CHECK(misses(simulated(npu2, true), simulated(npu2, false), 0) == 0);
+  for (int kind = static_cast<int>(seed % 3); kind < count; kind += 3)
+    CHECK(misses(simulated(kind, true), simulated(kind, false), 0) == 0);
 }
 
 TEST_CASE("special values are as in Eigen") {
@@ -178,7 +186,7 @@ TEST_CASE("special values are as in Eigen") {
   });
   CHECK(misses(evaluate(function, a, b, pick), want, 1e-6F) == 0);
   ArrayXXf got(want.rows(), count);
-  load(npu1, expr::design<Floats<dynamic, 1>, Floats<count>, Array<int, dynamic, 1>>(function))(a, b, pick, got);
+  expr::Function{Device::simulator(npu1), function}(a, b, pick, got);
   CHECK(misses(got, want, 0x1p-10F) == 0);
 }
 

@@ -1,6 +1,7 @@
 test_programs += {'expr': {'sources': files('expressions.cpp')},
-                  'functions': {'sources': files('functions.cpp', 'layers.cpp', 'rows.cpp'),
+                  'functions': {'sources': files('cuts.cpp', 'functions.cpp', 'layers.cpp', 'rows.cpp'),
                                 'dependencies': dependency('threads')}}
+test_programs += {'code_sizes': {'sources': files('code_sizes.cpp')}}
 test_programs += {'evaluate': {'sources': files('host/arrays.cpp', 'host/layers.cpp', 'host/weights.cpp'),
                                'dependencies': dependency('threads')}}
 test('expressions_do_not_compile', find_program('refused'), suite: 'unit', timeout: 120,

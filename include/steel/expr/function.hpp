@@ -22,14 +22,19 @@ using api::Precision;
 
 struct FunctionOptions {
   Precision precision = Precision::full;
+  /// The function is cut into several designs if the estimate of a core's program is more than this. 0 means the 16 KiB
+  /// of a core on an NPU, and no limit on a simulator, which runs the host's code.
+  int program_bytes = 0;
 };
 
 /// A function, compiled for the shapes of one call.
 struct Compiled {
-  Image image;  ///< its call takes the function's arguments and results, and then `captured`
+  /// Its call takes the function's arguments and results, or a part's, and then `captured`.
+  Image image;
   LoadedDesign design;
   /// The weights, as they stream, and the caches.
   std::vector<host::Argument> captured;
+  int program_bytes = 0;  ///< an estimate of each core's program under Peano, with a margin
 };
 
 /// The work between two of the host's waits, and its share of a timed call.

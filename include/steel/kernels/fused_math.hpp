@@ -145,10 +145,11 @@ STEEL_KERNEL_INLINE Reals<N> careful_product(const Reals<N>& a, const Reals<N>& 
                        is_zero(a) | is_zero(b));
 }
 
-template <unsigned N>
-STEEL_KERNEL_INLINE Reals<N> careful_quotient(const Reals<N>& a, const Reals<N>& b) {
+/// `divide` need only take numbers from 1 to 2.
+template <unsigned N, class Divide>
+STEEL_KERNEL_INLINE Reals<N> careful_quotient(const Reals<N>& a, const Reals<N>& b, Divide divide) {
   const Scientific<N> x{a}, y{b};
-  const Reals<N> digits = unless_passed(times(x.digits, reciprocal(y.digits)), x, y);
+  const Reals<N> digits = unless_passed(divide(x.digits, y.digits), x, y);
   return with_specials(a, b, scaled(digits, aie::sub(x.exponent, y.exponent)), is_unbounded(a) | is_zero(b),
                        is_zero(a) | is_unbounded(b));
 }

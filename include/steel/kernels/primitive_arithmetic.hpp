@@ -53,11 +53,10 @@ inline void choose(int32* __restrict to, const int32* __restrict truth, const in
   walk(vectors, one, Walk{to, vector_bytes}, Walk{truth, truth_step}, Walk{a, a_step}, Walk{b, b_step});
 }
 
-/// A product or a quotient of floats. The first pass has no branch, and notes any operand that is too large, too small
-/// or too special for it. Only then is there a second.
+/// Products or quotients, without a branch. False if an operand was too large, too small or too special for that.
 template <bool Divides>
-void multiply(float* __restrict to, const float* __restrict a, const float* __restrict b, int vectors, int a_step,
-              int b_step) {
+STEEL_KERNEL_INLINE bool multiply_plainly(float* __restrict to, const float* __restrict a, const float* __restrict b,
+                                          int vectors, int a_step, int b_step) {
   fused::Range<lanes> range;
   const auto plain = [&](float* y, const float* left, const float* right) STEEL_KERNEL_FLAT {
     Reals<lanes> factor = aie::load_v<lanes>(right);
@@ -65,11 +64,31 @@ void multiply(float* __restrict to, const float* __restrict a, const float* __re
     aie::store_v(y, fused::plain_product(range, aie::load_v<lanes>(left), factor));
   };
   walk(vectors, plain, Walk{to, vector_bytes}, Walk{a, a_step}, Walk{b, b_step});
-  if (range.exceeded().empty()) return;
+  return range.exceeded().empty();
+}
 
-  const auto careful = [](float* y, const float* left, const float* right) STEEL_KERNEL_FLAT {
+/// Both passes of a division call it, as a second copy would take too much of a core's program memory.
+[[gnu::noinline]] inline bool divide_plainly(float* __restrict to, const float* __restrict a, const float* __restrict b,
+                                             int vectors, int a_step, int b_step) {
+  return multiply_plainly<true>(to, a, b, vectors, a_step, b_step);
+}
+
+/// A product or a quotient of floats. There is a second pass only if the first has met an operand that it cannot take.
+template <bool Divides>
+void multiply(float* __restrict to, const float* __restrict a, const float* __restrict b, int vectors, int a_step,
+              int b_step) {
+  if ((Divides ? divide_plainly : multiply_plainly<false>)(to, a, b, vectors, a_step, b_step)) return;
+
+  const auto divide = [](const Reals<16>& x, const Reals<16>& z) STEEL_KERNEL_FLAT {
+    alignas(line) float both[2 * lanes], quotient[lanes];
+    aie::store_v(both, aie::concat(x, x));
+    aie::store_v(both + lanes, aie::concat(z, z));
+    divide_plainly(quotient, both, both + lanes, 1, 0, 0);
+    return aie::load_v<16>(quotient);
+  };
+  const auto careful = [&](float* y, const float* left, const float* right) STEEL_KERNEL_FLAT {
     const Reals<16> x = aie::load_v<16>(left), z = aie::load_v<16>(right);
-    aie::store_v(y, Divides ? fused::careful_quotient(x, z) : fused::careful_product(x, z));
+    aie::store_v(y, Divides ? fused::careful_quotient(x, z, divide) : fused::careful_product(x, z));
   };
   walk(2 * vectors, careful, Walk{to, line}, Walk{a, a_step / 2}, Walk{b, b_step / 2});
 }

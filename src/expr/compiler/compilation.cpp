@@ -1,6 +1,7 @@
 #include "expr/compiler/compilation.hpp"
 
 #include "expr/compiler/map.hpp"
+#include "expr/compiler/program_size.hpp"
 #include "expr/compiler/sequence.hpp"
 
 #include <steel/compiler/analysis/inline.hpp>
@@ -18,6 +19,12 @@ Compilation::Compilation(Module module, const Vec<Input>& inputs, const Settings
   Fabric fabric = choose_fabric(settings);
   for (fabric.table_bytes = 1024; !failure && !map(fabric); fabric.table_bytes = table.bytes())
     if (table.bytes() > largest_table) failure("the function has too many distinct stages for a core's table");
+  is_too_large = failure && (table.bytes() > largest_table || plan.parameters.size() > most_parameters);
+  if (!failure) program_bytes = estimate_program(plan, table, failure);
+  if (failure || program_bytes <= settings.program_bytes) return;
+  is_too_large = true;
+  failure("the function's program is estimated at ", program_bytes, " bytes, but a core holds ",
+          settings.program_bytes);
 }
 
 void Compilation::decompose(const Settings& settings) {
@@ -81,6 +88,7 @@ void Compilation::write(ir::Builder& builder, const Homes& homes, const Declare&
   const ir::Builder::LibraryCode library{builder};
   const Cores cores{builder, plan, table};
   builder.add_sequence({"main"}, [&] {
+    builder.add_metadata("program_bytes", program_bytes);
     Vec<Node> passed;
     for (int index = 0; index < inputs_.size(); ++index)
       passed.push({{.type = inputs_[index].type}, arguments_[index]});

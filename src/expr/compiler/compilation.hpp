@@ -16,6 +16,7 @@ struct Settings {
   Target target;
   bool bfp16 = false;
   bool optimize = true;  ///< without it, intrinsics are inlined and no other pass runs on the traced code
+  int program_bytes = hw::program_bytes;  ///< that the estimate of a core's program may reach
 };
 
 /// Where a constant or a cache lies: in one of the tensors that a call takes after its results.
@@ -36,6 +37,8 @@ class Compilation {
   Graph graph;
   Plan plan{{}};
   Table table;
+  int program_bytes = 0;      ///< the estimate for each core
+  bool is_too_large = false;  ///< it failed, but its parts might not
 
   Compilation(Module module, const Vec<Input>& inputs, const Settings& settings);
   Compilation(const Compilation&) = delete;
@@ -43,6 +46,9 @@ class Compilation {
 
   /// The nodes of its results, in order.
   [[nodiscard]] Vec<Node> results() const;
+  /// What a call must meet, and the formulas behind that.
+  [[nodiscard]] const Vec<api::expr::Requirement>& requirements() const { return requirements_; }
+  [[nodiscard]] const api::expr::Formulas& formulas() const { return formulas_; }
 
   /// Adds the tensor of an argument or a result to the call. `index` counts both.
   using Declare = std::function<ir::ArgumentId(int index, const Node& node, ir::Access access)>;

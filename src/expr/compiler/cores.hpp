@@ -41,29 +41,24 @@ class Cores {
   using Number = Value<std::int32_t>;
   static constexpr ir::Element byte{Scalar::u8, 1}, half{Scalar::u16, 2}, word{Scalar::i32, 4};
 
-  ir::Id<ir::Kernel> add_kernel(std::string_view primitive, const Vec<ir::KernelArgument>& more,
-                                std::string_view declared, const Text& call) {
+  ir::Id<ir::Kernel> add_kernel(std::string_view primitive, const Vec<ir::KernelArgument>& more) {
     ir::Kernel kernel{
         symbol_of(primitive), 0, {{half, table_.words.size(), true}, {word, fabric_.workspace_bytes() / 4}}};
     kernel.arguments.append(more.data(), more.size());
     kernel.must_fit_npu = true;
+    // Primitives leave the modes as they found them, so setting those at each call would only take room.
+    kernel.rounding = primitive == "take" ? ir::Rounding::conv_even : ir::Rounding::inherited;
     ir::Source source;
-    source.content = source_of(primitive, declared, call);
+    source.content = source_of(primitive);
     return builder_.add_kernel(kernel, source);
   }
 
   void add_kernels() {
     for (const Way way : {Way::along, Way::down})
       takes_[static_cast<int>(way)] =
-          add_kernel("take", {{word, fabric_.inflow(way).in_core / 4, true}, {word}, {word}, {word}},
-                     "const int32_t* object, int32_t at, int32_t start, int32_t lines",
-                     base::text("engine::take(table + at, workspace, object, start, lines)"));
-    give_ = add_kernel(
-        "give", {{word, Fabric::given_bytes / 4}, {word}, {word}}, "int32_t* object, int32_t at, int32_t start",
-        base::text("engine::give(table + at, workspace, object, start, ", Fabric::given_bytes / line, ")"));
-    for (const Text& name : table_.primitives)
-      primitives_.push(add_kernel(name.view(), {{word}, {word}}, "int32_t at, int32_t turn",
-                                  base::text("engine::invoke(engine::", name, ", {table + at + 1}, workspace, turn)")));
+          add_kernel("take", {{word, fabric_.inflow(way).in_core / 4, true}, {word}, {word}, {word}});
+    give_ = add_kernel("give", {{word, Fabric::given_bytes / 4}, {word}, {word}});
+    for (const Text& name : table_.primitives) primitives_.push(add_kernel(name.view(), {{word}, {word}}));
   }
 
   /// Gives the fifo from the memory tile on.
@@ -148,6 +143,11 @@ class Cores {
           builder_.load(table_, Scalar::u16, all_.table_.words.size(), {{ref_of(at)}, false, {}}).value;
       return Number{builder_.operation(Opcode::cast, Scalar::i32, value)};
     }
+    /// Changes nothing, but shows that a record lies in the table. A check of each word's index would take far more
+    /// code.
+    [[nodiscard]] Number record_at(const Number& at, int words) const {
+      return min(at, all_.table_.words.size() - words);
+    }
     void set(int offset, const Number& value) const {
       builder_.store(builder_.load(workspace_, Scalar::i32, counters_end / 4, {{{}, offset / 4}, false, {}}),
                      Scalar::i32, ref_of(value));
@@ -155,18 +155,25 @@ class Cores {
 
     void loops(const Number& first, const Number& count, int depth) {
       for (const auto index : core_.loop(count)) {
-        const Number at = first + index * (depth > 0 ? int{Table::loop_words} : int{Table::leaf_words});
+        const int words = depth > 0 ? int{Table::loop_words} : int{Table::leaf_words};
+        const Number at = record_at(first + index * words, words);
         if (depth == 0) {
           step(at);
           continue;
         }
         Number passes = read(at + int{Table::low}) | read(at + int{Table::high}) << 16;
         // Only stages and groups have parameters.
-        for (int parameter = 1; parameter < sizes_.size() && depth <= 2; ++parameter)
-          passes = passes + select(read(at + int{Table::parameter}) == parameter, Number{sizes_[parameter]}, 0);
+        if (depth <= 2 && sizes_.size() > 1) passes = passes + size(read(at + int{Table::parameter}));
         const Number child = read(at + int{Table::first_child}), children = read(at + int{Table::children});
         for ([[maybe_unused]] const auto pass : core_.loop(passes)) loops(child, children, depth - 1);
       }
+    }
+
+    [[nodiscard]] Number size(const Number& parameter) const {
+      Number chosen = number(0);
+      for (int index = 1; index < sizes_.size(); ++index)
+        chosen = select(parameter == index, Number{sizes_[index]}, chosen);
+      return chosen;
     }
 
     void step(const Number& leaf) {
@@ -177,7 +184,7 @@ class Cores {
         take(Way::along, read(leaf + int{Table::take_along}), in_rows, active);
         take(Way::down, read(leaf + int{Table::take_down}), in_columns, active);
         compute(read(leaf + int{Table::code}), select(active, read(leaf + int{Table::instructions}), 0), turn);
-        const Number record = read(leaf + int{Table::give});
+        const Number record = record_at(read(leaf + int{Table::give}), 1);
         for (const auto object : core_.loop(select(in_columns, read(record), 0))) {
           call(all_.give_, acquire(Way::out), ref_of(record + 1), ref_of(object * (Fabric::given_bytes / line)));
           builder_.release(all_.ends_[2], 1);
@@ -186,26 +193,23 @@ class Cores {
     }
 
     /// A core holds on to an object of which it has taken only a part.
-    void take(Way way, const Number& record, const Value<bool>& receives, const Value<bool>& keeps) {
+    void take(Way way, const Number& at, const Value<bool>& receives, const Value<bool>& keeps) {
+      const Number record = record_at(at, Table::kept + 1);
       const int own = all_.fabric_.inflow(way).in_core / line, whole = all_.fabric_.inflow(way).in_memory / line;
       Var<std::int32_t>& place = *places_[static_cast<int>(way)];
       const Number before = place, apart = read(record + int{Table::apart});
       const Number lines = select(apart == Table::flushes, -before & (whole - 1), read(record));
       core_.when(receives && lines > 0, [&] {
-        const Number into = before & (own - 1),
-                     emptied = (into + lines) >> std::countr_zero(static_cast<unsigned>(own));
+        const int shift = std::countr_zero(static_cast<unsigned>(own));
+        const Number into = before & (own - 1), emptied = (into + lines) >> shift;
         const Number part = select(apart == static_cast<int>(Apart::rows), row_,
                                    select(apart == static_cast<int>(Apart::columns), column_, 0));
         const Number start = select(keeps, -into - part * read(record + int{Table::kept}), UINT16_MAX);
-        const auto keep = [&](const Number& object) {
+        for (const auto object : core_.loop((into + lines + (own - 1)) >> shift)) {
           call(all_.takes_[static_cast<int>(way)], acquire(way), ref_of(record + int{Table::to}),
                ref_of(start + object * own), ref_of(number(own)));
-        };
-        for (const auto object : core_.loop(emptied)) {
-          keep(object);
-          builder_.release(all_.ends_[static_cast<int>(way)], 1);
+          core_.when(object < emptied, [&] { builder_.release(all_.ends_[static_cast<int>(way)], 1); });
         }
-        core_.when(((into + lines) & (own - 1)) != 0, [&] { keep(emptied); });
         place = (before + lines) & (whole - 1);
       });
     }
@@ -213,7 +217,7 @@ class Cores {
     void compute(const Number& first, const Number& count, const Number& turn) {
       Var<std::int32_t> next = core_.var(first);
       for ([[maybe_unused]] const auto instruction : core_.loop(count)) {
-        const Number at = next, head = read(at), primitive = head & 0xFF;
+        const Number at = record_at(Number{next} & UINT16_MAX, 1), head = read(at), primitive = head & 0xFF;
         for (int index = 0; index < all_.primitives_.size(); ++index)
           core_.when(primitive == index, [&] { call(all_.primitives_[index], ref_of(at), ref_of(turn)); });
         next = at + (head >> 8);

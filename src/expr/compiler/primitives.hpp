@@ -1,6 +1,7 @@
 #pragma once
 
 #include <steel/base/text.hpp>
+#include "expr/compiler/fabric.hpp"
 
 #include <string_view>
 
@@ -32,11 +33,20 @@ inline base::Text symbol_of(std::string_view primitive) {
 }
 
 /// Each primitive is a source of its own, so that it is compiled once for all functions.
-inline base::Text source_of(std::string_view primitive, std::string_view parameters, const base::Text& call) {
+inline base::Text source_of(std::string_view primitive) {
+  const char* parameters = "int32_t at, int32_t turn";
+  base::Text call = base::text("invoke(engine::", primitive, ", {table + at + 1}, workspace, turn)");
+  if (primitive == "take") {
+    parameters = "const int32_t* object, int32_t at, int32_t start, int32_t lines";
+    call = base::text("take(table + at, workspace, object, start, lines)");
+  } else if (primitive == "give") {
+    parameters = "int32_t* object, int32_t at, int32_t start";
+    call = base::text("give(table + at, workspace, object, start, ", Fabric::given_bytes / line, ")");
+  }
   return base::text("#include <steel/kernels/entry.hpp>\n#include <steel/kernels/", header_of(primitive),
                     ".hpp>\nusing namespace steel_kernels;\nextern \"C\" void ", symbol_of(primitive),
                     "(const uint16_t* __restrict table, int32_t* workspace, ", parameters,
-                    ") {\n  STEEL_KERNEL_ENTRY;\n  ", call, ";\n}\n");
+                    ") {\n  STEEL_KERNEL_ENTRY;\n  engine::", call, ";\n}\n");
 }
 
 }  // namespace libsteel::arrays

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "expr/compiler/code_sizes.hpp"
+#include "expr/compiler/table.hpp"
+
+#include <algorithm>
+
+namespace libsteel::arrays {
+
+/// For the error of the size model. docs/cycle-model.md has its record.
+inline constexpr int margin_percent = 10;
+/// An allowance for Peano's start-up code, which sets the stack pointer and calls `main`.
+inline constexpr int start_up_bytes = 128;
+
+/// The bytes that a core's program is estimated to take under Peano, with the margin.
+inline int estimate_program(const Plan& plan, const Table& table, base::Failure& failure) {
+  const Generation generation = plan.fabric.target.generation;
+  const auto bytes_of = [&](std::string_view primitive) {
+    const auto* const figure = std::ranges::find(primitive_figures, primitive, &CodeFigure::name);
+    if (figure != std::end(primitive_figures) && figure->on(generation) > 0) return figure->on(generation);
+    failure("steel has no figure for the size of its primitive '", primitive, "'");
+    return 0;
+  };
+  int bytes = start_up_bytes + walker_figure.on(generation) + bytes_of("take") + bytes_of("give") +
+              plan.parameters.size() * parameter_figure.on(generation);
+  for (const Text& primitive : table.primitives) bytes += call_figure.on(generation) + bytes_of(primitive.view());
+  return base::divide_up(bytes * (100 + margin_percent), 100);
+}
+
+}  // namespace libsteel::arrays
