@@ -8,9 +8,10 @@ subdir('expr')
 subdir('sim')
 subdir('backend')
 subdir('runtime')
+subdir('ops')
 subdir('tools/views')
 
-npu_parts = [base_lib, formats_lib, compiler_lib, backend_lib, runtime_lib, xrt_lib]
+npu_parts = [base_lib, formats_lib, compiler_lib, backend_lib, runtime_lib, xrt_lib, arrays_lib, ops_lib]
 
 steel_lib = shared_library('steel', install: true,
                            link_whole: [npu_parts, cores_lib, timing_lib, sim_lib, simulated_lib, expr_lib,

@@ -1,6 +1,8 @@
+arrays_lib = static_library('steel_arrays', 'compiler/compilation.cpp', dependencies: fmt_dep, kwargs: library_part)
+
 expr_lib = static_library(
   'steel_expr',
-  'compiler/compilation.cpp', 'compiler/cut.cpp', 'relay.cpp',
+  'compiler/cut.cpp', 'relay.cpp',
   'arena.cpp', 'design.cpp', 'executable.cpp', 'function.cpp', 'interpret.cpp', 'rotation.cpp', 'weights.cpp',
   'evaluate/arrange.cpp', 'evaluate/attention.cpp', 'evaluate/pooling.cpp', 'evaluate/products.cpp',
   'evaluate/program.cpp', 'evaluate/strips.cpp', 'routines/processor.cpp',

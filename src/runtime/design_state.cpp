@@ -21,12 +21,28 @@ constexpr std::size_t max_instructions = 1 << 18;
 DesignState::DesignState(const Handle& engine, ir::Design design, const backend::Binaries& binaries)
     : engine_(engine), design_(std::move(design)), context_(engine.as<Engine>().configure(design_, binaries)) {}
 
-DesignState::Prepared DesignState::prepare(int sequence, std::span<const Argument> arguments,
-                                           std::vector<formats::Edit>* edits) {
+Prepared DesignState::make_ready(const CallPlan& plan, formats::InstructionStream stream) const {
+  return {context_->prepare(std::move(stream)), plan.snapshots, static_cast<std::size_t>(plan.scratch_bytes),
+          plan.may_end_unclean && !context_->carries_state()};
+}
+
+FixedPlan DesignState::adopt(ir::Sequence sequence, const CallPlan& plan, formats::InstructionStream stream) {
+  const std::scoped_lock lock(locks_.planning);
+  has_variants_ = true;
+  return {std::move(sequence), make_ready(plan, std::move(stream))};
+}
+
+Prepared DesignState::prepare(const Call& call, std::vector<formats::Edit>* edits) {
   const std::scoped_lock lock(locks_.planning);
   extents_.clear();
-  match_arguments(design_.sequences[sequence], arguments, extents_);
-  if (!find_plan(sequence)) make_plan(sequence);
+  if (call.fixed != nullptr) {
+    match_arguments(call.fixed->sequence, call.arguments, extents_);
+    if (edits != nullptr) edits->clear();
+    return call.fixed->prepared;
+  }
+  if (has_variants_) fail("the design belongs to an operator, and runs only through that");
+  match_arguments(design_.sequences[call.sequence], call.arguments, extents_);
+  if (!find_plan(call.sequence)) make_plan(call.sequence);
   if (edits != nullptr) *edits = plans_.front().edits;
   return plans_.front().prepared;
 }
@@ -56,12 +72,7 @@ void DesignState::make_plan(int sequence) {
   for (const ir::Text& claim : plan.unproved) unproved_.push_if_new(claim);
   formats::InstructionStream stream = backend::make_instructions(design_, plan.steps);
   std::size_t total = stream.instructions.size() + (plan.movable ? plan.movable->length() : 0);
-  plans_.push_front({sequence,
-                     extents_,
-                     total,
-                     {context_->prepare(std::move(stream)), plan.snapshots,
-                      static_cast<std::size_t>(plan.scratch_bytes), plan.may_end_unclean && !context_->carries_state()},
-                     std::move(plan.movable)});
+  plans_.push_front({sequence, extents_, total, make_ready(plan, std::move(stream)), std::move(plan.movable)});
 
   auto kept = std::next(plans_.begin());
   for (std::size_t count = 1; kept != plans_.end() && count < max_plans; ++count, ++kept) {
@@ -116,13 +127,14 @@ std::size_t DesignState::run_chain(std::span<const Call> calls) {
     context_->restart();
     configuration_ = engine().meter.new_configuration();
   }
-  for (const auto& [sequence, arguments] : calls.first(std::min(calls.size(), max_chain))) {
+  for (const Call& call : calls.first(std::min(calls.size(), max_chain))) {
+    const ir::Sequence& sequence = call.fixed != nullptr ? call.fixed->sequence : design_.sequences[call.sequence];
     std::vector<formats::Edit>& edits = edits_[chain_.size()];
-    Prepared prepared = prepare(sequence, arguments, &edits);
-    check_outputs_apart(design_.sequences[sequence], arguments);
+    Prepared prepared = prepare(call, &edits);
+    check_outputs_apart(sequence, call.arguments);
     if (stagings_.size() == chain_.size()) stagings_.emplace_back();
     Staging& staging = stagings_[chain_.size()];
-    staging.place(engine(), design_.sequences[sequence], arguments, prepared.snapshots);
+    staging.place(engine(), sequence, call.arguments, prepared.snapshots);
     if (std::any_of(stagings_.data(), &staging, [&](const Staging& earlier) { return staging.waits_for(earlier); }))
       break;
     if (prepared.scratch_bytes > (scratch_ ? scratch_->bytes.size() : 0)) {
@@ -158,7 +170,7 @@ void DesignState::run(std::span<const Call> calls) {
 }
 
 void DesignState::check(const Call& call) {
-  prepare(call.sequence, call.arguments);
+  prepare(call);
   check_outputs_apart(design_.sequences[call.sequence], call.arguments);
 }
 
@@ -174,7 +186,7 @@ ir::Vec<ir::Text> DesignState::unproved() {
 
 bool DesignState::takes(int sequence, std::span<const Argument> arguments) {
   try {
-    prepare(sequence, arguments);
+    prepare({sequence, arguments});
     return true;
   } catch (const Error&) {
     return false;

@@ -15,9 +15,24 @@
 
 namespace libsteel::api::host {
 
+/// What a run needs of a call's plan.
+struct Prepared {
+  std::shared_ptr<const InstructionBuffer> instruction_buffer;
+  std::uint64_t snapshots;    ///< as in `CallPlan`
+  std::size_t scratch_bytes;  ///< 0 without a scratch tensor
+  bool needs_restart;         ///< before the next call
+};
+
+/// The one plan of a `Variant`.
+struct FixedPlan {
+  ir::Sequence sequence;
+  Prepared prepared;
+};
+
 struct Call {
   int sequence;
   std::span<const Argument> arguments;
+  const FixedPlan* fixed = nullptr;  ///< in place of `sequence`
 };
 
 /// What a `LoadedDesign` holds: a design on its configured array, with an instruction buffer for each recent shape of
@@ -38,18 +53,13 @@ class DesignState final : public Shared {
   /// Of all the calls of the last `run`.
   Timeline timeline();
 
+  /// From then on, the design's own sequences are refused.
+  FixedPlan adopt(ir::Sequence sequence, const CallPlan& plan, formats::InstructionStream stream);
+
   /// Of the design, and of the shapes that it has been called with.
   ir::Vec<ir::Text> unproved();
 
  private:
-  /// What a run needs of a call's plan.
-  struct Prepared {
-    std::shared_ptr<const InstructionBuffer> instruction_buffer;
-    std::uint64_t snapshots;    ///< as in `CallPlan`
-    std::size_t scratch_bytes;  ///< 0 without a scratch tensor
-    bool needs_restart;         ///< before the next call
-  };
-
   struct Plan {
     int sequence;
     std::vector<std::int64_t> extents;  ///< of the latest call that it has served
@@ -60,7 +70,8 @@ class DesignState final : public Shared {
   };
 
   /// `edits`, if given, become those of the call's run.
-  Prepared prepare(int sequence, std::span<const Argument> arguments, std::vector<formats::Edit>* edits = nullptr);
+  Prepared prepare(const Call& call, std::vector<formats::Edit>* edits = nullptr);
+  [[nodiscard]] Prepared make_ready(const CallPlan& plan, formats::InstructionStream stream) const;
   /// Puts a plan that serves `extents_` first. False if there is none.
   bool find_plan(int sequence);
   /// Puts a new one first.
@@ -85,6 +96,7 @@ class DesignState final : public Shared {
   std::list<Plan> plans_;  ///< the latest used first
   std::vector<std::int64_t> extents_;
   ir::Vec<ir::Text> unproved_ = design_.unproved;
+  bool has_variants_ = false;
 
   // Under `locks_.turn`.
   std::vector<Run> chain_;

@@ -257,6 +257,10 @@ TEST_CASE("operators take the images of the first release") {
   Eigen::MatrixXi product(70, 70);
   ops::Gemm<std::int8_t>{device, released("gemm")}(left, left.transpose(), product);
   CHECK(product == left.cast<int>().lazyProduct(left.transpose().cast<int>()));
+  // `Conv2d` had `Gemm`'s design.
+  Eigen::MatrixXi convolved(70, 70);
+  ops::Conv2d<std::int8_t>{device, released("gemm")}(left, left.transpose(), convolved, {.height = 7, .width = 10});
+  CHECK(convolved == product);
   CHECK_ERROR((ops::Gemm<std::int8_t>{device, compile(npu1, ops::Add<bfloat16>::design)}),
               "gemm: the image is of another design");
 }

@@ -14,6 +14,9 @@ namespace libsteel::api {
 
 class Device;
 struct Timeline;
+namespace host {
+class Variant;
+}
 
 /// A design on a device, which it keeps alive. Copies share one configured array, on which calls from several threads
 /// take turns.
@@ -67,6 +70,7 @@ class LoadedDesign {
  private:
   friend CallBatch;
   friend Device;
+  friend host::Variant;
   LoadedDesign(const host::Handle& state, int sequence) : state_(state), sequence_(sequence) {}
 
   void call(std::initializer_list<host::Argument> arguments) const { call_with(arguments); }

@@ -59,25 +59,27 @@ inline Matrix part_of(const Matrix& m, Band rows, Band columns) {
 inline Matrix rows_of(const Matrix& m, Band rows) { return part_of(m, rows, {0, m.columns()}); }
 inline Matrix columns_of(const Matrix& m, Band columns) { return part_of(m, {0, m.rows()}, columns); }
 
+inline bool may_overlap(const Matrix& a, const Matrix& b) {
+  const auto edge = [](const Matrix& m, bool upper) {
+    std::int64_t offset = upper ? 1 : 0;
+    for (const std::int64_t reach : {(m.rows() - 1) * m.row_stride(), (m.columns() - 1) * m.column_stride()})
+      offset += (reach > 0) == upper ? reach : 0;
+    return reinterpret_cast<std::uintptr_t>(m.argument.data) + offset * m.argument.element.bytes;
+  };
+  return edge(a, false) < edge(b, true) && edge(b, false) < edge(a, true);
+}
+
 /// An input that stays as it is while bands of `output` are written: itself, or a copy if they may overlap.
 template <ElementType T>
 class Preserved {
  public:
   Preserved(const Device& device, const Matrix& input, const Matrix& output, bool in_bands) : own_(input) {
-    if (in_bands && edge(input, false) < edge(output, true) && edge(output, false) < edge(input, true))
-      copy_ = device.constant<T>(input.argument);
+    if (in_bands && may_overlap(input, output)) copy_ = device.constant<T>(input.argument);
   }
 
   [[nodiscard]] Matrix matrix() const { return copy_ ? matrix_of(*copy_) : own_; }
 
  private:
-  static std::uintptr_t edge(const Matrix& m, bool upper) {
-    std::int64_t offset = upper ? 1 : 0;
-    for (const std::int64_t reach : {(m.rows() - 1) * m.row_stride(), (m.columns() - 1) * m.column_stride()})
-      offset += (reach > 0) == upper ? reach : 0;
-    return reinterpret_cast<std::uintptr_t>(m.argument.data) + offset * m.argument.element.bytes;
-  }
-
   Matrix own_;
   std::optional<Tensor<const T>> copy_;
 };

@@ -1,11 +1,18 @@
 #pragma once
 
-#include <steel/ops/gemm.hpp>
+#include <steel/ops/bands.hpp>
+#include <steel/ops/matrix_kernels.hpp>
+#include <steel/ops/operator.hpp>
+#include <steel/target/precision.hpp>
 
+#include <concepts>
 #include <cstdint>
 #include <string_view>
+#include <type_traits>
 
 namespace libsteel::api::ops {
+
+using api::Precision;
 
 /// An image's size, and how filters pass over it.
 struct ConvShape {
@@ -24,38 +31,98 @@ struct ConvShape {
   }
 };
 
+namespace detail {
+
+struct Factors {
+  ir::Element element;
+  Precision precision;
+};
+
+/// A `Conv2d` without its types. It compiles each new shape as an array function, for the fabric that is loaded.
+class Convolver {
+ public:
+  static void record(ir::Builder& builder, const Factors& factors);
+  /// Whether the design's cores are those that `record` gives.
+  static bool runs_on(const LoadedDesign& loaded, const Factors& factors);
+
+  Convolver(const Device& device, const LoadedDesign& loaded, const Factors& factors);
+
+  /// No matrix is empty. `filters` may have more columns than `out`, up to a whole word.
+  void operator()(const Matrix& image, const Matrix& filters, const Matrix& out, const ConvShape& shape) const;
+
+ private:
+  host::Handle state_;
+};
+
+}  // namespace detail
+
 /// `conv(image, filters, out, shape)`. A row of `image` or of `out` is a pixel's channels. `filters` has a column for
 /// each output channel, and a row for each filter row, filter column and input channel, in that order.
-///
-/// The host lays each patch out as a row, and the array multiplies: the design is that of `Gemm`.
 template <kernels::Factor T, std::same_as<kernels::SumOf<T>> Sum = kernels::SumOf<T>, Precision P = Precision::full>
+  requires(P == Precision::full || std::same_as<T, bfloat16>)
 class Conv2d : public Operator<Conv2d<T, Sum, P>> {
-  using Product = Gemm<T, Sum, P>;
+  static constexpr detail::Factors factors{element_of<T>, P};
 
  public:
   static constexpr std::string_view name = "conv2d";
-  static constexpr auto design(Program& p) { return Product::design(p); }
+  static constexpr int revision = 1;
+
+  /// Only the array's configuration: the operator makes the sequence for each shape.
+  static constexpr auto design(Program& p) {
+    const ir::Builder::LibraryCode library{builder_of(p)};
+    const bool has_precision = P == Precision::full || p.target().generation == Generation::npu2;
+    p.require(has_precision, "conv2d has bfp16 only on npu2");
+    if (has_precision && std::is_constant_evaluated()) builder_of(p).defer();
+    if (has_precision && !std::is_constant_evaluated()) detail::Convolver::record(builder_of(p), factors);
+    using Matrix = Array<T, dynamic, dynamic>;
+    return Runtime{p, [](Sequence& host, In<Matrix> image, In<Matrix>, Out<Array<Sum, dynamic, dynamic>>) {
+                     host.metadata(name, revision);
+                     host.require(image.extent(0) < 0, "ops::Conv2d runs this design");
+                   }};
+  }
+  static bool runs_on(const LoadedDesign& loaded) { return detail::Convolver::runs_on(loaded, factors); }
 
   using Operator<Conv2d>::Operator;
-  using Weights = typename Product::Weights;
+
+  /// Filters in the device's memory, in rows of whole words.
+  struct Weights {
+    Tensor<const T> padded;
+    std::int64_t rows, columns;
+  };
 
   template <host::CallArgument Filters>
   [[nodiscard]] Weights keep(const Filters& filters) const {
     return detail::with_arguments(
         this->device(),
-        [&](const host::Argument& given) { return product_.keep(detail::input<T>(name, "filters", given).argument); },
+        [&](const host::Argument& given) {
+          const detail::Matrix own = detail::input<T>(name, "filters", given);
+          constexpr int in_word = hw::word_bytes / sizeof(T);
+          auto padded = this->device().template tensor<T>({own.rows(), detail::round_up(own.columns(), in_word)});
+          this->device().copy(own.argument, detail::matrix_of(padded).corner(own.shape()).argument);
+          return Weights{this->device().freeze(static_cast<Tensor<T>&&>(padded)), own.rows(), own.columns()};
+        },
         filters);
   }
 
   template <host::CallArgument Pixels, host::CallArgument Filters, host::CallArgument Results>
   void operator()(Pixels&& image, Filters&& filters, Results&& out, const ConvShape& shape) const {
-    (*this)(image, keep(filters), out, shape);
+    detail::with_arguments(
+        this->device(),
+        [&](const host::Argument& from, const host::Argument& given, const host::Argument& to) {
+          const detail::Matrix own = detail::input<T>(name, "filters", given);
+          call(from, own, own.columns(), to, shape);
+        },
+        image, filters, out);
   }
 
   template <host::CallArgument Pixels, host::CallArgument Results>
   void operator()(Pixels&& image, const Weights& filters, Results&& out, const ConvShape& shape) const {
     detail::with_arguments(
-        this->device(), [&](const auto& from, const auto& to) { call(from, filters, to, shape); }, image, out);
+        this->device(),
+        [&](const auto& from, const auto& to) {
+          call(from, detail::matrix_of(filters.padded), filters.columns, to, shape);
+        },
+        image, out);
   }
 
  private:
@@ -67,69 +134,24 @@ class Conv2d : public Operator<Conv2d<T, Sum, P>> {
     if (s.padding < 0 || s.padding > most) base::throw_error(name, " needs padding from 0 to 2^20, not ", s.padding);
   }
 
-  void call(const host::Argument& given_image, const Weights& filters, const host::Argument& given_out,
-            const ConvShape& s) const {
+  void call(const host::Argument& given_image, const detail::Matrix& filters, std::int64_t outputs,
+            const host::Argument& given_out, const ConvShape& s) const {
     check(s);
     const std::int64_t taps = std::int64_t{s.filter_height} * s.filter_width;
-    if (filters.rows % taps != 0)
-      base::throw_error(name, " cannot cut the ", filters.rows, " rows of filters into ", s.filter_height, " x ",
+    if (filters.rows() % taps != 0)
+      base::throw_error(name, " cannot cut the ", filters.rows(), " rows of filters into ", s.filter_height, " x ",
                         s.filter_width, " taps");
     const detail::Matrix image =
-        detail::input<T>(name, "image", given_image, {std::int64_t{s.height} * s.width, filters.rows / taps});
+        detail::input<T>(name, "image", given_image, {std::int64_t{s.height} * s.width, filters.rows() / taps});
     const detail::Matrix out =
-        detail::output<Sum>(name, "out", given_out, {s.output_height() * s.output_width(), filters.columns});
+        detail::output<Sum>(name, "out", given_out, {s.output_height() * s.output_width(), outputs});
     if (out.shape().count() == 0) return;
-    if (taps == 1 && s.stride == 1 && s.padding == 0) return product_(image.argument, filters, out.argument);
-
-    detail::Cut down{s.output_height(), 1}, across{s.output_width(), 1};
-    const auto bytes = [&] {
-      const auto frame =
-          static_cast<double>(under(down.band, s.filter_height, s) * under(across.band, s.filter_width, s));
-      return (frame + down.padded() * across.padded() * static_cast<double>(taps)) * detail::bytes_in(image) /
-             static_cast<double>(image.rows());
-    };
-    // The pixels of a band are neighbours in `out`, so rows are cut up only when a band has one.
-    const double room = detail::room_for(detail::bytes_in(image) + detail::bytes_in(out));
-    const bool cuts_image = detail::narrow({&down}, room, bytes), cuts_rows = detail::narrow({&across}, room, bytes);
-    const detail::Preserved<T> pixels{this->device(), image, out, cuts_image || cuts_rows};
-    down.for_each([&](detail::Band ys) {
-      across.for_each([&](detail::Band xs) {
-        auto memory = this->scratch();
-        product_(patches(memory, pixels.matrix(), s, ys, xs), filters,
-                 rows_of(out, {ys.first * across.extent + xs.first, ys.count * xs.count}).argument);
-      });
-    });
+    if (filters.rows() > 0) return convolver_(image, filters, out, s);
+    const Sum zero = 0;
+    detail::deliver(this->device(), detail::view(host::row_major(&zero, 1), 0, out.shape(), {0, 0}), out.argument);
   }
 
-  /// The pixels along an axis that so many places of a filter span.
-  static std::int64_t under(std::int64_t places, int filter, const ConvShape& s) {
-    return (places - 1) * s.stride + filter;
-  }
-
-  /// Of the output's rows `ys` and columns `xs`.
-  static host::Argument patches(detail::Scratch::Lease& memory, const detail::Matrix& image, const ConvShape& s,
-                                detail::Band ys, detail::Band xs) {
-    const std::int64_t top = ys.first * s.stride - s.padding, height = under(ys.count, s.filter_height, s);
-    const std::int64_t left = xs.first * s.stride - s.padding, width = under(xs.count, s.filter_width, s);
-    const std::int64_t channels = image.columns(), line = width * channels;
-    const host::Argument frame = memory.zeros<T>({height, line});
-    const std::int64_t y = base::larger<std::int64_t>(top, 0), x = base::larger<std::int64_t>(left, 0);
-    const host::Shape pixels{base::smaller<std::int64_t>(top + height, s.height) - y,
-                             base::smaller<std::int64_t>(left + width, s.width) - x, channels};
-    if (pixels.extents[0] > 0 && pixels.extents[1] > 0)
-      memory.device().copy(detail::view(image.argument, (y * s.width + x) * image.row_stride(), pixels,
-                                        {s.width * image.row_stride(), image.row_stride(), image.column_stride()}),
-                           detail::view(frame, (y - top) * line + (x - left) * channels, pixels, {line, channels, 1}));
-
-    const std::int64_t run = s.filter_width * channels, patch = s.filter_height * run;
-    const host::Argument all = memory.next<T>({ys.count, xs.count, patch});
-    const host::Shape runs{ys.count, s.filter_height, xs.count, run};
-    memory.device().copy(detail::view(frame, 0, runs, {s.stride * line, line, s.stride * channels, 1}),
-                         detail::view(all, 0, runs, {xs.count * patch, run, patch, 1}));
-    return all;
-  }
-
-  Product product_{this->device(), this->loaded()};
+  detail::Convolver convolver_{this->device(), this->loaded(), factors};
 };
 
 }  // namespace libsteel::api::ops

@@ -33,6 +33,7 @@ class DeferredCall final : public host::CompoundCall {
 ///
 /// An operator whose design has changed since a release declares a `static constexpr int revision`, and records it as
 /// the metadata of its `name`. Given an image of an earlier revision, it compiles today's design instead.
+/// So it does if it has a `static bool runs_on(const LoadedDesign&)` that says no.
 template <class Self>
 class Operator {
  public:
@@ -98,6 +99,9 @@ class Operator {
       if (revision == 0 && given.metadata(ir::Metadata::old_format) == 0)
         base::throw_error(Self::name, ": the image is of another design");
       if (revision != Self::revision) return compiled(device);
+    }
+    if constexpr (requires { Self::runs_on(given); }) {
+      if (!Self::runs_on(given)) return compiled(device);
     }
     return given;
   }

@@ -27,6 +27,33 @@ Compilation::Compilation(Module module, const Vec<Input>& inputs, const Settings
           settings.program_bytes);
 }
 
+Compilation::Compilation(Module module, Graph given, const Vec<Input>& inputs, const Pinned& pinned)
+    : graph(std::move(given)),
+      plan(pinned.fabric),
+      module_(std::move(module)),
+      inputs_(inputs),
+      arguments_(extents_of(inputs, formulas_)) {
+  Graph own = graph;
+  Mapper{own, module_, inputs_.size(), plan}.run();
+  if (!plan.failure) schedule_with_roll_call();
+  if (!plan.failure) table = TableWriter{plan, pinned.primitives}.run();
+  failure = plan.failure;
+  if (table.bytes() > plan.fabric.table_bytes) failure("the function has too many distinct stages for a core's table");
+  if (!failure) program_bytes = estimate_program(plan, table, failure);
+}
+
+void Compilation::schedule_with_roll_call() {
+  const Fabric& fabric = plan.fabric;
+  Task last{base::text("roll call"), {{{fabric.rows, fabric.columns}, 1, {{1, {{.give = {fabric.piece, 0}}}}}}}};
+  for (int column = 0; column < fabric.columns; ++column)
+    last.runs.push({Way::out, column, {plan.junk(Way::out, column, fabric.rows * fabric.piece)}});
+  // The scheduler must know its buffers, but would put other steps behind it.
+  schedule_ = Scheduler{plan}.run();
+  schedule_.levels = base::larger(schedule_.levels, 1);
+  for (Run& run : last.runs) run.level = schedule_.levels - 1;
+  plan.tasks.push(last);
+}
+
 void Compilation::decompose(const Settings& settings) {
   // Shapes are checked before any pass can hide a mistake.
   ir::Code code = passes::inlined(module_.main, module_.functions);
@@ -86,8 +113,12 @@ Vec<Requirement> Compilation::match_rows(int index, const Node& node) {
 
 void Compilation::write(ir::Builder& builder, const Homes& homes, const Declare& declare) {
   const ir::Builder::LibraryCode library{builder};
-  const Cores cores{builder, plan, table};
-  builder.add_sequence({"main"}, [&] {
+  write_sequence(builder, Cores{builder, plan, table}, "main", homes, declare);
+}
+
+void Compilation::write_sequence(ir::Builder& builder, const Cores& cores, std::string_view name, const Homes& homes,
+                                 const Declare& declare) {
+  builder.add_sequence({name}, [&] {
     builder.add_metadata("program_bytes", program_bytes);
     Vec<Node> passed;
     for (int index = 0; index < inputs_.size(); ++index)

@@ -19,6 +19,14 @@ struct Settings {
   int program_bytes = hw::program_bytes;  ///< that the estimate of a core's program may reach
 };
 
+/// What functions must have in common to share one configuration.
+struct Pinned {
+  Fabric fabric;
+  Vec<Text> primitives = {};
+};
+
+class Cores;
+
 /// Where a constant or a cache lies: in one of the tensors that a call takes after its results.
 struct Home {
   int tensor = 0;
@@ -41,6 +49,8 @@ class Compilation {
   bool is_too_large = false;  ///< it failed, but its parts might not
 
   Compilation(Module module, const Vec<Input>& inputs, const Settings& settings);
+  /// For cores whose table another function may overwrite as soon as a call has returned.
+  Compilation(Module module, Graph given, const Vec<Input>& inputs, const Pinned& pinned);
   Compilation(const Compilation&) = delete;
   Compilation& operator=(const Compilation&) = delete;
 
@@ -54,12 +64,17 @@ class Compilation {
   using Declare = std::function<ir::ArgumentId(int index, const Node& node, ir::Access access)>;
   /// Records the design. Its call takes the tensors of `homes` after the results.
   void write(ir::Builder& builder, const Homes& homes, const Declare& declare);
+  /// Only its sequence.
+  void write_sequence(ir::Builder& builder, const Cores& cores, std::string_view name, const Homes& homes,
+                      const Declare& declare);
 
  private:
   void decompose(const Settings& settings);
   [[nodiscard]] Fabric choose_fabric(const Settings& settings) const;
   /// False if the table needs more room than the fabric has left it.
   bool map(Fabric& fabric);
+  /// So that a call ends only when every core has come to the end of its table.
+  void schedule_with_roll_call();
   /// What a call must meet if the rows of an argument or a result are not fixed.
   Vec<api::expr::Requirement> match_rows(int index, const Node& node);
 

@@ -8,7 +8,7 @@ namespace libsteel::arrays {
 
 /// The calls of <steel/kernels/primitive_products.hpp>, for factors of one type.
 struct Matrices {
-  Scalar type = Scalar::bf16;  ///< `bf16`, `i8` or `i32`
+  Scalar type = Scalar::bf16;  ///< `bf16`, `i8`, `i16` or `i32`
   bool bfp16 = false;
 
   [[nodiscard]] int size() const { return bytes_of(type); }
@@ -54,6 +54,8 @@ struct Matrices {
     if (type == Scalar::i8)
       return step.run("add_product<int8_t, int32_t, 8, 2, 1, 4>", sums, a, b, rows / 16, columns / 16, depth / 32,
                       next);
+    if (type == Scalar::i16)
+      return step.run("add_product<int16_t, int32_t, 4, 2, 1, 1>", sums, a, b, rows / 8, columns / 16, depth / 8, next);
     if (rows == 4)
       return step.run("add_product<bfloat16, float, 4, 1, 2, 2>", sums, a, b, 1, columns / 16, depth / 16, next);
     step.run("add_product<bfloat16, float, 4, 2, 1, 1>", sums, a, b, rows / 8, columns / 16, depth / 8, next);
@@ -62,11 +64,12 @@ struct Matrices {
   /// Roughly, on one core.
   [[nodiscard]] double cycles(Generation generation, double rows, double columns, double depth) const {
     const bool npu1 = generation == Generation::npu1;
-    const double rate = type == Scalar::i32  ? 3
-                        : bfp16              ? 430
-                        : type == Scalar::i8 ? (npu1 ? 180 : 400)
-                        : npu1               ? 90
-                                             : 26;
+    const double rate = type == Scalar::i32   ? 3
+                        : bfp16               ? 430
+                        : type == Scalar::i8  ? (npu1 ? 180 : 400)
+                        : type == Scalar::i16 ? (npu1 ? 50 : 100)
+                        : npu1                ? 90
+                                              : 26;
     return rows * columns * (depth / rate + 0.18);
   }
 };

@@ -35,7 +35,8 @@ struct Table {
 
 class TableWriter : public Table {
  public:
-  explicit TableWriter(Plan& plan) : plan_(plan) {}
+  /// The table has the `known` primitives, used or not.
+  explicit TableWriter(Plan& plan, const Vec<Text>& known = {}) : plan_(plan) { primitives = known; }
 
   Table run() {
     for (const Task& task : plan_.tasks)

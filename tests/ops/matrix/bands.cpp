@@ -2,6 +2,7 @@
 #include "ops/matrix/matrices.hpp"
 
 #include <steel/ops/attention.hpp>
+#include <steel/ops/gemm.hpp>
 #include <steel/ops/gemv.hpp>
 #include <steel/ops/rows.hpp>
 #include <steel/ops/transpose.hpp>
@@ -59,17 +60,24 @@ TEST_CASE("gemv cuts a thin matrix, and keeps it without its padding") {
   }
 }
 
-TEST_CASE("conv2d forms its patches in bands of rows, or of one row") {
+TEST_CASE("conv2d works in bands of rows, or of one row") {
   const auto conv = make<ops::Conv2d<std::int8_t>>(npu1);
-  // Most of each frame is padding.
-  for (const ops::ConvShape shape : {ops::ConvShape{5, 6, 3, 2, 2000, 4000}, {7, 1, 300, 2, 1 << 17, 1 << 17}}) {
-    const auto image = random_matrix<std::int8_t>(shape.height * shape.width, 2);
-    const auto filters = random_matrix<std::int8_t>(shape.filter_height * shape.filter_width * 2, 3);
-    Dense<std::int32_t> out(shape.output_height() * shape.output_width(), 3);
+  for (const ops::ConvShape shape : {ops::ConvShape{701, 803, 3, 2, 2, 5}, {1, 150'001, 3, 3, 1, 1}, {370, 401}}) {
+    const auto image = random_matrix<std::int8_t>(shape.height * shape.width, 1);
+    const auto filters = random_matrix<std::int8_t>(shape.filter_height * shape.filter_width, 1);
+    Dense<std::int32_t> out(shape.output_height() * shape.output_width(), 1);
     CHECK(dispatches(conv, [&] { conv(image, filters, out, shape); }) > 1);
     CHECK(is_product(exact(out), patches(exact(image), shape), exact(filters), 0));
-    CHECK(!out.isZero());
   }
+}
+
+TEST_CASE("conv2d cuts very long sums") {
+  const auto conv = make<ops::Conv2d<std::int8_t>>(npu1);
+  const ops::ConvShape shape{1, 3, 1, 2};
+  const auto image = random_matrix<std::int8_t>(3, 140'001), filters = random_matrix<std::int8_t>(280'002, 3);
+  Dense<std::int32_t> out(2, 3);
+  CHECK(dispatches(conv, [&] { conv(image, filters, out, shape); }) > 1);
+  CHECK(is_product(exact(out), patches(exact(image), shape), exact(filters), 0));
 }
 
 TEST_CASE("transpose turns a thin matrix in bands, even onto itself") {

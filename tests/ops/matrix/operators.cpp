@@ -1,6 +1,7 @@
 #include "ops/matrix/matrices.hpp"
 
 #include <steel/ops/attention.hpp>
+#include <steel/ops/gemm.hpp>
 #include <steel/ops/gemv.hpp>
 #include <steel/ops/transpose.hpp>
 
@@ -131,20 +132,6 @@ TEST_CASE("bfp16 is opt-in, on npu2 alone") {
   CHECK(is_product(exact(c), exact(a), exact(b), 0x1p-6));
   CHECK_FALSE(is_product(exact(c), exact(a), exact(b), unit_of<bfloat16>(100)));
   CHECK_ERROR(compile(npu1, Lossy::design), "gemm has bfp16 only on npu2");
-}
-
-TEST_CASE("conv2d agrees with Eigen") {
-  const auto conv = make<ops::Conv2d<std::int8_t>>(npu2);
-  for (const ops::ConvShape shape :
-       {ops::ConvShape{7, 9}, {7, 9, 3, 3, 1, 1}, {12, 11, 5, 2, 3, 2}, {4, 4, 1, 1, 2, 0}, {2, 2, 3}}) {
-    const auto image = random_matrix<std::int8_t>(shape.height * shape.width, 5);
-    const auto filters = random_matrix<std::int8_t>(shape.filter_height * shape.filter_width * 5, 11);
-    Dense<std::int32_t, Eigen::ColMajor> out(shape.output_height() * shape.output_width(), 11);
-    conv(image, filters, out, shape);
-    CHECK(is_product(exact(out), patches(exact(image), shape), exact(filters), 0));
-    CHECK_ERROR(conv(image, filters, out, {.height = 7, .width = 9, .stride = 0}), "a stride from 1 to 2^20, not 0");
-    CHECK_ERROR(conv(image, filters, out, {7, 9, 7}), "rows of filters into 7 x 7 taps");
-  }
 }
 
 TEST_CASE_TEMPLATE("gemv takes any shape", T, std::int8_t, std::int16_t, bfloat16) {
