@@ -7,6 +7,7 @@
 #include <steel/eigen.hpp>
 #include <steel/ops/attention.hpp>
 #include <steel/ops/conv2d.hpp>
+#include <steel/ops/gemm.hpp>
 #include <steel/ops/gemv.hpp>
 #include <steel/ops/transpose.hpp>
 
