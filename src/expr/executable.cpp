@@ -88,10 +88,17 @@ void Executable::run(std::span<const host::Argument> arguments) {
 std::vector<StageTime> Executable::stages() const {
   const Timeline timeline = compiled_.design.timeline();
   const std::vector<Timeline::Span> regions = timeline.spans(Timeline::region);
-  if (regions.size() != levels_.size()) fail("the call's timeline lacks some of its stages");
+  if (regions.empty() || regions.size() % levels_.size() != 0) fail("the call's timeline lacks some of its stages");
+  // Each column has a region for each stage, which ends with the last of them.
   std::vector<StageTime> stages;
-  for (const Timeline::Span& region : regions)
-    stages.push_back({levels_[stages.size()], region.cycles / timeline.clock_ghz * 1e-9});
+  double start = regions[0].start;
+  for (const std::string& name : levels_) {
+    double end = start;
+    for (std::size_t at = stages.size(); at < regions.size(); at += levels_.size())
+      end = std::max(end, regions[at].start + regions[at].cycles);
+    stages.push_back({name, (end - start) / timeline.clock_ghz * 1e-9});
+    start = end;
+  }
   return stages;
 }
 

@@ -101,7 +101,10 @@ struct RunnerState final : host::Shared {
       fresh.front().signatures = signatures;
       compile(tracer, fresh.front());
       entries.splice(entries.begin(), fresh);
-      if (entries.size() > most_kept) entries.pop_back();
+      if (entries.size() > most_kept) {
+        if (called == &entries.back()) called = nullptr;
+        entries.pop_back();
+      }
     }
     return entries.front();
   }
@@ -141,8 +144,9 @@ struct RunnerState final : host::Shared {
   }
 
   [[nodiscard]] const Relay& last() const {
-    if (entries.empty()) fail("a Function has a timeline only after a call that does some work");
-    return *entries.front().relay;
+    const auto entry = std::ranges::find(entries, called, [](const Entry& each) { return &each; });
+    if (entry == entries.end()) fail("a Function has a timeline only after a call that does some work");
+    return *entry->relay;
   }
 
   const Device device;
@@ -150,6 +154,7 @@ struct RunnerState final : host::Shared {
 
   std::mutex mutex;
   std::list<Entry> entries;  ///< the latest used first
+  const Entry* called = nullptr;
   std::vector<Signature> signatures;
   std::vector<host::Argument> arguments;
 };
@@ -162,6 +167,7 @@ void Runner::call(const Tracer& tracer, std::span<const Passed> passed) const {
   auto& state = state_.as<RunnerState>();
   const std::scoped_lock lock(state.mutex);
   Entry& entry = state.entry_for(tracer, passed);
+  state.called = &entry;
   entry.relay->run(state.arguments);
 }
 

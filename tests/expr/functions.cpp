@@ -66,6 +66,17 @@ TEST_CASE("what was read from a Cache is not changed by a later write") {
   check_function(twice, 0, noise<Half>(3, 32));
 }
 
+TEST_CASE("reading a Cache in whole tiles stays clear of one that is written later") {
+  const expr::Cache keys{256, 4}, values{256, 4};
+  const expr::Weights first = weights(4, 4), second = weights(4, 4);
+  const auto model = [&](auto x) {
+    const auto k = keys.write(x, 0);
+    return std::pair{expr::attention(x, k, values.write(linear(linear(x, first), second), 0), {.heads = 2}),
+                     linear(k, first)};
+  };
+  check_function(model, 0.01, noise(256, 4));
+}
+
 TEST_CASE("tokens share one design, one copy of the weights and no copies on the host") {
   const expr::Weights matrix = weights(128, 128, expr::Format::q4_0);
   const expr::Cache keys{600, 64}, values{600, 64};
@@ -140,6 +151,9 @@ TEST_CASE("a function is saved, and timed stage by stage") {
   const Timeline timeline = run.timeline();
   CHECK(stages[0].seconds + stages[1].seconds < timeline.seconds());
   CHECK(stages[1].seconds > 1e-6);
+
+  CHECK(run.compiled(x.topRows(1), y.topRows(1)).size() == 1);
+  CHECK(run.timeline().seconds() == timeline.seconds());
 
   const expr::Compiled compiled = run.compiled(x, y)[0];
   const TemporaryFolder folder;

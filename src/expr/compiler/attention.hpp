@@ -205,13 +205,14 @@ class AttentionEngine {
     return window.constant() * stride < cache_slack / 2 ? Range{start, window} : Range{0, steps};
   }
 
-  /// Sets the counters for a tile whose first token is `first` plus `tokens` times the counter `by`.
-  void count(Step& step, const Range& range, std::int64_t first, int by, int tokens, int keys_by_row) {
+  /// Sets the counters for a tile whose first token is `first`, plus `tokens` for each earlier core.
+  void count(Step& step, const Range& range, std::int64_t first, int tokens, int keys_by_row) {
     const Wide any{INT32_MIN};
     const int formula = plan_.counter(in_.keys);
     const std::int64_t keys = in_.keys.constant(), last = o_.causal ? keys - in_.queries + first : keys - 1;
     step.run("count", AttentionTile::end, formula, zero, 0, Wide{keys}, any);
-    step.run("count", AttentionTile::last, formula, by, o_.causal ? tokens : 0, Wide{last}, any);
+    const int each = o_.causal ? tokens : 0;
+    step.run("count", AttentionTile::last, formula, own_index, each, Wide{last - fabric_.first_core() * each}, any);
     if (range.first != 0)
       step.run("count", AttentionTile::key, formula, zero, 0, Wide{last - (o_.window - 1)}, Wide{0});
     step.run("count", AttentionTile::key, range.first != 0 ? AttentionTile::key : zero, own_row, keys_by_row, Wide{0},
@@ -236,7 +237,7 @@ class AttentionEngine {
       const int columns = static_cast<int>(base::smaller(padded - first, block) / of_column);
       const Range range = range_of(first, base::smaller(first + block, in_.queries), tile.keys);
       Step start;
-      count(start, range, first, own_index, tokens, 0);
+      count(start, range, first, tokens, 0);
       // The rest of the start is the same in each block.
       Step queries;
       tile.start(queries, columns, o_.causal);
@@ -248,7 +249,7 @@ class AttentionEngine {
                          {1, {tile.finish(fabric_.piece / tokens, fabric_.piece)}}}});
       for (int part = 0; part < group_; part += heads) add_block(task, tile, range, first, part, columns);
     }
-    plan_.tasks.push(static_cast<Task&&>(task));
+    plan_.add(std::move(task));
   }
 
   /// For each head of keys, those of its queries' heads that start at `part`.
@@ -294,7 +295,7 @@ class AttentionEngine {
     for (int first = 0; first < o_.kv_heads; first += fabric_.columns) {
       const int columns = base::smaller(fabric_.columns, o_.kv_heads - first);
       Step start;
-      count(start, range, 0, zero, 0, tile.keys);
+      count(start, range, 0, 0, tile.keys);
       tile.start(start, columns, o_.causal);
       const Take by_rows{tile.keys * tile.row_bytes(), 0, fabric_.rows, Apart::rows},
           by_columns{by_rows.bytes, 0, columns, Apart::columns};
@@ -311,7 +312,7 @@ class AttentionEngine {
                           {{bytes / fabric_.piece, fabric_.piece}, {fabric_.rows, bytes}},
                           fabric_.piece}}});
     }
-    plan_.tasks.push(static_cast<Task&&>(task));
+    plan_.add(std::move(task));
     merge(tile, states, bytes);
   }
 
@@ -382,7 +383,7 @@ class AttentionEngine {
                        {fabric_.rows, of_group},
                        {rows, result_.pitch}},
                       width}}});
-    plan_.tasks.push(static_cast<Task&&>(task));
+    plan_.add(std::move(task));
   }
 
   Plan& plan_;

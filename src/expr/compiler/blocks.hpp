@@ -61,7 +61,7 @@ class BlockEngine {
       task.runs.push({Way::down, column, {in}, blocks});
       task.runs.push({Way::out, column, {out}, blocks});
     }
-    plan_.tasks.push(std::move(task));
+    plan_.add(std::move(task));
     return to;
   }
 

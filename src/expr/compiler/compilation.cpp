@@ -14,13 +14,20 @@ using api::expr::Inference, api::expr::Requirement;
 Compilation::Compilation(Module module, const Vec<Input>& inputs, const Settings& settings)
     : failure(module.failure), module_(std::move(module)), inputs_(inputs), arguments_(extents_of(inputs, formulas_)) {
   if (!failure) decompose(settings);
-  // The table takes its room from the workspace, on whose size the table depends in turn.
-  constexpr int largest_table = 12 * 1024;
   Fabric fabric = choose_fabric(settings);
-  for (fabric.table_bytes = 1024; !failure && !map(fabric); fabric.table_bytes = table.bytes())
-    if (table.bytes() > largest_table) failure("the function has too many distinct stages for a core's table");
-  is_too_large = failure && (table.bytes() > largest_table || plan.parameters.size() > most_parameters);
-  if (!failure) program_bytes = estimate_program(plan, table, failure);
+  lay_out(fabric);
+  const int limit = base::smaller(settings.program_bytes, hw::program_bytes);
+  if (!failure && program_bytes > limit && fabric.columns >= Fabric::least_divided_columns) {
+    for (const Division division : {Division::halves, Division::apart}) {
+      if (division == Division::apart && is_worth_switches(fabric)) break;
+      Fabric divided = fabric;
+      divided.division = division;
+      lay_out(divided);
+      if (!failure && program_bytes <= limit) return;
+      failure = {};
+    }
+    lay_out(fabric);
+  }
   if (failure || program_bytes <= settings.program_bytes) return;
   is_too_large = true;
   failure("the function's program is estimated at ", program_bytes, " bytes, but a core holds ",
@@ -77,6 +84,29 @@ Fabric Compilation::choose_fabric(const Settings& settings) const {
   Fabric fabric = Fabric::choose(settings.target, few_rows, weights / breaks);
   fabric.bfp16 = settings.bfp16 && !few_rows && settings.target.generation == Generation::npu2;
   return fabric;
+}
+
+bool Compilation::is_worth_switches(const Fabric& fabric) const {
+  // Columns that are apart take about twice as long. A cut has some four switches for each layer of a transformer.
+  constexpr double products_per_cycle = 100, switches = 4;
+  double products = 0, layers = 0;
+  for (const Node& node : graph.nodes) {
+    if (node.code == Opcode::linear || node.code == Opcode::matmul)
+      products += static_cast<double>(node.rows.typical() * node.columns) * static_cast<double>(graph[node.a].columns);
+    if (node.code == Opcode::attention) ++layers;
+  }
+  const Machine machine = typical_machine(fabric.target.generation);
+  return !fabric.few_rows && products / products_per_cycle / fabric.cores() >
+                                 switches * base::larger(layers, 1.0) * machine.switch_us * machine.clock_ghz * 1e3;
+}
+
+void Compilation::lay_out(Fabric fabric) {
+  // The table takes its room from the workspace, on whose size the table depends in turn.
+  constexpr int largest_table = 12 * 1024;
+  for (fabric.table_bytes = 1024; !failure && !map(fabric); fabric.table_bytes = table.bytes())
+    if (table.bytes() > largest_table) failure("the function has too many distinct stages for a core's table");
+  is_too_large = failure && (table.bytes() > largest_table || plan.parameters.size() > most_parameters);
+  if (!failure) program_bytes = estimate_program(plan, table, failure);
 }
 
 bool Compilation::map(Fabric& fabric) {

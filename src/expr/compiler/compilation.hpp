@@ -71,6 +71,10 @@ class Compilation {
  private:
   void decompose(const Settings& settings);
   [[nodiscard]] Fabric choose_fabric(const Settings& settings) const;
+  /// Whether the function is so much work that a cut costs less than columns that stand idle.
+  [[nodiscard]] bool is_worth_switches(const Fabric& fabric) const;
+  /// Makes the plan, the table and the estimate.
+  void lay_out(Fabric fabric);
   /// False if the table needs more room than the fabric has left it.
   bool map(Fabric& fabric);
   /// So that a call ends only when every core has come to the end of its table.

@@ -39,7 +39,9 @@ class CopyEngine {
   /// one, or a copy.
   View readable(const View& view, Size rows, std::int64_t bytes, Size read_rows, std::int64_t read_bytes,
                 std::int64_t spare_rows) {
-    if (plan_.is_cache(view) ? spare_rows < cache_slack : plan_.reach(view, read_rows, read_bytes)) return view;
+    if (plan_.is_cache(view) ? spare_rows < cache_slack && read_bytes <= view.room
+                             : plan_.reach(view, read_rows, read_bytes))
+      return view;
     const View copy = plan_.scratch(view.type, pitch_for(bytes));
     copy_rows(view, copy, rows, base::round_up(bytes, hw::word_bytes));
     plan_.reach(copy, read_rows, read_bytes);
@@ -74,7 +76,7 @@ class CopyEngine {
       if (from != nullptr) move(Way::down, *from);
       move(Way::out, to);
     }
-    plan_.tasks.push(static_cast<Task&&>(task));
+    plan_.add(std::move(task));
   }
 
   /// Up to a piece for each row of cores, on the streams that hold up no weights.
@@ -94,7 +96,7 @@ class CopyEngine {
       out.transfers.push(plan_.junk(Way::out, 0, (row + 1 < count ? 1 : fabric_.rows - row) * piece - own));
     }
     task.runs.push(out);
-    plan_.tasks.push(static_cast<Task&&>(task));
+    plan_.add(std::move(task));
   }
 
   Plan& plan_;

@@ -107,7 +107,7 @@ class Cores {
     for (const ir::Id<ir::Buffer> buffer : {table, workspace}) builder_.pin(buffer, {column, 2 + row});
 
     const ir::Id<ir::Worker> worker =
-        builder_.add_worker({base::text("core", index).view()}, [&] { Walk{*this, table, workspace}.run(); });
+        builder_.add_worker({base::text("core", index).view()}, [&] { Walk{*this, column, table, workspace}.run(); });
     builder_.pin(worker, {column, 2 + row});
     builder_.set_stack(worker, Fabric::stack_bytes);
     builder_.set_stateless(worker);
@@ -116,15 +116,18 @@ class Cores {
   /// One pass of a worker.
   class Walk {
    public:
-    Walk(const Cores& cores, ir::Id<ir::Buffer> table, ir::Id<ir::Buffer> workspace)
-        : all_(cores), builder_(cores.builder_), table_(builder_.bind(table)), workspace_(builder_.bind(workspace)) {}
+    Walk(const Cores& cores, int column, ir::Id<ir::Buffer> table, ir::Id<ir::Buffer> workspace)
+        : all_(cores),
+          known_column_(column),
+          builder_(cores.builder_),
+          table_(builder_.bind(table)),
+          workspace_(builder_.bind(workspace)) {}
 
     void run() {
       for (const ir::Id<ir::NameEntry> parameter : all_.parameters) sizes_.push(builder_.bind(parameter, Scalar::i32));
       core_.when(Number{sizes_[0]} > 0, [&] {
         set(zero, number(0));
         set(own_row, row_);
-        set(own_column, column_);
         set(own_index, column_ * all_.fabric_.rows + row_);
         for (int index = 1; index < sizes_.size(); ++index)
           set(first_parameter + 4 * (index - 1), Number{sizes_[index]});
@@ -177,12 +180,13 @@ class Cores {
     }
 
     void step(const Number& leaf) {
+      const Number place = column_ - read(leaf + int{Table::first_column});
       const Value<bool> in_rows = row_ < read(leaf + int{Table::rows}),
-                        in_columns = column_ < read(leaf + int{Table::columns});
+                        in_columns = place >= 0 && column_ < read(leaf + int{Table::end_column});
       const Value<bool> active = in_rows && in_columns;
       for (const auto turn : core_.loop(read(leaf + int{Table::turns}))) {
-        take(Way::along, read(leaf + int{Table::take_along}), in_rows, active);
-        take(Way::down, read(leaf + int{Table::take_down}), in_columns, active);
+        take(Way::along, read(leaf + int{Table::take_along}), in_rows, active, place);
+        take(Way::down, read(leaf + int{Table::take_down}), in_columns, active, place);
         compute(read(leaf + int{Table::code}), select(active, read(leaf + int{Table::instructions}), 0), turn);
         const Number record = record_at(read(leaf + int{Table::give}), 1);
         for (const auto object : core_.loop(select(in_columns, read(record), 0))) {
@@ -193,7 +197,7 @@ class Cores {
     }
 
     /// A core holds on to an object of which it has taken only a part.
-    void take(Way way, const Number& at, const Value<bool>& receives, const Value<bool>& keeps) {
+    void take(Way way, const Number& at, const Value<bool>& receives, const Value<bool>& keeps, const Number& column) {
       const Number record = record_at(at, Table::kept + 1);
       const int own = all_.fabric_.inflow(way).in_core / line, whole = all_.fabric_.inflow(way).in_memory / line;
       Var<std::int32_t>& place = *places_[static_cast<int>(way)];
@@ -203,7 +207,7 @@ class Cores {
         const int shift = std::countr_zero(static_cast<unsigned>(own));
         const Number into = before & (own - 1), emptied = (into + lines) >> shift;
         const Number part = select(apart == static_cast<int>(Apart::rows), row_,
-                                   select(apart == static_cast<int>(Apart::columns), column_, 0));
+                                   select(apart == static_cast<int>(Apart::columns), column, 0));
         const Number start = select(keeps, -into - part * read(record + int{Table::kept}), UINT16_MAX);
         for (const auto object : core_.loop((into + lines + (own - 1)) >> shift)) {
           call(all_.takes_[static_cast<int>(way)], acquire(way), ref_of(record + int{Table::to}),
@@ -219,7 +223,8 @@ class Cores {
       for ([[maybe_unused]] const auto instruction : core_.loop(count)) {
         const Number at = record_at(Number{next} & UINT16_MAX, 1), head = read(at), primitive = head & 0xFF;
         for (int index = 0; index < all_.primitives_.size(); ++index)
-          core_.when(primitive == index, [&] { call(all_.primitives_[index], ref_of(at), ref_of(turn)); });
+          if (all_.table_.holds(known_column_, index))
+            core_.when(primitive == index, [&] { call(all_.primitives_[index], ref_of(at), ref_of(turn)); });
         next = at + (head >> 8);
       }
     }
@@ -235,6 +240,7 @@ class Cores {
     }
 
     const Cores& all_;
+    int known_column_;  ///< only chooses the primitives, so that the cores of a crew share one program
     ir::Builder& builder_;
     Core core_{builder_};
     ir::Ref table_, workspace_;

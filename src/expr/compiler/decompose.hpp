@@ -310,10 +310,7 @@ class Decomposition {
     if (window.groups == channels && given.rows == channels && channels > 1) {
       const int filters =
           g_.wide(plain({op.slot, Constant::Form::taps, {1, g_[under].columns, given.format}, taps, 0, width}));
-      // Floats hold every sum of up to 1024 products of int8.
-      const Scalar sums = taps <= 1024 ? Scalar::f32 : op.type;
-      return g_.cast(pool(convolve, g_.each(multiply, g_.cast(under, sums), g_.cast(filters, sums)), taps, channels),
-                     op.type);
+      return pool(convolve, g_.each(multiply, g_.cast(under, op.type), g_.cast(filters, op.type)), taps, channels);
     }
     if (window.groups == 1 && width == channels) return weigh(under, op.type, {op.slot, Constant::Form::packed, given});
     const Format format = given.format == Format::int8 ? Format::int8 : Format::bf16;

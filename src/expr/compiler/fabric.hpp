@@ -17,6 +17,22 @@ enum class Way : std::uint8_t {
   out,    ///< one for each column, with a piece from each of its cores in turn
 };
 
+/// The kinds of work whose code is large.
+enum class Trade : std::uint8_t { products, attention, rows };
+
+/// Adjacent columns of cores.
+struct Crew {
+  int first = 0, columns = 0;
+};
+
+/// Which columns do which trades. A core holds only the code of its own, so each choice has smaller programs than the
+/// one before, and is slower.
+enum class Division : std::uint8_t {
+  none,    ///< all columns do everything
+  halves,  ///< all do products; one half does attention, and the other the work along rows
+  apart,   ///< each column has one trade
+};
+
 /// The one arrangement of cores and fifos on which all engines run. The two incoming streams are plain bytes, of which
 /// a core takes as many as a step needs, and keeps those that are meant for it.
 struct Fabric {
@@ -33,6 +49,8 @@ struct Fabric {
   Inflow along = {}, down = {};
   int piece = 0;  ///< the bytes that a core adds to its column's output at a time
   int table_bytes = 0;
+  Division division = Division::none;
+  int first_column = 0;  ///< of its `columns`, where it stands for a crew
 
   static constexpr int given_bytes = 1024;  ///< of a core's outgoing objects
   static constexpr int stack_bytes = 2048;
@@ -40,11 +58,22 @@ struct Fabric {
   [[nodiscard]] const Inflow& inflow(Way way) const { return way == Way::along ? along : down; }
   [[nodiscard]] int ports(Way way) const { return way == Way::along ? rows : columns; }
   [[nodiscard]] int cores() const { return rows * columns; }
+  [[nodiscard]] int first_core() const { return rows * first_column; }
 
   [[nodiscard]] int workspace_bytes() const {
     constexpr int for_rings_and_parameters = 512;
     return hw::resources(hw::TileKind::compute).memory_bytes - 2 * (along.in_core + down.in_core + given_bytes) -
            stack_bytes - for_rings_and_parameters - table_bytes;
+  }
+
+  static constexpr int least_divided_columns = 4;
+  [[nodiscard]] Crew crew(Trade trade) const {
+    const int all = target.columns, half = all / 2;
+    if (division == Division::none) return {0, all};
+    if (trade == Trade::products) return {0, division == Division::halves ? all : half};
+    if (division == Division::halves) return trade == Trade::attention ? Crew{0, half} : Crew{half, all - half};
+    const int for_rows = few_rows ? 1 : all / 4;
+    return trade == Trade::attention ? Crew{half, all - half - for_rows} : Crew{all - for_rows, for_rows};
   }
 
   /// Gives some of a core's incoming objects to its workspace. False if they are as small as they get.

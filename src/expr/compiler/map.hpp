@@ -2,6 +2,7 @@
 
 #include "expr/compiler/attention.hpp"
 #include "expr/compiler/fuse.hpp"
+#include "expr/compiler/patches.hpp"
 #include "expr/compiler/product.hpp"
 #include "expr/compiler/rows.hpp"
 
@@ -33,6 +34,7 @@ class Mapper {
         if (depth[id] > longest_chain && !is_in_epilogue(id)) view_of(id), depth[id] = 0;
       }
     }
+    plan_.turn_to(Crew{0, plan_.fabric.target.columns});
   }
 
  private:
@@ -53,6 +55,11 @@ class Mapper {
     for (const int root : g_.roots)
       if (g_[root].a == id) return true;
     return g_[id].code == argument || g_[id].code == weights || g_[id].code == join_rows;
+  }
+
+  /// A lossy function rounds what it hands from one stage to the next, unless its caller is to see it.
+  [[nodiscard]] bool may_round(int id) const {
+    return plan_.fabric.bfp16 && g_[id].type == Scalar::f32 && !is_wanted_as_result(id);
   }
 
   View remember(int id, const View& view) {
@@ -200,7 +207,7 @@ class Mapper {
     const std::int64_t pitch = cache_pitch(node.columns);
     if (!plan_.buffers.has(buffer))
       plan_.buffers.push({Buffer::Kind::cache, node.slot, cache_bytes(module_.caches[node.slot])});
-    const View all{buffer, Scalar::bf16, pitch, 0, cache_slack * pitch};
+    const View all{buffer, Scalar::bf16, pitch, 0, cache_width(node.columns)};
     const std::int64_t bytes = base::round_up(2 * node.columns, hw::word_bytes);
     if (node.code == write_cache && !g_.is_empty(node.a)) {
       const View to = all.from(g_[node.b].number);
@@ -258,41 +265,9 @@ class Mapper {
 
   View patches_of(const Node& node) {
     const api::expr::Window w = module_.windows[node.options()];
-    const std::int64_t pixel = row_bytes(node.a), width = w.width + 2 * std::int64_t{w.padding},
-                       height = w.height + 2 * std::int64_t{w.padding};
     const Size images = g_[node.a].rows / (std::int64_t{w.height} * w.width);
-    // One image is dealt to the cores by its rows, and several one by one.
-    const auto deal = [&](const View& view, std::int64_t first, std::int64_t image, Axis rows, Vec<Axis> axes,
-                          std::int64_t bytes) {
-      if (images != 1) axes.insert(0, rows);
-      return CopyEngine::Side{{view.buffer, view.offset + first, axes, bytes}, images != 1 ? image : rows.stride};
-    };
-    View from = exact_view_of(node.a);
-    if (w.padding > 0) {
-      const View padded = plan_.scratch(node.type, pixel);
-      const std::int64_t row = width * pixel, image = height * row, edge = w.padding * pixel, top = w.padding * row;
-      plan_.reach(padded, images * (height * width), pixel);
-      const Wide word = padding_word(g_[node.b], node.type);
-      copier_.fill({{padded.buffer, 0, {{2, image - top}}, top}, image}, images, word);
-      copier_.fill(deal(padded, top, image, {w.height, row}, {{2, row - edge}}, edge), images != 1 ? images : w.height,
-                   word);
-      copier_.copy(deal(from, 0, w.height * from.pitch * w.width, {w.height, w.width * from.pitch},
-                        {{w.width, from.pitch}}, pixel),
-                   deal(padded, top + edge, image, {w.height, row}, {}, w.width * pixel),
-                   images != 1 ? images : w.height);
-      from = padded;
-    }
-    const std::int64_t bytes = w.taps() * pixel, row = width * from.pitch;
-    const View to = plan_.scratch(node.type, pitch_for(bytes));
-    plan_.reach(to, node.rows, bytes);
-    const Vec<Axis> window{{w.out_width(), w.stride * from.pitch},
-                           {w.filter_height, w.dilation * row},
-                           {w.filter_width, w.dilation * from.pitch}};
-    copier_.copy(deal(from, 0, height * row, {w.out_height(), w.stride * row}, window, pixel),
-                 deal(to, 0, w.out_height() * to.pitch * w.out_width(), {w.out_height(), w.out_width() * to.pitch},
-                      {{w.out_width(), to.pitch}}, bytes),
-                 images != 1 ? images : w.out_height());
-    return to;
+    return PatchEngine{plan_, w, images, row_bytes(node.a)}.emit(exact_view_of(node.a),
+                                                                 padding_word(g_[node.b], node.type));
   }
 
   static Wide padding_word(const Node& constant, Scalar type) {
@@ -314,13 +289,13 @@ class Mapper {
     };
     if (is_only_write(keys) && is_only_write(g_[node.c]) && keys.b == g_[node.c].b)
       operands.old_keys = g_[keys.b].number;
+    plan_.turn_to(Trade::attention);
     return AttentionEngine{plan_, operands, options}.emit();
   }
 
   View product_task(int sums, int end, const View& destination) {
     const Node node = g_[sums];
-    // A lossy function rounds what it hands from one stage to the next, unless its caller is to see it.
-    const bool rounds = plan_.fabric.bfp16 && g_[end].type == Scalar::f32 && !is_wanted_as_result(end);
+    const bool rounds = may_round(end);
     const View left = exact_view_of(node.a);
     Product product{node.rows,
                     g_[node.a].columns,
@@ -339,6 +314,7 @@ class Mapper {
         if (operand >= 0 && fusion_.sums_of(operand) != sums && g_[operand].code != constant) view_of(operand);
     }
     views_.resize(g_.nodes.size());
+    plan_.turn_to(Trade::products);
     return ProductEngine{g_, module_, views_, plan_, product, sums, end}.emit();
   }
 
@@ -378,15 +354,23 @@ class Mapper {
     if (has_view(id) && views_[id].type == node.type) return views_[id];
     if (plan_.failure) return plan_.scratch(node.type, line);
 
+    plan_.turn_to(Trade::rows);
     Vec<Output> outputs;
+    bool serves_operand = false;
     for (int i = 0; i + 1 < members.size(); ++i) {
       const int member = members[i];
       const bool is_shared = fusion_.uses.has(member) && fusion_.uses[member] > uses[i];
-      if (is_shared && g_[member].rows == node.rows && !is_cheap(member) && g_.narrowest(member) == member)
-        outputs.push({member, g_[member].type, 0, g_[member].columns});
+      if (!is_shared || g_[member].rows != node.rows || is_cheap(member) || g_.narrowest(member) != member) continue;
+      // A residual, on its way past the product that the node feeds.
+      const bool rounds = node.type == Scalar::bf16 && g_[member].columns == node.columns && may_round(member);
+      if (rounds && node.code == cast && node.a == member && !destination.exists())
+        serves_operand = true;
+      else
+        outputs.push({member, rounds ? Scalar::bf16 : g_[member].type, 0, g_[member].columns});
     }
     outputs.push({id, node.type, 0, node.columns});
-    if (const View view = emit_rows(outputs, outputs.size() == 1 ? destination : View{}); view.exists()) return view;
+    if (const View view = emit_rows(outputs, outputs.size() == 1 ? destination : View{}); view.exists())
+      return serves_operand ? remember(node.a, view) : view;
 
     for (const int member : members) {
       if (member == id || !(ir::is(g_[member].code, ir::spans_row) || member == outputs[0].node)) continue;

@@ -16,8 +16,9 @@ constexpr std::int64_t pitch_for(std::int64_t bytes) {
 
 /// The rows past a cache's end that tiles may read, and ignore.
 inline constexpr int cache_slack = 1024;
-/// Two caches of one size share their rows, side by side, so that one transfer can bring keys and values in turn.
-constexpr std::int64_t cache_width(std::int64_t columns) { return base::round_up(2 * columns, line); }
+/// Two caches of one size share their rows, side by side, so that one transfer can bring keys and values in turn. Each
+/// has a line to spare, so that reading whole lines from any column on stays clear of the other.
+constexpr std::int64_t cache_width(std::int64_t columns) { return base::round_up(2 * columns, line) + line; }
 constexpr std::int64_t cache_pitch(std::int64_t columns) { return pitch_for(2 * cache_width(columns)); }
 constexpr std::int64_t cache_bytes(const api::expr::detail::Outline& cache) {
   return (cache.rows + cache_slack) * cache_pitch(cache.columns);
@@ -101,7 +102,7 @@ class Plan {
     View blocks;
   };
 
-  Fabric fabric;
+  Fabric fabric;  ///< the engines see only the columns of the crew at work, and number them from 0
   Vec<Blocked> blocked;
   Vec<Buffer> buffers;
   Vec<Task> tasks;
@@ -113,10 +114,24 @@ class Plan {
     buffers.resize(1 + fabric.columns);
   }
 
-  [[nodiscard]] bool is_junk(int buffer) const { return buffer <= fabric.columns; }
+  void turn_to(Crew crew) {
+    fabric.first_column = crew.first;
+    fabric.columns = crew.columns;
+  }
+  void turn_to(Trade trade) { turn_to(fabric.crew(trade)); }
+
+  /// Gives a task to the crew at work.
+  void add(Task task) {
+    for (Stage& stage : task.stages) stage.active.crew = {fabric.first_column, fabric.columns};
+    for (Run& run : task.runs)
+      if (run.way != Way::along) run.port += fabric.first_column;
+    tasks.push(std::move(task));
+  }
+
+  [[nodiscard]] bool is_junk(int buffer) const { return buffer <= fabric.target.columns; }
 
   Transfer junk(Way way, int port, Size bytes) {
-    const int buffer = way == Way::out ? 1 + port : 0;
+    const int buffer = way == Way::out ? 1 + fabric.first_column + port : 0;
     buffers[buffer].bytes = most(buffers[buffer].bytes, bytes);
     return {buffer, 0, {}, bytes};
   }

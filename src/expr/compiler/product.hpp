@@ -207,7 +207,7 @@ class ProductEngine {
 
     add_rounds(task, 0, rounds, t_.across() * t_.stacked());
     add_rounds(task, rounds * t_.across() * t_.span(), 1, static_cast<int>(t_.spans() % t_.across()));
-    plan_.tasks.push(std::move(task));
+    plan_.add(std::move(task));
     return result_;
   }
 

@@ -13,7 +13,6 @@ namespace libsteel::arrays {
 enum Counter : std::uint8_t {
   zero = 0,
   own_row = 4,
-  own_column = 8,
   own_index = 12,  ///< counts down each column, and then across
   first_parameter = 16,
   first_spare = 96,  ///< eight for an engine's own use
@@ -57,10 +56,11 @@ struct Give {
   std::int64_t pitch = 0, width = 0;
 };
 
-/// Only the first so many rows and columns of cores take part. The others drop what they cannot help receiving, and
+/// Only so many rows and columns of cores take part. The others drop what they cannot help receiving, and
 /// fill their pieces of an active column's output with anything.
 struct Active {
   int rows = 0, columns = 0;
+  Crew crew = {};  ///< that holds the code; the columns are its first
 };
 
 struct Step {

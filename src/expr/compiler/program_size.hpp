@@ -12,7 +12,7 @@ inline constexpr int margin_percent = 10;
 /// An allowance for Peano's start-up code, which sets the stack pointer and calls `main`.
 inline constexpr int start_up_bytes = 128;
 
-/// The bytes that a core's program is estimated to take under Peano, with the margin.
+/// The bytes that the largest program of a core is estimated to take under Peano, with the margin.
 inline int estimate_program(const Plan& plan, const Table& table, base::Failure& failure) {
   const Generation generation = plan.fabric.target.generation;
   const auto bytes_of = [&](std::string_view primitive) {
@@ -21,10 +21,16 @@ inline int estimate_program(const Plan& plan, const Table& table, base::Failure&
     failure("steel has no figure for the size of its primitive '", primitive, "'");
     return 0;
   };
-  int bytes = start_up_bytes + walker_figure.on(generation) + bytes_of("take") + bytes_of("give") +
-              plan.parameters.size() * parameter_figure.on(generation);
-  for (const Text& primitive : table.primitives) bytes += call_figure.on(generation) + bytes_of(primitive.view());
-  return base::divide_up(bytes * (100 + margin_percent), 100);
+  const int common = start_up_bytes + walker_figure.on(generation) + bytes_of("take") + bytes_of("give") +
+                     plan.parameters.size() * parameter_figure.on(generation);
+  int most = 0;
+  for (int column = 0; column < plan.fabric.columns; ++column) {
+    int bytes = common;
+    for (int index = 0; index < table.primitives.size(); ++index)
+      if (table.holds(column, index)) bytes += call_figure.on(generation) + bytes_of(table.primitives[index].view());
+    most = std::max(most, bytes);
+  }
+  return base::divide_up(most * (100 + margin_percent), 100);
 }
 
 }  // namespace libsteel::arrays

@@ -56,7 +56,7 @@ class RowEngine {
     start({active_rows, blocks == 0 ? last_columns : fabric_.columns});
     if (blocks != 0) add_blocks({active_rows, fabric_.columns}, 0, blocks, to);
     if (last_columns > 0) add_blocks({active_rows, last_columns}, blocks * (group * fabric_.columns), 1, to);
-    plan_.tasks.push(static_cast<Task&&>(task_));
+    plan_.add(std::move(task_));
   }
 
  private:
@@ -89,7 +89,8 @@ class RowEngine {
     }
     if (program.counts_rows) {
       once.steps.push({});
-      once.steps.back().run("count", RowProgram::first_row, zero, own_index, tile_rows_, Wide{0}, Wide{0});
+      once.steps.back().run("count", RowProgram::first_row, zero, own_index, tile_rows_,
+                            Wide{-fabric_.first_core() * tile_rows_}, Wide{0});
       compute_.back().run("count", RowProgram::first_row, RowProgram::first_row, zero, 0,
                           Wide{fabric_.cores() * tile_rows_}, Wide{0});
     }
@@ -159,9 +160,8 @@ class RowEngine {
         clipped.transfers.push(part(last, 1, groups, share.rows, piece));
         clipped.transfers.push(part(last + groups * group, 1, 1, rows, piece));
         const std::int64_t all = share.groups * share.rows * share.bytes;
-        plan_.junk(way, port, all);
         clipped.transfers.push(
-            {way == Way::out ? 1 + port : 0, 0, {}, all - (groups * share.rows + rows) * share.bytes});
+            {plan_.junk(way, port, all).buffer, 0, {}, all - (groups * share.rows + rows) * share.bytes});
       }
     }
     task_.runs.push(whole);

@@ -119,11 +119,12 @@ class Scheduler : Schedule {
     if (into.runs.size() > before) into.stages.push({{fabric.rows, fabric.columns}, 1, {{1, {step}}}});
   }
 
-  /// Each level becomes a region of the first core's timeline. That core has a part in every task.
+  /// Each level becomes a region in the timeline of each column's first core.
   void mark_levels() {
     Step step;
     step.run("mark");
-    Stage mark{{1, 1}, 1, {{1, {step}}}};
+    const int columns = plan_.fabric.columns;
+    const Stage mark{{1, columns, {0, columns}}, 1, {{1, {step}}}};
     Vec<Task>& tasks = plan_.tasks;
     for (int index = 0; index < tasks.size(); ++index) {
       if (index == 0) tasks[index].stages.insert(0, mark);

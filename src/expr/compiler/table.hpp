@@ -19,7 +19,18 @@ struct Table {
   enum Header : std::uint8_t { row, column, root, roots, header_words };
   /// A loop runs its children as often as its two halves and its parameter, if any, add up to.
   enum Loop : std::uint8_t { low, high, parameter, first_child, children, loop_words };
-  enum Leaf : std::uint8_t { turns, take_along, take_down, give, code, instructions, rows, columns, leaf_words };
+  enum Leaf : std::uint8_t {
+    turns,
+    take_along,
+    take_down,
+    give,
+    code,
+    instructions,
+    rows,
+    first_column,
+    end_column,
+    leaf_words
+  };
   /// `to` and `kept` are for the kernel.
   enum TakeWords : std::uint8_t { lines, apart, to, kept };
   static constexpr int flushes = 3;  ///< in place of `apart`
@@ -29,7 +40,9 @@ struct Table {
   Vec<std::uint16_t> words{0, 0, 0, 0};
   /// In the order of their names. An instruction's first word has an index into this, and above that its length.
   Vec<Text> primitives;
+  Vec<unsigned> holders;  ///< by primitive: a bit for each column whose cores have its code
 
+  [[nodiscard]] bool holds(int column, int primitive) const { return (holders[primitive] >> column & 1) != 0; }
   [[nodiscard]] int bytes() const { return 2 * words.size(); }
 };
 
@@ -43,7 +56,7 @@ class TableWriter : public Table {
       for (const Stage& stage : task.stages)
         for (const Group& group : stage.groups)
           for (const Step& step : group.steps)
-            for (const Instruction& instruction : step.code) note(instruction.primitive);
+            for (const Instruction& instruction : step.code) note(instruction.primitive, stage.active.crew);
     Vec<Record> stages;
     for (const Task& task : plan_.tasks)
       for (const Stage& stage : task.stages) stages.push(of_stage(stage));
@@ -75,10 +88,14 @@ class TableWriter : public Table {
     return static_cast<std::uint16_t>(word);
   }
 
-  void note(const Text& name) {
+  void note(const Text& name, Crew crew) {
     int place = 0;
     while (place < primitives.size() && primitives[place].view() < name.view()) ++place;
-    if (!primitives.has(place) || primitives[place] != name) primitives.insert(place, name);
+    if (!primitives.has(place) || primitives[place] != name) {
+      primitives.insert(place, name);
+      holders.insert(place, 0);
+    }
+    holders[place] |= ((1U << crew.columns) - 1) << crew.first;
   }
 
   int store(const Words& more) {
@@ -130,8 +147,15 @@ class TableWriter : public Table {
           all.push(primitives.find(instruction.primitive) | (instruction.words.size() + 1) << 8);
           all.append(instruction.words.data(), instruction.words.size());
         }
-        const std::int64_t leaf[] = {step.turns, of_take(step.along), of_take(step.down), of_give(step.give),
-                                     store(all), step.code.size(),    stage.active.rows,  stage.active.columns};
+        const std::int64_t leaf[] = {step.turns,
+                                     of_take(step.along),
+                                     of_take(step.down),
+                                     of_give(step.give),
+                                     store(all),
+                                     step.code.size(),
+                                     stage.active.rows,
+                                     stage.active.crew.first,
+                                     stage.active.crew.first + stage.active.columns};
         leaves.append(leaf, leaf_words);
       }
       groups.push(loop(group.count, store(leaves), group.steps.size()));

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <map>
 #include <vector>
 
 namespace libsteel::arrays {
@@ -157,14 +158,14 @@ struct Tiling {
 /// Those that may fit a core, the fastest first.
 inline std::vector<Tiling> tilings_of(const Product& p, const Fabric& fabric) {
   constexpr int most_sums = 8192, most_split_rows = 128;
-  std::vector<std::pair<double, Tiling>> all;
+  std::multimap<std::pair<bool, double>, Tiling> all;
   const auto add = [&](Tiling t) {
     for (t.depth = 64; t.depth <= 256 && t.m * t.n <= most_sums; t.depth += 64) {
       // Weights end with their last unit, and what lies behind may not be finite.
       const int unit = p.is_packed ? p.packing().depth : 64;
       if ((unit > 64 ? unit : base::round_up(p.depth, 64)) % t.depth != 0) continue;
       for (t.strip = t.m; t.strip == t.m || (!t.is_tall && t.strip % 16 == 0 && t.m % t.strip == 0); t.strip /= 2)
-        all.emplace_back(t.cycles(), t);
+        all.emplace(std::pair{t.is_wasteful(), t.cycles()}, t);
     }
   };
   for (int n = !p.is_packed && p.kind.size() == 1 ? 64 : 32; n <= (p.is_packed || p.kind.size() > 1 ? 128 : 256);
@@ -178,10 +179,9 @@ inline std::vector<Tiling> tilings_of(const Product& p, const Fabric& fabric) {
         if (t.m == t.piece_rows()) add({&p, &fabric, 0, t.m, n, 0, 0, false, true});
       }
   }
-  std::ranges::stable_sort(all, {}, [](const auto& each) { return std::pair{each.second.is_wasteful(), each.first}; });
   std::vector<Tiling> sorted;
   sorted.reserve(all.size());
-  for (const auto& [cycles, tiling] : all) sorted.push_back(tiling);
+  for (const auto& [cost, tiling] : all) sorted.push_back(tiling);
   return sorted;
 }
 
