@@ -1,6 +1,8 @@
 // What the cycle model predicts for whole models, and what they cost the host.
 #include "models.hpp"
 
+#include <steel/target/tile.hpp>
+
 #include <fmt/core.h>
 #include <sys/resource.h>
 
@@ -16,7 +18,8 @@ using namespace models;
 
 namespace {
 
-constexpr expr::FunctionOptions bfp16{.precision = Precision::bfp16};
+/// Each core's program must fit, as on an NPU.
+constexpr expr::FunctionOptions options{.precision = Precision::bfp16, .program_bytes = libsteel::hw::program_bytes};
 
 template <class T>
 Tensor<T> noise(const Device& device, std::int64_t rows, std::int64_t columns) {
@@ -72,7 +75,7 @@ void on_the_host() {
 double llama(Target target, int layers, int tokens, int results) {
   const Llama model{layers};
   const Device device = Device::timed(target);
-  return predicted(device, expr::Function{device, model.function(results), bfp16},
+  return predicted(device, expr::Function{device, model.function(results), options},
                    noise<float>(device, tokens, Llama::width), 2048 - tokens,
                    device.tensor<float>({results, Llama::vocabulary}));
 }
@@ -94,7 +97,7 @@ void encoder(Target target) {
   const Encoder model{12};
   const Device device = Device::timed(target);
   const double seconds =
-      predicted(device, expr::Function{device, model.function(), bfp16}, noise<float>(device, 1024, Encoder::width),
+      predicted(device, expr::Function{device, model.function(), options}, noise<float>(device, 1024, Encoder::width),
                 device.tensor<float>({1024, Encoder::width}));
   report(target, "a 12-layer encoder, 1024 x 768", milliseconds(seconds), "target 40 ms, published 142");
 }
@@ -103,7 +106,7 @@ template <class Block>
 void block(Target target, std::string_view name) {
   const Device device = Device::timed(target);
   const double seconds =
-      predicted(device, expr::Function{device, Block{}}, noise<std::int8_t>(device, 56 * 56, Block::channels),
+      predicted(device, expr::Function{device, Block{}, options}, noise<std::int8_t>(device, 56 * 56, Block::channels),
                 device.tensor<std::int8_t>({56 * 56, Block::channels}));
   report(target, name, milliseconds(seconds), "target 0.4 ms");
 }
@@ -129,7 +132,7 @@ void product(Target target, std::int64_t m, std::int64_t k, std::int64_t n) {
 int main(int count, char** arguments) try {
   const auto wanted = [&](std::string_view part) { return count < 2 || part.find(arguments[1]) != part.npos; };
   if (wanted("host")) on_the_host();
-  // The published figures are those of ../docs/performance.md, which names their sources.
+  // docs/performance.md names the sources of the published figures.
   for (const Target target : {npu2, npu1}) {
     if (wanted("tokens")) tokens(target);
     if (wanted("prompt")) prompt(target);

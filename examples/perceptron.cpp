@@ -1,4 +1,4 @@
-// Linear, ReLU, linear: one expression, and one kernel. The hidden layer never leaves its core.
+// Linear, ReLU, linear: one expression, one design and one dispatch.
 #include "verdict.hpp"
 
 #include <steel/expr.hpp>

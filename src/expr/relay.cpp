@@ -61,7 +61,7 @@ Relay::Relay(const Device& device, const arrays::Compilation& whole, const array
     if (node.rows.is_constant()) continue;
     const int wanted = formulas.add({.type = ir::Scalar::i64, .imm = rows}, 0);
     conditions_.push_back({formulas.add({ir::Opcode::equal, ir::Scalar::i64, node.rows.formula(), wanted}, 0), 0,
-                           base::text("argument ", index, " has as many rows as the function gives")});
+                           base::text("argument ", index, " must have as many rows as the function gives")});
   }
   formulas_ = formulas.ops;
 

@@ -39,6 +39,32 @@ TEST_CASE("a function is cut where its program would not fit, and its timeline c
   }
 }
 
+TEST_CASE("the columns divide a transformer's code among them, so that it stays one design") {
+  constexpr int width = 64;
+  const expr::Weights gain = weights(1, width);
+  // Each further format takes more room.
+  for (const expr::Format other : {expr::Format::q4_0, expr::Format::q8_0}) {
+    const expr::Weights first = weights(width, width, expr::Format::q4_0), second = weights(width, width, other);
+    const expr::Cache keys{700, width}, values{700, width};
+    const auto model = [&](auto x, auto position) {
+      const auto h = x * rsqrt(row_mean(x * x) + 1e-5F) * gain;
+      const auto q = expr::rope(expr::linear(h, first), position, {.head = 32});
+      x = x + expr::attention(q, keys.write(q, position), values.write(expr::linear(h, second), position),
+                              {.heads = 2, .causal = true});
+      return expr::silu(expr::linear(x, first)) * expr::linear(x, second) + x;
+    };
+    for (const Target target : {npu1, npu2}) {
+      const Device device = Device::simulator(target);
+      const expr::Function run{device, model, as_on_an_npu};
+      for (const auto& [rows, position] : {std::pair{600, 0}, std::pair{1, 600}}) {
+        Rows<> x = noise(rows, width);
+        check_call(device, run, model, 0.02, x, position);
+        CHECK(run.compiled(x, position, x).size() == 1);
+      }
+    }
+  }
+}
+
 TEST_CASE("a design that would not fit is refused with its estimate, and so is an operation that no cut helps") {
   CHECK_ERROR(compile(npu2, expr::design<Array<float, 8, 64>>(activations)), "the function's program is estimated at");
   Rows<> got(2, 8);

@@ -210,8 +210,8 @@ TEST_CASE("integers are exact and wrap, in rows of any length") {
   run(n, x, w, got);
   CHECK((got == want).all());
   CHECK((evaluate(function, n, x, w).array() == want).all());
-  CHECK_ERROR(run(n.topRows(68), x, w, got), "argument 2 has as many rows as the others");
-  CHECK_ERROR(run(n.topRows(3), x.topRows(3), w, got.topRows(3)), "argument 2 is whole 4-byte words");
+  CHECK_ERROR(run(n.topRows(68), x, w, got), "argument 2 must have as many rows as the others");
+  CHECK_ERROR(run(n.topRows(3), x.topRows(3), w, got.topRows(3)), "argument 2 must be whole 4-byte words");
 }
 
 TEST_CASE("evaluate keeps float intermediates, and its intrinsics are the usual functions") {

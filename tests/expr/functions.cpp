@@ -51,7 +51,7 @@ TEST_CASE("a Cache starts as zeros on each device, takes any position, and refus
     Rows<Half> longer(11, 6);
     CHECK_ERROR(run(x, 9, longer), "a Cache of 10 rows is written past its end");
     CHECK_ERROR(run(x, -1, got.topRows(1)), "a Cache is written at a negative position");
-    CHECK_ERROR(run(x, 2, got.topRows(3)), "argument 3 has as many rows as the function gives");
+    CHECK_ERROR(run(x, 2, got.topRows(3)), "argument 3 must have as many rows as the function gives");
     expr::Function{device, read}(10, got);
     CHECK(got == want);
   }
@@ -160,6 +160,14 @@ TEST_CASE("a function is saved, and timed stage by stage") {
   save(compiled.image, folder / "layer.steel");
   device.load(load_image(folder / "layer.steel"))(x, again, compiled.captured[0]);
   CHECK(again == y);
+}
+
+TEST_CASE("Weights can be the right side of a matmul") {
+  const expr::Weights matrix = weights(40, 24, expr::Format::f32);
+  const Rows<> x = noise(5, 40);
+  const auto product = [&](auto rows) { return matmul(rows, matrix); };
+  CHECK(distance(Rows<>(evaluate(product, x)), Rows<>(x * matrix.values())) < 1e-5);
+  check_function(product, 1e-3, x);
 }
 
 TEST_CASE("threads share a Function and its weights") {

@@ -121,7 +121,8 @@ constexpr Expr<std::int32_t> argmax(Expr<T> x) {
   return detail::apply<T, std::int32_t>(ir::Opcode::argmax, x);
 }
 
-template <AnyExpr A, AnyExpr B>
+template <AnyExpr A, class B>
+  requires AnyExpr<B> || Captured<B>
 constexpr auto matmul(const A& a, const B& b) {
   return detail::apply<detail::Common<A, B>>(ir::Opcode::matmul, a, b);
 }

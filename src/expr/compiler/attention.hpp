@@ -21,6 +21,7 @@ class AttentionTile {
   const int columns;  ///< of a head, as the cores read it
   const int keys;     ///< in a step
   const int tokens, heads;
+  bool sees_all = false;  ///< every query sees every key of every step
 
   static int most_queries(std::int64_t head) { return static_cast<int>(2048 / head_pitch(head)); }
 
@@ -45,7 +46,7 @@ class AttentionTile {
     kind_.clear_tails(step, raw_, tokens * heads, columns, head_);
     kind_.tile(step, kind_.bfp16 ? tiled_ : queries_, raw_, rows_, columns, false);
     if (kind_.bfp16) Matrices::to_bfp16(step, queries_, tiled_, rows_ * columns, false);
-    step.run("set_reaches", reaches_, last, tokens, heads, causal ? 1 : 0);
+    if (!sees_all) step.run("set_reaches", reaches_, last, tokens, heads, causal ? 1 : 0);
     clear(step);
   }
 
@@ -70,8 +71,9 @@ class AttentionTile {
     if (!kind_.bfp16) first.run("transpose_blocks", tiled_, elements / 64);
     first.run("fill", scores, numbers_bytes_ * (keys / 8) / line, Wide{0});
     kind_.multiply(first, scores, queries_, right, rows_, keys, columns);
-    first.run("hide", scores, reaches_, key, last, causal ? tokens - 1 : 0, Wide{window > 0 ? window : INT32_MAX},
-              sets_, keys / 8);
+    if (!sees_all)
+      first.run("hide", scores, reaches_, key, last, causal ? tokens - 1 : 0, Wide{window > 0 ? window : INT32_MAX},
+                sets_, keys / 8);
     constexpr float lag = 2;  // a weight may reach e to this
     first.run("find_peaks", new_peaks_, moving_sets, peaks(state_), scores, sets_, keys / 8, Wide{lag / scale_});
     raise(first, state_);
@@ -79,7 +81,7 @@ class AttentionTile {
     if (kind_.bfp16) Matrices::to_bfp16(first, weights_, weights, rows_ * keys, false);
 
     // What lies behind the last key may not be finite.
-    second.run("clear_rows", raw_, key, end, keys, row_bytes() / line);
+    if (!sees_all) second.run("clear_rows", raw_, key, end, keys, row_bytes() / line);
     kind_.tile(second, tiled_, raw_, keys, columns, true);
     if (kind_.bfp16) Matrices::to_bfp16(second, raw_, tiled_, elements, true);
     kind_.multiply(second, state_, weights_, right, rows_, columns, keys);
@@ -224,7 +226,8 @@ class AttentionEngine {
     const int queries_each = AttentionTile::most_queries(in_.head);
     const int heads = base::smaller(group_ & -group_, queries_each);
     const int tokens = base::smaller(queries_each / heads, fabric_.piece / line);
-    const AttentionTile tile{fabric_, in_.head, o_.scale, tokens, heads};
+    AttentionTile tile{fabric_, in_.head, o_.scale, tokens, heads};
+    tile.sees_all = !o_.causal && o_.window == 0 && in_.keys % tile.keys == 0;
     const std::int64_t of_column = std::int64_t{fabric_.rows} * tokens, block = of_column * fabric_.columns;
     const std::int64_t padded = base::round_up(in_.queries, of_column), spare = cache_slack / 2 + 2 * tile.keys;
     prepare(tile, padded,

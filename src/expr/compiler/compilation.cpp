@@ -18,7 +18,7 @@ Compilation::Compilation(Module module, const Vec<Input>& inputs, const Settings
   lay_out(fabric);
   const int limit = base::smaller(settings.program_bytes, hw::program_bytes);
   if (!failure && program_bytes > limit && fabric.columns >= Fabric::least_divided_columns) {
-    for (const Division division : {Division::halves, Division::apart}) {
+    for (const Division division : {Division::halves, Division::lean, Division::apart}) {
       if (division == Division::apart && is_worth_switches(fabric)) break;
       Fabric divided = fabric;
       divided.division = division;
@@ -133,11 +133,11 @@ Vec<Requirement> Compilation::match_rows(int index, const Node& node) {
   Vec<Requirement> all;
   if (own != node.rows)
     all.push({Size::apply(Opcode::equal, own, node.rows),
-              base::text("argument ", index + 1, " has as many rows as ",
+              base::text("argument ", index + 1, " must have as many rows as ",
                          index < inputs_.size() ? "the others" : "the function gives")});
   if (const std::int64_t bytes = node.columns * bytes_of(node.type); bytes % hw::word_bytes != 0)
     all.push({at_most(own * bytes % hw::word_bytes, 0),
-              base::text("argument ", index + 1, " is whole 4-byte words, which is what a DMA moves")});
+              base::text("argument ", index + 1, " must be whole 4-byte words, which is what a DMA moves")});
   return all;
 }
 

@@ -17,8 +17,8 @@ enum class Way : std::uint8_t {
   out,    ///< one for each column, with a piece from each of its cores in turn
 };
 
-/// The kinds of work whose code is large.
-enum class Trade : std::uint8_t { products, attention, rows };
+/// The kinds of work whose code is large. The angles are those of rope.
+enum class Trade : std::uint8_t { products, attention, rows, angles };
 
 /// Adjacent columns of cores.
 struct Crew {
@@ -30,7 +30,8 @@ struct Crew {
 enum class Division : std::uint8_t {
   none,    ///< all columns do everything
   halves,  ///< all do products; one half does attention, and the other the work along rows
-  apart,   ///< each column has one trade
+  lean,    ///< the same, but the products leave activations to the rows, and these leave angles to the last column
+  apart,   ///< one half does products alone, and the other columns either attention or the rest
 };
 
 /// The one arrangement of cores and fifos on which all engines run. The two incoming streams are plain bytes, of which
@@ -70,10 +71,15 @@ struct Fabric {
   [[nodiscard]] Crew crew(Trade trade) const {
     const int all = target.columns, half = all / 2;
     if (division == Division::none) return {0, all};
-    if (trade == Trade::products) return {0, division == Division::halves ? all : half};
-    if (division == Division::halves) return trade == Trade::attention ? Crew{0, half} : Crew{half, all - half};
-    const int for_rows = few_rows ? 1 : all / 4;
-    return trade == Trade::attention ? Crew{half, all - half - for_rows} : Crew{all - for_rows, for_rows};
+    if (division == Division::apart) {
+      const int rest = few_rows ? 1 : all / 4;
+      if (trade == Trade::products) return {0, half};
+      return trade == Trade::attention ? Crew{half, all - half - rest} : Crew{all - rest, rest};
+    }
+    if (trade == Trade::products) return {0, all};
+    if (trade == Trade::attention) return {0, half};
+    if (division == Division::halves) return {half, all - half};
+    return trade == Trade::rows ? Crew{half, all - half - 1} : Crew{all - 1, 1};
   }
 
   /// Gives some of a core's incoming objects to its workspace. False if they are as small as they get.

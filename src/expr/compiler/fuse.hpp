@@ -11,8 +11,13 @@ struct Fusion {
   Vec<int> uses;     ///< by node
   Vec<int> product;  ///< by node: the product whose epilogue ends with it, or -1
 
-  explicit Fusion(const Graph& graph)
-      : uses(graph.nodes.size()), product(uses.size(), -1), sums_(uses.size(), -1), feeds_rows_(uses.size()) {
+  /// If `only_adds`, an epilogue takes little code.
+  Fusion(const Graph& graph, bool only_adds)
+      : uses(graph.nodes.size()),
+        product(uses.size(), -1),
+        sums_(uses.size(), -1),
+        feeds_rows_(uses.size()),
+        only_adds_(only_adds) {
     for (const int root : graph.roots) ++uses[root];
     for (int id = uses.size() - 1; id >= 0; --id)
       for (const int operand : {graph[id].a, graph[id].b, graph[id].c}) {
@@ -48,7 +53,8 @@ struct Fusion {
       const Node node = graph[id];
       int inside = 0;
       bool joins = uses[id] > 0 && sums_[id] < 0 && is_elementwise(node) && node.rows == graph[sums].rows &&
-                   node.columns == graph[sums].columns;
+                   node.columns == graph[sums].columns &&
+                   (!only_adds_ || node.code == Opcode::add || node.code == Opcode::cast);
       int others = 0;
       for (const int operand : {node.a, node.b, node.c}) {
         if (operand < 0) continue;
@@ -73,6 +79,7 @@ struct Fusion {
 
   Vec<int> sums_;
   Vec<bool> feeds_rows_;
+  bool only_adds_;
 };
 
 }  // namespace libsteel::arrays

@@ -15,7 +15,12 @@ namespace libsteel::arrays {
 class Mapper {
  public:
   Mapper(Graph& graph, const Module& module, int arguments, Plan& plan)
-      : g_(graph), module_(module), arguments_(arguments), plan_(plan), copier_(plan), fusion_(graph) {}
+      : g_(graph),
+        module_(module),
+        arguments_(arguments),
+        plan_(plan),
+        copier_(plan),
+        fusion_(graph, plan.fabric.division == Division::lean) {}
 
   void run() {
     // Taking the nodes in order keeps the recursion shallow, and the caches' reads and writes in theirs.
@@ -354,7 +359,7 @@ class Mapper {
     if (has_view(id) && views_[id].type == node.type) return views_[id];
     if (plan_.failure) return plan_.scratch(node.type, line);
 
-    plan_.turn_to(Trade::rows);
+    plan_.turn_to(node.code == sine ? Trade::angles : Trade::rows);
     Vec<Output> outputs;
     bool serves_operand = false;
     for (int i = 0; i + 1 < members.size(); ++i) {

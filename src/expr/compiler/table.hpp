@@ -49,7 +49,9 @@ struct Table {
 class TableWriter : public Table {
  public:
   /// The table has the `known` primitives, used or not.
-  explicit TableWriter(Plan& plan, const Vec<Text>& known = {}) : plan_(plan) { primitives = known; }
+  explicit TableWriter(Plan& plan, const Vec<Text>& known = {}) : plan_(plan) {
+    for (const Text& name : known) note(name, {0, plan.fabric.columns});
+  }
 
   Table run() {
     for (const Task& task : plan_.tasks)
