@@ -76,7 +76,7 @@ std::string_view name_of(Habit habit) {
       "a loop whose turns wait for each other",
       "a loop whose pointers are not __restrict parameters",
       "a loop that indexes its pointers, and does not step them",
-      "a loop that is not pipelined, as its least count is unknown",
+      "a loop that is not pipelined, as its least count is unknown or 1",
       "a loop that is too long to pipeline",
       "a loop that is not pipelined, as it has a branch or a call",
   };

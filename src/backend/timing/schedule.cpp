@@ -205,7 +205,8 @@ LoopSchedule schedule_loop(const Dataflow& flow, TripCount turns, Generation gen
     if (least * copies > longest_interval) at_least(in_stages(flow.in_place ? 1 : long_loop_stages), Habit::long_loop);
     if (std::ranges::count(flow.nodes, Habit::float_products, &Node::habit) > 0)
       at_least(in_stages(1), Habit::long_loop);
-    if (turns.least == 0) at_least(in_stages(1), Habit::unknown_count);
+    // Neither pipeliner takes a loop that may have a single turn.
+    if (turns.least < 2) at_least(in_stages(1), Habit::unknown_count);
     at_least(in_stages(std::max(2.0, static_cast<double>(turns.least) / copies)), Habit::latencies);
   }
   while (busiest(with_spills(flow, lifetime, loop.interval, generation)) > loop.interval)

@@ -78,8 +78,7 @@ class Sizer {
   /// A pipeline's prologue, loop and epilogue have a copy of each operation for each stage.
   [[nodiscard]] double of_loop(Statements statements) const {
     const Dataflow flow = make_dataflow(statements, true, values_, generation_);
-    TripCount turns = values_.trip_count(statements.back());
-    if (turns.least < 2) turns.least = 0;  // neither of Peano's pipeliners takes a loop that may have a single turn
+    const TripCount turns = values_.trip_count(statements.back());
     const LoopSchedule loop = schedule_loop(flow, turns, generation_, false);
     const int hoisted = operations_in(make_dataflow(statements, false, values_, generation_)) - operations_in(flow);
     const auto copies = static_cast<double>(turns.unrolled);

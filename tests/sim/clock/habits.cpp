@@ -63,6 +63,12 @@ constexpr KernelSource habits = source_text(R"(
   #endif
     EACH(16, n) SQUARE;
   }
+  KERNEL(once, bfloat16) {
+  #ifdef __AIECC__
+  #pragma clang loop min_iteration_count(1)
+  #endif
+    EACH(16, n) SQUARE;
+  }
   KERNEL(indexed, bfloat16) {
     for (int i = 0; i < 1024; i += 16) aie::store_v(y + i, aie::mul(aie::load_v<16>(x + i), bfloat16(3)).to_vector<bfloat16>());
   }
@@ -92,7 +98,7 @@ TEST_CASE("the model charges each bad habit, and names it") {
   for (const Target target : {npu1, npu2}) {
     const auto body = [](Core& core, auto n, auto a, auto b, auto c, auto d, auto e, auto f, auto g, auto h) {
       for (const char* name :
-           {"good", "aliased", "uncounted", "hinted", "indexed", "branching", "unaligned", "misaligned"})
+           {"good", "aliased", "uncounted", "hinted", "once", "indexed", "branching", "unaligned", "misaligned"})
         call<Halves>(core, name, n, a, b);
       for (const char* name : {"floats", "soft", "reducing"}) call<Reals>(core, name, n, c, d);
       call<Ints>(core, "dividing", n, e, f);
@@ -103,6 +109,7 @@ TEST_CASE("the model charges each bad habit, and names it") {
     const double good = cycles_of(timeline, "good");
     CHECK(good == doctest::Approx(64 + 20).epsilon(0.15));  // a turn a cycle, once the pipeline is full
     CHECK(cycles_of(timeline, "hinted") < 1.2 * good);
+    CHECK(cycles_of(timeline, "once") == cycles_of(timeline, "uncounted"));
 
     const std::pair<const char*, const char*> expected[] = {{"aliased", "__restrict"},
                                                             {"uncounted", "count is unknown"},

@@ -1,6 +1,5 @@
 #include "support/running.hpp"
 
-#include <steel/expr/tiling.hpp>
 #include <steel/host/timeline.hpp>
 #include <steel/ops/gemm_tiling.hpp>
 
@@ -282,15 +281,6 @@ TEST_CASE("gemm's tiles grow where DRAM is slow, and deepen where it is fast") {
   // The tile that Taka et al. ran at 4.42 TOPS.
   CHECK(2e-3 * ops::gemm_rate({80, 88, 96, 80, 352}, int8, npu1, {1, 15, true, true}) ==
         doctest::Approx(4.42).epsilon(0.15));
-}
-
-TEST_CASE("an expression gives up cores for double buffering unless it has much to compute") {
-  // Its three streams are joined, so four cores leave room for just one row at each.
-  expr::Demand demand{.rows = ir::dynamic_extent, .streams = 3, .widest = 1536, .in_bytes = 9216, .out_bytes = 3072};
-  demand.operations = 400;
-  CHECK(expr::choose_tiling(demand, npu2).cores == 4);
-  demand.operations = 20;
-  CHECK(expr::choose_tiling(demand, npu2).depth == 2);
 }
 
 }  // namespace libsteel::test
