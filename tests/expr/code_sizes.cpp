@@ -57,6 +57,7 @@ std::string walker_source(Target target, int primitives, int parameters) {
   arrays::Table table;
   table.words.resize(plan.fabric.table_bytes / 2);
   for (int index = 0; index < primitives; ++index) table.primitives.push(base::text("primitive", index));
+  table.holders.resize(primitives, 1);
   const Image image = compile(target, [&](Program& program) {
     ir::Builder& builder = builder_of(program);
     const arrays::Cores cores{builder, plan, table};

@@ -86,7 +86,7 @@ TEST_CASE("a decoder that is cut keeps its caches, and a refused call writes non
   };
   const Rows<> tokens = noise(length, width), want = evaluate(model, tokens, 0);
   const Device device = Device::simulator(npu1);
-  const expr::Function run{device, model, as_on_an_npu};
+  const expr::Function run{device, model, {.program_bytes = 13000}};
   Rows<> got(2, width);
   for (int position = 0; position < length; position += 2) {
     run(tokens.middleRows(position, 2), position, got);

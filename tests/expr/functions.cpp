@@ -162,6 +162,17 @@ TEST_CASE("a function is saved, and timed stage by stage") {
   CHECK(again == y);
 }
 
+TEST_CASE("a product's second pass repeats a row as the first does") {
+  Rows<> x = noise(64, 32);
+  x.col(0).setConstant(1e30F);  // too large for the first
+  const Rows<> row = noise(1, 32).array() + 2;
+  const auto both = [](auto a, auto b) {
+    const auto ordinary = column_index(a) > 0;
+    return std::pair{select(ordinary, a * b, 0), select(ordinary, a / b, 0)};
+  };
+  check_function(both, 1e-3, x, row);
+}
+
 TEST_CASE("Weights can be the right side of a matmul") {
   const expr::Weights matrix = weights(40, 24, expr::Format::f32);
   const Rows<> x = noise(5, 40);

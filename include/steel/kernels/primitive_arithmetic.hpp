@@ -90,7 +90,9 @@ void multiply(float* __restrict to, const float* __restrict a, const float* __re
     const Reals<16> x = aie::load_v<16>(left), z = aie::load_v<16>(right);
     aie::store_v(y, Divides ? fused::careful_quotient(x, z, divide) : fused::careful_product(x, z));
   };
-  walk(2 * vectors, careful, Walk{to, line}, Walk{a, a_step / 2}, Walk{b, b_step / 2});
+  STEEL_ROLLED
+  for (int half = 0; half < lanes; half += 16)
+    walk(vectors, careful, Walk{to + half, vector_bytes}, Walk{a + half, a_step}, Walk{b + half, b_step});
 }
 
 /// Each row's total goes to all lanes of one vector.

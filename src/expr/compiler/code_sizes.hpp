@@ -19,7 +19,7 @@ struct CodeFigure {
 };
 
 /// The walker alone, and what each primitive and each parameter adds to it.
-inline constexpr CodeFigure walker_figure{"walker", 2908, 2908};
+inline constexpr CodeFigure walker_figure{"walker", 2924, 2924};
 inline constexpr CodeFigure call_figure{"call", 77, 77};
 inline constexpr CodeFigure parameter_figure{"parameter", 30, 30};
 
@@ -73,8 +73,8 @@ inline constexpr CodeFigure primitive_figures[] = {
     {"binary<fused::not_equal, int32_t, float>", 384, 368},
     {"binary<fused::not_equal, int32_t, int32_t>", 304, 304},
     {"choose", 304, 304},
-    {"multiply<false>", 1184, 1104},
-    {"multiply<true>", 1968, 1776},
+    {"multiply<false>", 1232, 1152},
+    {"multiply<true>", 2016, 1808},
     {"reduce<fused::Sum<float, engine::lanes>, float>", 528, 512},
     {"reduce<fused::Sum<int32_t, engine::lanes>, int32_t>", 400, 400},
     {"reduce<fused::Max<float, engine::lanes>, float>", 464, 448},

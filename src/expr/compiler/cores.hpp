@@ -4,6 +4,7 @@
 #include "expr/compiler/primitives.hpp"
 #include "expr/compiler/table.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 
@@ -12,7 +13,7 @@ namespace libsteel::arrays {
 /// Records a fabric's fifos, and its workers, which all walk one table.
 class Cores {
  public:
-  Vec<ir::Id<ir::End>> host[3];  ///< by way and port
+  Vec<ir::Id<ir::End>> host[3];  ///< by way, in the order of their ports
   /// The first counts a call's passes through the table, which is one; the others are the plan's.
   Vec<ir::Id<ir::NameEntry>> parameters;
 
@@ -21,18 +22,23 @@ class Cores {
     for (int index = 0; index <= plan.parameters.size(); ++index)
       parameters.push(builder.add_parameter({base::text("size", index).view()}));
     add_kernels();
-    int columns = 1;  // only those that some task uses
     for (const Task& task : plan.tasks)
       for (const Run& run : task.runs)
-        if (run.way == Way::out) columns = base::larger(columns, run.port + 1);
+        if (run.way == Way::out) columns_.push_if_new(run.port);
+    if (columns_.empty()) columns_.push(0);
+    std::ranges::sort(columns_);
     Vec<Fifo> along;
     for (int row = 0; row < fabric_.rows; ++row)
       along.push(add_inflow(Way::along, row, row * fabric_.target.columns / fabric_.rows));
-    for (int column = 0; column < columns; ++column) {
+    for (const int column : columns_) {
       const Fifo down = add_inflow(Way::down, column, column);
       const Vec<Fifo> out = add_outflow(column);
       for (int row = 0; row < fabric_.rows; ++row) add_core(row, column, along[row], down, out[row]);
     }
+  }
+
+  [[nodiscard]] ir::Id<ir::End> host_end(Way way, int port) const {
+    return host[static_cast<int>(way)][way == Way::along ? port : columns_.find(port)];
   }
 
  private:
@@ -252,6 +258,7 @@ class Cores {
   ir::Builder& builder_;
   const Fabric& fabric_;
   const Table& table_;
+  Vec<int> columns_;  ///< those that some task uses
   ir::Id<ir::Kernel> takes_[2], give_;
   Vec<ir::Id<ir::Kernel>> primitives_;
   End ends_[3];  ///< of the core that is being recorded, by way

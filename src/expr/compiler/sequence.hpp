@@ -33,8 +33,8 @@ class SequenceWriter {
       builder_.set(cores_.parameters[index + 1], Scalar::i32, ref(plan.parameters[index]));
     // An empty transfer makes the host the owner of a stream that no task uses.
     for (const Way way : {Way::along, Way::down, Way::out})
-      for (int port = 0; port < cores_.host[static_cast<int>(way)].size(); ++port)
-        move({way, port}, {}, bindings[0], {}, {});
+      for (const ir::Id<ir::End> end : cores_.host[static_cast<int>(way)])
+        builder_.transfer(end, {way != Way::out, bindings[0].tensor, pattern_of({}, bindings[0]), {}});
 
     // A level's fills go first, as its drains are not needed until the cores have worked.
     Vec<Vec<const Run*>> queued(2 * schedule.levels);
@@ -107,8 +107,7 @@ class SequenceWriter {
           ir::Tracer::apply(Opcode::add, pattern.offset,
                             ir::Tracer::apply(Opcode::multiply, {turn}, {{}, transfer.step / binding.element_bytes}));
     const bool fills = run.way != Way::out;
-    builder_.transfer(cores_.host[static_cast<int>(run.way)][run.port],
-                      {fills, binding.tensor, pattern, fills ? ir::Ref{} : group});
+    builder_.transfer(cores_.host_end(run.way, run.port), {fills, binding.tensor, pattern, fills ? ir::Ref{} : group});
   }
 
   ir::Builder& builder_;
