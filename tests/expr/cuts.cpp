@@ -81,12 +81,13 @@ TEST_CASE("a decoder that is cut keeps its caches, and a refused call writes non
       const auto h = x * rsqrt(row_mean(x * x) + 1e-5F);
       const auto keys = cache.write(expr::rope(expr::linear(h, key), position, {.head = 32}), position);
       x = x + expr::attention(expr::silu(expr::linear(h, query)), keys, keys, {.heads = 2, .causal = true});
+      x = expr::gelu(tanh(x)) / (1 + exp(x)) + expr::sigmoid(x);  // more than any division of the columns has room for
     }
     return x;
   };
   const Rows<> tokens = noise(length, width), want = evaluate(model, tokens, 0);
   const Device device = Device::simulator(npu1);
-  const expr::Function run{device, model, {.program_bytes = 13000}};
+  const expr::Function run{device, model, as_on_an_npu};
   Rows<> got(2, width);
   for (int position = 0; position < length; position += 2) {
     run(tokens.middleRows(position, 2), position, got);

@@ -34,7 +34,7 @@ class AttentionTile {
         heads(head_count),
         head_(head),
         scale_(scale),
-        kind_{Scalar::bf16, fabric.bfp16 && keys >= 32} {}
+        kind_{Scalar::bf16, fabric.bfp16 && keys >= 32, fabric.division == Division::lean && token_count > 1} {}
 
   [[nodiscard]] std::int64_t row_bytes() const { return 2 * std::int64_t{columns}; }
   [[nodiscard]] std::int64_t state_bytes() const { return sums_bytes_ + 2 * numbers_bytes_; }

@@ -308,6 +308,7 @@ class Mapper {
                     {left.type, plan_.fabric.bfp16 && left.type == Scalar::bf16},
                     left};
     product.type = rounds ? Scalar::bf16 : g_[end].type;
+    product.kind.whole_sets = plan_.fabric.division == Division::lean && plan_.fabric.few_rows && node.rows != 1;
     product.sharers = fusion_.uses[node.a];
     product.is_packed = node.code == linear;
     product.right = product.is_packed ? constant_view(node.slot) : exact_view_of(node.b);

@@ -10,13 +10,14 @@ namespace libsteel::arrays {
 struct Matrices {
   Scalar type = Scalar::bf16;  ///< `bf16`, `i8`, `i16` or `i32`
   bool bfp16 = false;
+  bool whole_sets = false;  ///< it pads even a few rows to 8, which spares the code of a second product
 
   [[nodiscard]] int size() const { return bytes_of(type); }
   /// The rows that a product computes for so many.
   [[nodiscard]] int padded(std::int64_t rows) const {
-    return static_cast<int>(base::round_up(rows, bfp16 || type == Scalar::i8         ? 16
-                                                 : rows <= 4 && type == Scalar::bf16 ? 4
-                                                                                     : 8));
+    return static_cast<int>(base::round_up(rows, bfp16 || type == Scalar::i8                        ? 16
+                                                 : rows <= 4 && type == Scalar::bf16 && !whole_sets ? 4
+                                                                                                    : 8));
   }
   /// Of a matrix, in whole sets of rows.
   [[nodiscard]] std::int64_t bytes(std::int64_t rows, std::int64_t columns) const {
