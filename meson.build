@@ -48,5 +48,6 @@ if get_option('tests') and not meson.is_subproject()
   subdir('tests/packages')  # these use the examples
   subdir('benchmarks')
   subdir('tests/reports')
+  subdir('tests/ggml')
   subdir('tests/runtime/xrt')
 endif

@@ -27,4 +27,5 @@ steel_runtime_dep = declare_dependency(link_with: steel_runtime_lib, include_dir
 meson.override_dependency('steel-runtime', steel_runtime_dep)
 
 subdir('adf')
+subdir('ggml')
 subdir('tools/cli')

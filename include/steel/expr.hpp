@@ -5,6 +5,7 @@
 #include <steel/expr/evaluate.hpp>
 #include <steel/expr/function.hpp>
 #include <steel/expr/layers.hpp>
+#include <steel/expr/recording.hpp>
 #include <steel/expr/registry.hpp>
 #include <steel/expr/traced.hpp>
 #include <steel/steel.hpp>

@@ -5,11 +5,14 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 
 namespace libsteel::api::expr::detail {
 namespace {
 
 using arrays::Constant;
+
+static_assert(CacheMemory::ample == arrays::cache_slack);
 
 /// An offset in the firmware's patch of an address has 32 bits.
 constexpr std::int64_t largest_arena = std::int64_t{1} << 32;
@@ -67,6 +70,7 @@ class Housing {
   }
 
   Homes run(int tensors) && {
+    find_borrowed_caches();
     house_caches();
     // One tensor is kept for new copies. Constants that lie in too many others are copied again.
     std::vector<int> homeless;
@@ -143,6 +147,34 @@ class Housing {
     homeless.erase(homeless.begin(), homeless.begin() + std::ssize(offsets));
   }
 
+  /// Takes them off the list of used caches.
+  void find_borrowed_caches() {
+    std::map<const std::uint8_t*, std::int64_t> ranges;
+    std::erase_if(used_caches_, [&](int slot) {
+      auto& cache = captures_.caches[slot].as<CacheState>();
+      if (!cache.memory) return false;
+      Tensor<std::uint8_t>& tensor = cache.memory->tensor;
+      const auto known =
+          std::ranges::find(homes_.arenas, tensor.data(), [](const auto& arena) { return arena->bytes.data; });
+      homes_.places.caches[slot] =
+          home_in(known != homes_.arenas.end() ? *known : writable_arena(tensor), cache.memory->offset);
+
+      const std::int64_t bytes = 2 * cache.outline.rows * cache.outline.columns;
+      const std::uint8_t* const first = tensor.data() + cache.memory->offset;
+      const auto next = ranges.lower_bound(first + bytes);
+      if (next != ranges.begin() && std::prev(next)->first + std::prev(next)->second > first)
+        fail("two Caches of one function share memory");
+      ranges.emplace(first, bytes);
+      return true;
+    });
+  }
+
+  std::shared_ptr<Arena> writable_arena(Tensor<std::uint8_t>& tensor) const {
+    const auto size = static_cast<std::int64_t>(tensor.size());
+    if (size > largest_arena) fail("a Cache lies in a tensor of more than the 4 GiB that a device reaches");
+    return std::make_shared<Arena>(device_, std::as_const(tensor).view(0, size), host::row_major(tensor.data(), size));
+  }
+
   void house_caches() {
     std::vector<std::pair<CacheState*, std::int64_t>> fresh;
     CacheState* alone = nullptr;  // the latest, unless it has its partner
@@ -151,9 +183,8 @@ class Housing {
       return std::ranges::find_if(cache.on_devices, [&](const auto& home) { return home.first->device == device_; });
     };
     const auto allocate = [&] {
-      Tensor<std::uint8_t> tensor = device_.tensor<std::uint8_t>(size);
-      const auto arena =
-          std::make_shared<Arena>(device_, std::as_const(tensor).view(0, size), host::row_major(tensor.data(), size));
+      Tensor<std::uint8_t> tensor = device_.resident<std::uint8_t>(size);
+      const auto arena = writable_arena(tensor);
       for (const auto& [cache, offset] : std::exchange(fresh, {})) cache->on_devices.emplace_back(arena, offset);
       size = 0;
     };

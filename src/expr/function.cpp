@@ -10,8 +10,6 @@
 namespace libsteel::api::expr::detail {
 namespace {
 
-/// Each holds an array's configuration and its scratch.
-constexpr std::size_t most_kept = 8;
 /// Of a call's 16 tensors, that leaves one for scratch, and three for weights and caches.
 constexpr int most_passed_to_a_part = 12;
 
@@ -72,15 +70,31 @@ void fix_numbers(Module& module, const Vec<arrays::Input>& inputs, std::span<con
     if (op.code == ir::Opcode::argument && inputs[op.slot].is_number) op = {.type = op.type, .imm = numbers[op.slot]};
 }
 
+struct Trace {
+  Captures captures;
+  Module module;
+
+  explicit Trace(const Runner::Tracer& tracer) : module(tracer.trace(tracer.function, captures)) {
+    if (module.failure) fail("{}", module.failure.message);
+  }
+
+  friend bool operator==(const Trace& a, const Trace& b) {
+    const Module &x = a.module, &y = b.module;
+    return a.captures == b.captures && ir::same_code(x.main, y.main) &&
+           std::ranges::equal(x.functions, y.functions, ir::same_code) && x.attentions == y.attentions &&
+           x.windows == y.windows && x.rotations == y.rotations;
+  }
+};
+
 struct Entry {
+  Trace trace;
   std::vector<Signature> signatures;
   std::vector<std::int64_t> numbers;  ///< for which alone it is compiled, if there are any
-  Captures captures;
   std::optional<Relay> relay;
 };
 
 struct RunnerState final : host::Shared {
-  RunnerState(const Device& on, const FunctionOptions& given) : device(on), options(given) {}
+  RunnerState(const Device& on, const FunctionOptions& given, int kept) : device(on), options(given), most_kept(kept) {}
 
   /// Sets `arguments` too.
   Entry& entry_for(const Runner::Tracer& tracer, std::span<const Passed> passed) {
@@ -91,17 +105,19 @@ struct RunnerState final : host::Shared {
       arguments.push_back(each.argument);
       if (each.argument.shape.rank == 0) arguments.back().shape = signatures.back().shape;
     }
+    std::optional<Trace> trace;
+    if (tracer.varies) trace.emplace(tracer);
     const auto known = std::ranges::find_if(entries, [&](const Entry& entry) {
-      return entry.signatures == signatures && (entry.numbers.empty() || entry.numbers == numbers_of(arguments));
+      return entry.signatures == signatures && (!trace || entry.trace == *trace) &&
+             (entry.numbers.empty() || entry.numbers == numbers_of(arguments));
     });
     if (known != entries.end()) {
       entries.splice(entries.begin(), entries, known);
     } else {
-      std::list<Entry> fresh(1);
-      fresh.front().signatures = signatures;
-      compile(tracer, fresh.front());
+      std::list<Entry> fresh;
+      compile(tracer.arguments, fresh.emplace_back(trace ? std::move(*trace) : Trace{tracer}, signatures));
       entries.splice(entries.begin(), fresh);
-      if (entries.size() > most_kept) {
+      if (std::ssize(entries) > most_kept) {
         if (called == &entries.back()) called = nullptr;
         entries.pop_back();
       }
@@ -109,12 +125,13 @@ struct RunnerState final : host::Shared {
     return entries.front();
   }
 
-  void compile(const Runner::Tracer& tracer, Entry& entry) const {
+  /// The first so many of the entry's signatures are those of arguments.
+  void compile(int taken, Entry& entry) const {
     const std::span all = entry.signatures;
-    Module module = tracer.trace(tracer.function, entry.captures);
-    convert_results(module, all.subspan(tracer.arguments));
+    Module module = entry.trace.module;
+    convert_results(module, all.subspan(taken));
     Vec<arrays::Input> inputs;
-    for (const Signature& each : all.first(tracer.arguments))
+    for (const Signature& each : all.first(taken))
       inputs.push({each.element.scalar, each.rows, each.columns, each.shape.rank == 0});
     base::Failure failure = load(module, inputs, entry);
     // With fixed numbers every value has fixed rows, and so a cut can cross it.
@@ -135,11 +152,11 @@ struct RunnerState final : host::Shared {
     if (whole.failure && !whole.is_too_large) fail("{}", whole.failure.message);
     check_results(whole.results(), std::span(entry.signatures).subspan(inputs.size()));
     if (!whole.failure) {
-      entry.relay.emplace(device, whole, entry.captures, entry.signatures);
+      entry.relay.emplace(device, whole, entry.trace.captures, entry.signatures);
       return {};
     }
     const arrays::Cut cut = arrays::cut(module, inputs, settings, most_passed_to_a_part);
-    if (!cut.failure) entry.relay.emplace(device, whole, cut, settings, entry.captures, entry.signatures);
+    if (!cut.failure) entry.relay.emplace(device, whole, cut, settings, entry.trace.captures, entry.signatures);
     return cut.failure;
   }
 
@@ -151,6 +168,7 @@ struct RunnerState final : host::Shared {
 
   const Device device;
   const FunctionOptions options;
+  const int most_kept;
 
   std::mutex mutex;
   std::list<Entry> entries;  ///< the latest used first
@@ -161,7 +179,8 @@ struct RunnerState final : host::Shared {
 
 }  // namespace
 
-Runner::Runner(const Device& device, const FunctionOptions& options) : state_(new RunnerState(device, options)) {}
+Runner::Runner(const Device& device, const FunctionOptions& options, int most_kept)
+    : state_(new RunnerState(device, options, most_kept)) {}
 
 void Runner::call(const Tracer& tracer, std::span<const Passed> passed) const {
   auto& state = state_.as<RunnerState>();

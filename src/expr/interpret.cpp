@@ -35,9 +35,7 @@ class Interpreter {
         results_[op.imm] = results[op.imm].resize(results[op.imm].matrix, facts.rows, facts.columns);
       if (op.code == Opcode::write_cache) last_writes_[op.slot] = id;
       // A cache takes memory only for the rows that calls have reached.
-      if ((op.code == Opcode::write_cache || op.code == Opcode::read_cache) &&
-          std::ssize(cache(op)) < facts.rows * facts.columns)
-        cache(op).resize(facts.rows * facts.columns);
+      if (op.code == Opcode::write_cache || op.code == Opcode::read_cache) cache(op).load(facts.rows);
     }
     transpose_if_better();
   }
@@ -105,20 +103,18 @@ class Interpreter {
     });
   }
 
-  [[nodiscard]] std::vector<float>& cache(const ir::Op& op) const {
-    return captures_.caches[op.slot].as<CacheState>().on_host;
-  }
+  [[nodiscard]] CacheState& cache(const ir::Op& op) const { return captures_.caches[op.slot].as<CacheState>(); }
   [[nodiscard]] const WeightsState& weights(const ir::Op& op) const {
     return captures_.weights[op.slot].as<WeightsState>();
   }
 
   [[nodiscard]] Dense access_cache(int id) const {
     const ir::Op& op = program_.code.ops[id];
-    const Dense stored{cache(op).data(), program_.facts[id].rows, program_.facts[id].columns};
+    const Dense stored{cache(op).on_host.data(), program_.facts[id].rows, program_.facts[id].columns};
     if (op.code == Opcode::write_cache) {
       const Dense& given = values_[op.a];
-      const auto to = stored.block<void>(stored.rows - given.rows, 0, given.rows, given.columns);
-      routines()->perform({{Opcode::cast, Scalar::bf16}, true, {given.all<const void>()}, to});
+      std::copy_n(given.at<float>(), given.size(), stored.at<float>(stored.rows - given.rows));
+      cache(op).store(stored.rows - given.rows, given.rows);
     }
     // A later write must not change this value.
     return id < last_writes_[op.slot] ? columns_of(stored, 0, stored.columns) : stored;

@@ -3,7 +3,8 @@ arrays_lib = static_library('steel_arrays', 'compiler/compilation.cpp', dependen
 expr_lib = static_library(
   'steel_expr',
   'compiler/cut.cpp', 'relay.cpp',
-  'arena.cpp', 'design.cpp', 'executable.cpp', 'function.cpp', 'interpret.cpp', 'rotation.cpp', 'weights.cpp',
+  'arena.cpp', 'cache.cpp', 'design.cpp', 'executable.cpp', 'function.cpp', 'interpret.cpp', 'rotation.cpp',
+  'weights.cpp',
   'evaluate/arrange.cpp', 'evaluate/attention.cpp', 'evaluate/pooling.cpp', 'evaluate/products.cpp',
   'evaluate/program.cpp', 'evaluate/strips.cpp', 'routines/processor.cpp',
   'weights/blocks.cpp', 'weights/decode.cpp', 'weights/pack.cpp', 'weights/quantize.cpp',

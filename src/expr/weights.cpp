@@ -1,4 +1,4 @@
-// The members of `Weights` and `Cache`.
+// The members of `Weights`.
 #include "base/messages.hpp"
 #include "expr/state.hpp"
 #include "expr/weights/decode.hpp"
@@ -12,7 +12,7 @@
 namespace libsteel::api::expr {
 namespace {
 
-using detail::CacheState, detail::Outline, detail::Segment, detail::WeightsState;
+using detail::checked, detail::Outline, detail::Segment, detail::WeightsState;
 
 /// Aligned to 64 bytes. A large block is mapped, since the heap might keep it after a device's copy takes its place.
 std::shared_ptr<std::uint8_t> allocate(std::size_t size) {
@@ -23,16 +23,6 @@ std::shared_ptr<std::uint8_t> allocate(std::size_t size) {
   void* const pages = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (pages == MAP_FAILED) throw std::bad_alloc();
   return {static_cast<std::uint8_t*>(pages), [size](std::uint8_t* block) { munmap(block, size); }};
-}
-
-Outline checked(const char* what, const Outline& outline) {
-  const auto [rows, columns, format] = outline;
-  if (format > Format::q6_k)
-    fail("{} cannot have format {}, which is none of expr::Format", what, static_cast<int>(format));
-  if (rows < 1 || columns < 1) fail("{} must have at least one row and one column, not {} x {}", what, rows, columns);
-  if (rows > INT32_MAX || columns > INT32_MAX || rows * columns > std::int64_t{1} << 40)
-    fail("{} of {} x {} would be too large", what, rows, columns);
-  return outline;
 }
 
 /// `read(row, column, count, segment)` gives so many weights of a row, from that column on.
@@ -57,41 +47,25 @@ host::Handle packed(const Outline& outline, const auto& read) {
   return host::Handle{state};
 }
 
-host::Handle repacked(const Outline& outline, std::span<const std::byte> bytes) {
-  const char* const name = detail::name_of(outline.format);
+/// Of a row in ggml's blocks.
+std::int64_t row_bytes_of(const Outline& outline) {
   const detail::Block block = detail::block_of(outline.format);
   if (outline.columns % block.columns != 0)
-    fail("a row of {} weights is no whole number of {} blocks, which hold {}", outline.columns, name, block.columns);
-  const std::int64_t row_bytes = outline.columns / block.columns * block.bytes;
+    fail("a row of {} weights is no whole number of {} blocks, which hold {}", outline.columns,
+         detail::name_of(outline.format), block.columns);
+  return outline.columns / block.columns * block.bytes;
+}
+
+host::Handle repacked(const Outline& outline, std::span<const std::byte> bytes) {
+  const detail::Block block = detail::block_of(outline.format);
+  const std::int64_t row_bytes = row_bytes_of(outline);
   if (std::ssize(bytes) != outline.rows * row_bytes)
-    fail("{} x {} weights in {} take {} bytes, but {} were given", outline.rows, outline.columns, name,
-         outline.rows * row_bytes, bytes.size());
+    fail("{} x {} weights in {} take {} bytes, but {} were given", outline.rows, outline.columns,
+         detail::name_of(outline.format), outline.rows * row_bytes, bytes.size());
   const int shift = std::countr_zero(static_cast<unsigned>(block.columns));
   return packed(outline, [&](std::int64_t row, std::int64_t column, int count, Segment& to) {
     read_blocks(outline.format, bytes.data() + row * row_bytes + (column >> shift) * block.bytes, count, to);
   });
-}
-
-template <class State>
-int slot_of(const host::Handle& handle, Module& module, std::vector<host::Handle> detail::Captures::* list,
-            Vec<Outline>& outlines) {
-  const State& state = handle.as<State>();
-  if (module.captures == nullptr) {
-    module.failure(
-        "a function that uses Weights or a Cache cannot become a design; run it by expr::Function or evaluate");
-    return outlines.push(state.outline);
-  }
-  std::vector<host::Handle>& known = module.captures->*list;
-  for (std::size_t slot = 0; slot < known.size(); ++slot)
-    if (&known[slot].as<State>() == &state) return static_cast<int>(slot);
-  known.push_back(handle);
-  return outlines.push(state.outline);
-}
-
-host::Handle empty_cache(const Outline& outline) {
-  auto* const state = new CacheState;
-  state->outline = outline;
-  return host::Handle{state};
 }
 
 }  // namespace
@@ -110,14 +84,25 @@ Outline Weights::outline() const { return state_.as<WeightsState>().outline; }
 
 void Weights::decode(float* to) const { decode_rows(state_.as<WeightsState>(), 0, rows(), to); }
 
-int Weights::slot_in(Module& module) const {
-  return slot_of<WeightsState>(state_, module, &detail::Captures::weights, module.weights);
+std::vector<std::byte> Weights::bytes() const {
+  const Outline own = outline();
+  const steel_kernels::Packing packing = packing_of(own.format);
+  const detail::Block block = detail::block_of(own.format);
+  const std::int64_t row_bytes = row_bytes_of(own);
+  const auto packed = state_.as<WeightsState>().packed();
+  std::vector<std::byte> all(own.rows * row_bytes);
+  for (std::int64_t row = 0; row < own.rows; ++row) {
+    const std::uint8_t* unit = packed.get() + row / packing.band * band_bytes(packing, own.columns);
+    for (std::int64_t column = 0; column < own.columns; column += packing.depth, unit += packing.unit_bytes)
+      write_blocks(own.format, detail::unpack(packing, unit, static_cast<int>(row % packing.band)),
+                   static_cast<int>(std::min<std::int64_t>(packing.depth, own.columns - column)),
+                   &all[row * row_bytes + column / block.columns * block.bytes]);
+  }
+  return all;
 }
 
-Cache::Cache(std::int64_t rows, std::int64_t columns) : state_(empty_cache(checked("a Cache", {rows, columns}))) {}
-
-int Cache::slot_in(Module& module) const {
-  return slot_of<CacheState>(state_, module, &detail::Captures::caches, module.caches);
+int Weights::slot_in(Module& module) const {
+  return detail::slot_of<WeightsState>(state_, module, &detail::Captures::weights, module.weights);
 }
 
 }  // namespace libsteel::api::expr

@@ -32,8 +32,8 @@ struct BothScripts final : InstructionBuffer {
 
 class BothContexts final : public Context {
  public:
-  BothContexts(std::unique_ptr<Context> real, std::unique_ptr<Context> simulated)
-      : real_(std::move(real)), simulated_(std::move(simulated)) {}
+  BothContexts(const Engine& npu, std::unique_ptr<Context> real, std::unique_ptr<Context> simulated)
+      : npu_(npu), real_(std::move(real)), simulated_(std::move(simulated)) {}
 
   [[nodiscard]] std::unique_ptr<InstructionBuffer> prepare(formats::InstructionStream stream) const override {
     auto both = std::make_unique<BothScripts>();
@@ -45,6 +45,7 @@ class BothContexts final : public Context {
   void run(std::span<const Run> runs) override {
     for (const Run& each : runs) {
       const auto& both = static_cast<const BothScripts&>(*each.instruction_buffer);
+      synchronize_outputs(each);
       Copies copies;
       for (const Memory buffer : each.buffers) copies.emplace_back(buffer.begin(), buffer.end());
       const std::vector<Memory> copied(copies.begin(), copies.end());
@@ -57,6 +58,7 @@ class BothContexts final : public Context {
         simulated_->restart();
         throw;
       }
+      synchronize_outputs(each);
       report(real, copies);
     }
   }
@@ -69,6 +71,13 @@ class BothContexts final : public Context {
   [[nodiscard]] bool carries_state() const override { return real_->carries_state(); }
 
  private:
+  /// A run does not do so for resident tensors.
+  void synchronize_outputs(const Run& run) const {
+    for (std::size_t buffer = 0; buffer < run.buffers.size(); ++buffer)
+      if (is_output(run.accesses[buffer])) npu_.synchronize(run.buffers[buffer]);
+  }
+
+  const Engine& npu_;
   std::unique_ptr<Context> real_, simulated_;
 };
 
@@ -77,7 +86,7 @@ class Comparison final : public Wrapper {
   explicit Comparison(const Handle& npu) : Wrapper(npu), simulator_(make_simulator(targets(), {})) {}
 
   std::unique_ptr<Context> configure(const ir::Design& design, const backend::Binaries& binaries) override {
-    return std::make_unique<BothContexts>(inner().configure(design, binaries),
+    return std::make_unique<BothContexts>(inner(), inner().configure(design, binaries),
                                           simulator_.as<Engine>().configure(design, binaries));
   }
 

@@ -25,6 +25,10 @@ struct TensorMemory final : host::Shared {
   std::unique_ptr<host::Allocation> allocation;
 };
 
+host::Memory memory_of(std::span<const std::byte> bytes) {
+  return {reinterpret_cast<std::uint8_t*>(const_cast<std::byte*>(bytes.data())), bytes.size()};
+}
+
 /// The widest design that fits the most preferred of the engine's targets.
 ir::Design& design_for(const Engine& engine, std::vector<ir::Design>& designs) {
   for (const Target offered : engine.targets()) {
@@ -130,9 +134,10 @@ host::Storage Device::freeze(const host::Argument& values, ir::Element element) 
 
 void Device::freeze(const host::Storage& storage) { storage.owner.as<TensorMemory>().allocation->freeze(); }
 
+void Device::synchronize(std::span<const std::byte> part) const { engine_.as<Engine>().synchronize(memory_of(part)); }
+
 host::Handle Device::pin(std::span<const std::byte> memory) const {
-  auto* first = reinterpret_cast<std::uint8_t*>(const_cast<std::byte*>(memory.data()));
-  return host::Handle{new TensorMemory(engine_, engine_.as<Engine>().pin({first, memory.size()}))};
+  return host::Handle{new TensorMemory(engine_, engine_.as<Engine>().pin(memory_of(memory)))};
 }
 
 bool Device::uses_in_place(const host::Argument& argument) const {

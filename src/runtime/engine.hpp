@@ -38,7 +38,7 @@ struct Allocation : boost::noncopyable {
 
   virtual ~Allocation() = default;
 
-  /// The host does not write the bytes from now on, nor read what the device writes.
+  /// From now on the host neither writes the bytes nor reads what the device writes, without `Engine::synchronize`.
   virtual void freeze() {}
 };
 
@@ -113,6 +113,8 @@ struct Engine : Shared {
   virtual std::unique_ptr<Allocation> pin(Memory /*memory*/) { return nullptr; }
   /// Whether a run can use `memory` where it lies.
   [[nodiscard]] virtual bool reaches(Memory memory, bool written) const = 0;
+  /// Makes the host and the device agree on some bytes, if they lie in a frozen allocation. Runs see to all others.
+  virtual void synchronize(Memory /*memory*/) const {}
 
   /// `binaries` lasts only for the call.
   virtual std::unique_ptr<Context> configure(const ir::Design& design, const backend::Binaries& binaries) = 0;
@@ -132,6 +134,7 @@ class Wrapper : public Engine {
   std::unique_ptr<Allocation> allocate(std::size_t bytes) override { return inner().allocate(bytes); }
   std::unique_ptr<Allocation> pin(Memory memory) override { return inner().pin(memory); }
   [[nodiscard]] bool reaches(Memory memory, bool written) const override { return inner().reaches(memory, written); }
+  void synchronize(Memory memory) const override { inner().synchronize(memory); }
 
  protected:
   [[nodiscard]] Engine& inner() const { return inner_.as<Engine>(); }

@@ -89,6 +89,13 @@ bool is_packed(const Argument& tensor) {
   return true;
 }
 
+std::span<std::uint8_t> addresses_of(const Argument& tensor) {
+  const auto [begin, end] = range_of(tensor);
+  if (begin == end) return {};
+  return {first_element(tensor) + (begin - reinterpret_cast<std::intptr_t>(tensor.data)),
+          static_cast<std::size_t>(end - begin)};
+}
+
 bool may_overlap(const Argument& a, const Argument& b) {
   const Range common = common_range(a, b);
   return common.begin < common.end;

@@ -3,12 +3,16 @@
 #include <steel/host/argument.hpp>
 
 #include <cstdint>
+#include <span>
 
 /// Where the elements of a tensor argument lie.
 namespace libsteel::api::host {
 
 /// Whether they lie in row-major order, with no gaps.
 bool is_packed(const Argument& tensor);
+
+/// From its lowest byte to its highest.
+std::span<std::uint8_t> addresses_of(const Argument& tensor);
 
 /// Whether the ranges of addresses that two tensors span meet.
 bool may_overlap(const Argument& a, const Argument& b);

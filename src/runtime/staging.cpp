@@ -75,6 +75,7 @@ Memory Staging::copy_of(Engine& engine, const Placed& argument) {
     copy.reset();
     copy = engine.allocate(bytes);
   }
+  if (tensor.writable) engine.synchronize(addresses_of(tensor));
   pack(tensor, copy->bytes.data());
   if (argument.snapshot) pack(tensor, copy->bytes.data() + bytes - own);
   engine.meter.count_copy((argument.snapshot ? 2 : 1) * bytes_of(tensor));
@@ -98,6 +99,7 @@ void Staging::scatter(Engine& engine) const {
     if (!output) continue;
     if (copied) {
       unpack(buffers_[index].data(), *tensor);
+      engine.synchronize(addresses_of(*tensor));
       engine.meter.count_copy(bytes_of(*tensor));
     }
     if (tensor->write_back != nullptr) tensor->write_back(tensor->adapter);

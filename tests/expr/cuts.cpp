@@ -43,7 +43,7 @@ TEST_CASE("the columns divide a transformer's code among them, so that it stays 
   constexpr int width = 64;
   const expr::Weights gain = weights(1, width);
   // Each further format takes more room.
-  for (const expr::Format other : {expr::Format::q4_0, expr::Format::q8_0}) {
+  for (const expr::Format other : {expr::Format::q4_0, expr::Format::q5_k}) {
     const expr::Weights first = weights(width, width, expr::Format::q4_0), second = weights(width, width, other);
     const expr::Cache keys{700, width}, values{700, width};
     const auto model = [&](auto x, auto position) {

@@ -78,6 +78,9 @@ TEST_CASE("attention takes any heads, groups, windows and batches") {
                         {9, 5, 7, {3, 1, true}},
                         {1, 600, 64, {12, 12, true, 0, 100}},
                         {600, 600, 64, {4, 1, true, 0, 70}},
+                        {2, 130, 32, {16, 16, true}},
+                        {1, 200, 48, {40, 20, true, 0, 90}},
+                        {40, 70, 64, {2, 1, true, 0, 0, 1, 2}},
                         {30, 45, 16, {2, 2, true, 0, 0, 3}}}) {
     INFO(c.queries, " queries to ", c.keys, " keys, in heads of ", c.head);
     const int shared = (c.options.kv_heads > 0 ? c.options.kv_heads : c.options.heads) * c.head;
@@ -95,6 +98,23 @@ TEST_CASE("a mask is added to the scores") {
     Rows<> mask = noise(rows, 30, 2);
     mask.col(3).setConstant(-std::numeric_limits<float>::infinity());
     check_function(attend, rounded, noise<Half>(40, 64, 2), noise<Half>(60, 32, 2), noise<Half>(60, 32), mask);
+  }
+}
+
+TEST_CASE("a mask may be wider than keys whose number varies") {
+  const auto attend = [](auto q, auto k, auto mask, auto count) {
+    const auto keys = expr::slice_rows(k, 0, count);
+    return expr::attention(q, keys, keys, mask, {.heads = 4, .kv_heads = 2});
+  };
+  for (const int queries : {1, 70}) {
+    Rows<> mask =
+        noise(queries, 400, 2).unaryExpr([](float x) { return x < 0 ? -std::numeric_limits<float>::infinity() : x; });
+    if (queries > 1) mask.row(5).setConstant(-std::numeric_limits<float>::infinity());
+    const Device device = Device::simulator(queries == 1 ? npu2 : npu1);
+    const expr::Function run{device, attend};
+    for (const int count : {7, 256, 390})
+      check_call(device, run, attend, rounded, noise<Half>(queries, 256, 2), noise<Half>(400, 128), mask, count);
+    CHECK(device.loads() == 1);
   }
 }
 

@@ -1,5 +1,5 @@
 test_programs += {'expr': {'sources': files('expressions.cpp')},
-                  'functions': {'sources': files('cuts.cpp', 'functions.cpp', 'layers.cpp', 'rows.cpp'),
+                  'functions': {'sources': files('cuts.cpp', 'functions.cpp', 'layers.cpp', 'recordings.cpp', 'rows.cpp'),
                                 'dependencies': dependency('threads')}}
 test_programs += {'code_sizes': {'sources': files('code_sizes.cpp')}}
 test_programs += {'evaluate': {'sources': files('host/arrays.cpp', 'host/layers.cpp', 'host/weights.cpp'),

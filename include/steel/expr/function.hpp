@@ -58,10 +58,12 @@ class Runner {
   struct Tracer {
     const void* function;
     Module (*trace)(const void* function, Captures& captures);
-    int arguments;  ///< the results follow
+    int arguments;        ///< the results follow
+    bool varies = false;  ///< each call is traced, as it may be of another function
   };
 
-  Runner(const Device& device, const FunctionOptions& options);
+  /// It keeps the designs of so many kinds of call, each with its configuration and its scratch.
+  Runner(const Device& device, const FunctionOptions& options, int most_kept);
 
   void call(const Tracer& tracer, std::span<const Passed> passed) const;
   [[nodiscard]] std::vector<Compiled> compile(const Tracer& tracer, std::span<const Passed> passed) const;
@@ -100,7 +102,7 @@ template <class Callable>
 class Function {
  public:
   Function(const Device& device, Callable callable, const FunctionOptions& options = {})
-      : callable_(std::move(callable)), runner_(device, options) {}
+      : callable_(std::move(callable)), runner_(device, options, 8) {}
 
   /// Throws `Error`, before anything moves, if the arguments do not fit the function.
   template <host::CallArgument... Arguments>

@@ -233,6 +233,7 @@ class Inference {
       return failure_("attention cannot share ", o.kv_heads, " heads of keys among ", o.heads, " of queries"), q;
     if (o.batches < 1 || o.window < 0 || (o.window > 0 && !o.causal))
       return failure_("attention needs at least one batch, and has a window only if it is causal"), q;
+    if (!(o.softcap >= 0)) failure_("attention needs a softcap that is positive, or 0 for none");
     const std::int64_t head = q.columns / o.heads;
     if (q.columns % o.heads != 0 || k.columns != o.kv_heads * head || v.columns != k.columns || v.rows != k.rows)
       failure_("attention with ", o.heads, " heads on ", o.kv_heads, " cannot take queries of ", q, ", keys of ", k,
@@ -243,9 +244,8 @@ class Inference {
             k.rows, " keys into ", o.batches, " batches");
     if (code_.ops[op.a].code == ir::Opcode::masked) {
       const Extents mask = values[code_.ops[op.a].b];
-      require(
-          mask.rows == 1 || mask.rows == q.rows ? Size::apply(ir::Opcode::equal, k.rows, mask.columns * o.batches) : 0,
-          "attention of ", q.rows, " queries to ", k.rows, " keys cannot take a mask of ", mask);
+      require(mask.rows == 1 || mask.rows == q.rows ? at_most(k.rows, mask.columns * o.batches) : 0, "attention of ",
+              q.rows, " queries to ", k.rows, " keys cannot take a mask of ", mask);
     }
     return {q.rows, q.columns};
   }

@@ -102,8 +102,8 @@ constexpr auto attention(const Q& q, const K& k, const V& v, const AttentionOpti
   return detail::attend<detail::Real<Q, K, V>>(body, ids[0], ids[1], ids[2], options);
 }
 
-/// `mask` is added to the scaled scores of every head. It has a column for each key of one sequence, and a row for each
-/// query or one for all.
+/// `mask` is added to the scaled scores of every head. It has a row for each query or one for all, and a column for
+/// each key of one sequence. Further columns are ignored.
 template <AnyExpr Q, AnyExpr K, AnyExpr V, AnyExpr Mask>
 constexpr auto attention(const Q& q, const K& k, const V& v, const Mask& mask, const AttentionOptions& options = {}) {
   detail::Body& body = q.body();

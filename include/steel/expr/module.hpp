@@ -19,6 +19,7 @@ struct AttentionOptions {
   float scale = 0;      ///< of the scores; 0 means one over the root of the head's size
   int window = 0;       ///< with `causal`, a query sees only so many keys, its own included; 0 means all
   int batches = 1;      ///< the rows are so many sequences of equal length, which do not see each other
+  float softcap = 0;    ///< unless it is 0, a scaled score s becomes softcap * tanh(s / softcap), before any mask
 
   friend constexpr bool operator==(const AttentionOptions&, const AttentionOptions&) = default;
 };
@@ -66,6 +67,10 @@ struct Rotation {
 struct Outline {
   std::int64_t rows = 0, columns = 0;
   Format format = Format::bf16;
+  /// Of a `Cache` in its caller's memory, the rows behind it that may be read. Else -1.
+  std::int64_t spare_rows = -1;
+
+  [[nodiscard]] constexpr bool is_borrowed() const { return spare_rows >= 0; }
 };
 
 /// An argument of a function that is compiled.

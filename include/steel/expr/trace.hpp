@@ -27,6 +27,22 @@ inline constexpr bool all_stored = false;
 template <Stored... Ts>
 inline constexpr bool all_stored<std::tuple<Expr<Ts>...>> = sizeof...(Ts) > 0;
 
+constexpr int converted(Body& body, int id, ir::Scalar to) {
+  return body.code.ops[id].type == to ? id : body.emit({ir::Opcode::cast, to, id});
+}
+
+template <Stored T>
+constexpr Expr<T> take_argument(Body& body, int index) {
+  return {body,
+          converted(body, body.emit({.code = ir::Opcode::argument, .type = scalar_of<T>, .slot = index}), held<T>)};
+}
+
+template <Stored T>
+constexpr void give_result(Body& body, const Expr<T>& result, int index) {
+  const int value = converted(body, operand<T>(body, result), scalar_of<T>);
+  body.emit({.code = ir::Opcode::result, .type = scalar_of<T>, .a = value, .imm = index});
+}
+
 }  // namespace detail
 
 template <class Function, class... Elements>
@@ -49,18 +65,10 @@ constexpr Module trace(const Function& function, detail::Captures* captures = nu
   Module module;
   module.captures = captures;
   detail::Body body{module};
-  const auto convert = [&](int id, ir::Scalar to) {
-    return body.code.ops[id].type == to ? id : body.emit({ir::Opcode::cast, to, id});
-  };
   int results = 0;
-  const auto give = [&]<class T>(const Expr<T>& result) {
-    const int value = convert(detail::operand<T>(body, result), scalar_of<T>);
-    body.emit({.code = ir::Opcode::result, .type = scalar_of<T>, .a = value, .imm = results++});
-  };
   [&]<std::size_t... I>(std::index_sequence<I...>) {
-    const int ids[] = {convert(body.emit({.code = ir::Opcode::argument, .type = scalar_of<Elements>, .slot = I}),
-                               detail::held<Elements>)...};
-    std::apply([&](const auto&... all) { (give(all), ...); },
+    const int ids[] = {detail::take_argument<Elements>(body, I).id()...};
+    std::apply([&](const auto&... all) { (detail::give_result(body, all, results++), ...); },
                detail::results_of(function(Expr<Elements>{body, ids[I]}...)));
   }(std::index_sequence_for<Elements...>{});
   module.main = body.code;

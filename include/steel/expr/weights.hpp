@@ -43,6 +43,9 @@ class Weights {
     return all;
   }
 
+  /// Rows of numbers, or of ggml's blocks, as the constructor takes them. Throws `Error` unless a row is whole blocks.
+  [[nodiscard]] std::vector<std::byte> bytes() const;
+
   /// Its index in the module that is being traced.
   [[nodiscard]] int slot_in(Module& module) const;
   int record(detail::Body& body) const {
@@ -57,11 +60,25 @@ class Weights {
   host::Handle state_;
 };
 
-/// Rows of `bfloat16` that last from call to call. Each device has its own, and so has `evaluate`; all start as zeros.
-/// Copies share them.
+/// Where the caller keeps the rows of a `Cache`, one after the other.
+struct CacheMemory {
+  /// So many `spare_rows` are always enough.
+  static constexpr std::int64_t ample = 1024;
+
+  Tensor<std::uint8_t> tensor;
+  std::int64_t offset = 0;       ///< in bytes
+  Format format = Format::bf16;  ///< or `f16`
+  /// The rows behind the last that may be read, and are ignored. With too few, attention first copies its keys.
+  std::int64_t spare_rows = 0;
+};
+
+/// Rows that last from call to call. Copies share them.
 class Cache {
  public:
+  /// Of `bfloat16`. Each device has its own rows, and so has `evaluate`; all start as zeros.
   Cache(std::int64_t rows, std::int64_t columns);
+  /// Calls read and write the rows where they lie. Those must be whole 4-byte words.
+  Cache(std::int64_t rows, std::int64_t columns, const CacheMemory& memory);
 
   /// Puts `rows` at row `position`, and gives all rows up to the last of them. A call that would pass the end is
   /// refused, and writes nothing.
@@ -96,6 +113,8 @@ namespace detail {
 /// The states of a module's weights and caches, by slot.
 struct Captures {
   std::vector<host::Handle> weights, caches;
+
+  friend bool operator==(const Captures&, const Captures&) = default;
 };
 
 }  // namespace detail

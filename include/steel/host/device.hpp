@@ -7,7 +7,9 @@
 #include <steel/image/image.hpp>
 #include <steel/target/machine.hpp>
 
+#include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string_view>
 
 namespace libsteel::api {
@@ -81,6 +83,18 @@ class Device {
     freeze(tensor.storage_);
     return Tensor<const T>{tensor.storage_};
   }
+
+  /// A new tensor, all zeros, for large state that mostly the device uses. Calls do not flush it from the caches, which
+  /// takes time in proportion to a tensor's size. The caller must `synchronize` the parts that the host uses.
+  template <ElementType T>
+  [[nodiscard]] Tensor<T> resident(const host::Shape& shape) const {
+    Tensor<T> made = tensor<T>(shape);
+    freeze(made.storage_);
+    return made;
+  }
+
+  /// Call it on a part of a resident tensor after the host has written that, and before it reads what a call wrote.
+  void synchronize(std::span<const std::byte> part) const;
 
   /// `host::copy`, counted in `usage()`: for an operator that pads or repacks its arguments.
   void copy(const host::Argument& from, const host::Argument& to) const;

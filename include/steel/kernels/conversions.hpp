@@ -58,6 +58,34 @@ STEEL_KERNEL_INLINE Reals<N> from_ieee_halves(const aie::vector<uint16, N>& halv
   return from_bits(aie::bit_or(sign, aie::select(normal, denormal, aie::lt(size, int32{1 << 23}))));
 }
 
+/// The same, rounded to bfloat16. Its numbers stay 16 bits wide, so it takes half as long.
+template <unsigned N>
+STEEL_KERNEL_INLINE Halves<N> ieee_halves_rounded(const aie::vector<uint16, N>& halves) {
+  const Shorts<N> all_bits = halves.template cast_to<int16>(), size = aie::bit_and(int16{0x7fff}, all_bits);
+  const aie::accum<acc32, N> wide(size);
+  // The last place of a float just over one half is worth as much as that of a denormal half.
+  const Sums<N> origin(all<float, N>(0.5F));
+  const Shorts<N> denormal =
+      bits(rounded(aie::sub(aie::add(wide, origin.template cast_to<acc32>()).template cast_to<accfloat>(), origin)));
+  const Shorts<N> normal = aie::add(wide.template to_vector<int16>(3), int16{112 << 7});
+  const Shorts<N> special = aie::add(aie::min(size, int16{0x7c01}), int16{0x7f80 - 0x7c00});
+  const Shorts<N> own =
+      aie::select(aie::select(normal, denormal, aie::lt(size, int16{0x400})), special, aie::lt(int16{0x7bff}, size));
+  return from_bits(aie::bit_or(own, aie::sub(all_bits, size)));
+}
+
+/// From floats to IEEE halves, to nearest even. The core must round so.
+template <unsigned N>
+STEEL_KERNEL_INLINE aie::vector<uint16, N> to_ieee_halves(const Reals<N>& x) {
+  constexpr int32 least = bits_of<float>(0x1p-14F), rebias = 112 << 23, overflows = bits_of<float>(65536.0F);
+  const Words<N> size = aie::select(aie::min(size_of(x), overflows), overflows + (1 << 22), is_nan(x));
+  // The last place of a float just over one half is worth as much as that of a denormal half.
+  const Words<N> denormal = aie::sub(bits(aie::add(from_bits(size), all<float, N>(0.5F))), bits_of<float>(0.5F));
+  const Words<N> wide = aie::select(aie::sub(size, rebias), aie::upshift(denormal, 13), aie::lt(size, least));
+  const auto narrow = aie::accum<acc32, N>(wide).template to_vector<int16>(13).template cast_to<uint16>();
+  return aie::select(narrow, aie::bit_or(uint16{0x8000}, narrow), aie::lt(bits(x), int32{0}));
+}
+
 /// Two values a byte, the earlier in the low half; each is its 4 bits less 8, times its group's scale.
 template <class T, int N, int Group>
 void dequantize(const uint8* __restrict packed, const T* __restrict scales, T* __restrict y) {

@@ -7,7 +7,8 @@
 // each 64 of them are the right operand of one matrix product. A unit has these sections, if its format needs them:
 //
 //   quants     the weights; or, two to a byte with the earlier in the low half, the low 4 bits of each
-//   planes     for bit 4, and then bit 5, that bit of each weight, eight to a byte from the lowest bit up
+//   tops       the higher bits, two half-bytes to a byte again. A group's blocks of 64 weights share 64 half-bytes,
+//              each of which has the bits of one weight from each block, the first block's lowest
 //   scales     one for each `group` columns of a row: by slice, then set of 8 rows, then group, and last by row
 //   minima     the same
 //   factors    an IEEE half for each row, by which its scales are multiplied; then the same for its minima
@@ -30,7 +31,7 @@ struct Packing {
   int depth = has_factors ? 256 : 64;
 
   // Where the sections start in a unit, in bytes.
-  int planes = band * depth * (bits == 5 || bits == 6 ? 4 : bits) / 8;
+  int tops = band * depth * (bits == 5 || bits == 6 ? 4 : bits) / 8;
   int scales = band * depth * bits / 8;
   int minima = scales + (group > 0 ? band * depth / group * (has_factors ? 1 : 2) : 0);
   int factors = has_minima ? 2 * minima - scales : minima;

@@ -10,12 +10,16 @@ namespace steel_kernels::engine {
 inline constexpr int vector_bytes = 4 * lanes;
 
 /// Between the type that is stored and the one that is computed in. The stored rows have a pitch. From a float to an
-/// integer it rounds to nearest and saturates, and NaN gives 0.
+/// integer it rounds to nearest and saturates, and NaN gives 0. `uint16` stands for an IEEE half.
 template <class To, class From>
 void convert(To* __restrict to, const From* __restrict from, int rows, int vectors, int to_pitch, int from_pitch) {
   const auto one = [](To* y, const From* x) STEEL_KERNEL_FLAT {
     const aie::vector<From, lanes> given = aie::load_v<lanes>(x);
-    if constexpr (is_real<From> == is_real<To>) {
+    if constexpr (std::is_same_v<From, uint16>) {
+      aie::store_v(y, from_ieee_halves(given));
+    } else if constexpr (std::is_same_v<To, uint16>) {
+      aie::store_v(y, to_ieee_halves(given));
+    } else if constexpr (is_real<From> == is_real<To>) {
       aie::store_v(y, as<To>(given));
     } else {
       const Sums<lanes> raised = aie::add(Sums<lanes>(all<float, lanes>(integer_origin)),

@@ -5,7 +5,7 @@
 // set of 8 queries. It stands in all columns of that, but for a total, which is the sum of its columns.
 #pragma once
 
-#include <steel/kernels/logarithms.hpp>
+#include <steel/kernels/functions.hpp>
 #include <steel/kernels/primitive.hpp>
 
 namespace steel_kernels::engine {
@@ -45,6 +45,30 @@ inline void set_reaches(int32* __restrict to, const Counter* last, int tokens, i
     });
     reach = aie::add(reach, step);
   });
+}
+
+/// Turns each score s into `cap` * tanh(s * `inverse`).
+inline void cap_scores(float* __restrict scores, int vectors, float inverse, float cap) {
+  const auto one = [&](float* at) STEEL_KERNEL_FLAT {
+    const Reals<lanes> share =
+        steel_kernels::tanh(times(aie::load_v<lanes>(at), aie::broadcast<float, lanes>(inverse)));
+    aie::store_v(at, times(share, aie::broadcast<float, lanes>(cap)));
+  };
+  walk(vectors, one, Walk{scores, 4 * lanes});
+}
+
+/// Adds a row of `bias` to the scores of each of a token's `heads` queries.
+inline void bias_scores(float* __restrict scores, const float* __restrict bias, int tokens, int heads, int blocks) {
+  const auto one = [](float* at, const float* more)
+                       STEEL_KERNEL_FLAT { aie::store_v(at, aie::add(aie::load_v<8>(at), aie::load_v<8>(more))); };
+  unsigned query = 0;
+  const auto token = [&](const float* row) STEEL_KERNEL_FLAT {
+    times_over(heads, [&]() STEEL_KERNEL_FLAT {
+      walk(blocks, one, Walk{scores + (query / 8 * 8 * blocks + query % 8) * 8, 8 * lanes}, Walk{row, 32});
+      ++query;
+    });
+  };
+  walk(tokens, token, Walk{bias, 32 * blocks});
 }
 
 /// Hides the keys after each query's last, and those that lie `window` or more before it. The queries' last keys lie

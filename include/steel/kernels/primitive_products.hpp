@@ -59,8 +59,13 @@ STEEL_KERNEL_INLINE Halves<block> transposed(const bfloat16* at) {
   return aie::concat(halves.first, halves.second);
 }
 
-inline void transpose_blocks(bfloat16* __restrict at, int blocks) {
-  walk(blocks, [](bfloat16* one) STEEL_KERNEL_FLAT { aie::store_v(one, transposed(one)); }, Walk{at, 2 * block});
+inline void transpose_blocks(bfloat16* __restrict at, int fours) {
+  const auto four = [](bfloat16* first) STEEL_KERNEL_FLAT {
+    Halves<block> all[4];
+    unroll<4>([&](int i) STEEL_KERNEL_FLAT { all[i] = transposed(first + i * block); });
+    unroll<4>([&](int i) STEEL_KERNEL_FLAT { aie::store_v(first + i * block, all[i]); });
+  };
+  walk(fours, four, Walk{at, 8 * block});
 }
 
 /// Adds a product to the sums, in `Rows` by 8 at a time. It keeps `Down` by 2 of those, each in `Chains` that take
@@ -124,9 +129,8 @@ inline void add_word_product(int32* __restrict sums, const Counter* __restrict a
 }
 
 #if __AIE_ARCH__ == 21
-/// The product for one row, which npu2 does several times faster lane by lane. The blocks of `a` have each number in a
-/// whole row, and each sum is left in the 8 rows of its block. It keeps 4 blocks of sums, and goes 4 blocks deep a
-/// turn.
+/// The product for one row, which npu2 does several times faster lane by lane. `a` is the plain row, and each sum is
+/// left in the 8 rows of its block. It keeps 4 blocks of sums, and goes 4 blocks deep a turn.
 inline void add_row_product(float* __restrict sums, const bfloat16* __restrict a, const bfloat16* __restrict b,
                             int acrosses, int depths) {
   const int run = depths * 4 * block;
@@ -134,12 +138,21 @@ inline void add_row_product(float* __restrict sums, const bfloat16* __restrict a
     Sums<block> totals[4];
     unroll<4>([&](int i) STEEL_KERNEL_FLAT { totals[i] = Sums<block>(aie::load_v<block>(c + i * block)); });
     times_over(depths, [&]() STEEL_KERNEL_FLAT {
-      unroll<4>([&](int /*step*/) STEEL_KERNEL_FLAT {
-        unroll<4>([&](int i) STEEL_KERNEL_FLAT {
-          totals[i] = aie::mac(totals[i], aie::load_v<block>(left), aie::load_v<block>(right + i * run));
+      // Each number of the left side is spread over a row of a block.
+      const auto doubled = [](const Halves<lanes>& x, int step)
+                               STEEL_KERNEL_FLAT { return aie::interleave_zip(x, x, step); };
+      const auto twos = doubled(aie::load_v<lanes>(left), 1);
+      left += lanes;
+      unroll<2>([&](int half) STEEL_KERNEL_FLAT {
+        const auto fours = doubled(half == 0 ? twos.first : twos.second, 2);
+        unroll<2>([&](int quarter) STEEL_KERNEL_FLAT {
+          const auto eights = doubled(quarter == 0 ? fours.first : fours.second, 4);
+          unroll<4>([&](int i) STEEL_KERNEL_FLAT {
+            totals[i] =
+                aie::mac(totals[i], aie::concat(eights.first, eights.second), aie::load_v<block>(right + i * run));
+          });
+          right += block;
         });
-        left += block;
-        right += block;
       });
     });
     unroll<4>([&](int i) STEEL_KERNEL_FLAT { aie::store_v(c + i * block, reals(totals[i])); });

@@ -7,16 +7,23 @@
 
 namespace steel_kernels::engine {
 
-/// For the formats without scales, whose order is right already.
+/// For the formats without scales, whose order is right already. It takes a multiple of 16 vectors.
 template <Format F>
 void decode_numbers(bfloat16* __restrict to, const uint8* __restrict from, int vectors) {
   const auto one = [](bfloat16* y, const uint8* x) STEEL_KERNEL_FLAT {
     const auto load = [&]<class T>(T) STEEL_KERNEL_FLAT { return aie::load_v<lanes>(reinterpret_cast<const T*>(x)); };
     if constexpr (F == Format::int8) aie::store_v(y, converted<bfloat16>(load(int8{})));
-    if constexpr (F == Format::f16) aie::store_v(y, as<bfloat16>(from_ieee_halves(load(uint16{}))));
+    if constexpr (F == Format::f16) aie::store_v(y, ieee_halves_rounded(load(uint16{})));
     if constexpr (F == Format::f32) aie::store_v(y, as<bfloat16>(load(float{})));
   };
-  walk(vectors, one, Walk{to, 2 * lanes}, Walk{from, lanes * packing_of(F).bits / 8});
+  constexpr int together = 16, bytes = lanes * packing_of(F).bits / 8;
+  times_over(vectors / together, [&]() STEEL_KERNEL_FLAT {
+    repeat(exactly<together>, [&]() STEEL_KERNEL_FLAT {
+      one(to, from);
+      to += lanes;
+      from += bytes;
+    });
+  });
 }
 
 /// One slice of a unit of quantized weights. Each is its quant times a scale that is rounded to bfloat16, plus an
@@ -39,13 +46,13 @@ class Slice {
       if constexpr (packing.bits < 8) aie::store_v(offsets + part * lanes, reals(offset(scale, part)));
     });
     const uint8* quants = unit_ + slice_ * (packing.bits == 8 ? weights : weights / 2);
-    const auto* planes = reinterpret_cast<const Counter*>(unit_ + packing.planes + slice_ * (weights / 8));
+    const uint8* tops = unit_ + packing.tops + slice_ * (weights * (packing.bits - 4) / 8);
     unsigned done = 0;
     const auto eight_groups = [&](const bfloat16* scale, const float* offset) STEEL_KERNEL_FLAT {
       bfloat16* to = moved(first_set, done / (weights / 2) * set_stride) + done % (weights / 2);
       done += 8 * packing.group;
       const Halves<lanes> factor = aie::load_v<8>(scale).template grow_replicate<lanes>();
-      unroll<packing.group / 8>([&](int /*block*/) STEEL_KERNEL_FLAT {
+      unroll<packing.group / 8>([&](int block) STEEL_KERNEL_FLAT {
         if constexpr (packing.bits == 8) {
           unroll<2>([&](int half) STEEL_KERNEL_FLAT {
             const auto whole = converted<bfloat16>(aie::load_v<lanes>(quants + half * lanes).template cast_to<int8>());
@@ -53,27 +60,30 @@ class Slice {
           });
         } else {
           const Sums<lanes> start(aie::load_v<8>(offset).template grow_replicate<lanes>());
-          const auto [first, second] = raised(quants, planes);
+          const auto [first, second] = raised(quants, tops, block);
           aie::store_v(to, rounded(add_finite_product(start, first.template cast_to<bfloat16>(), factor)));
           aie::store_v(to + lanes, rounded(add_finite_product(start, second.template cast_to<bfloat16>(), factor)));
         }
         quants += packing.bits == 8 ? 64 : 32;
-        planes += 2;
         to += 64;
       });
+      tops += 32;
     };
     sweep<8>(exactly<groups>, eight_groups, +scales, +offsets);
   }
 
  private:
   /// A block's 64 quants, each plus 128: the bfloat16 numbers from there on are the integers, with a high byte of 0x43.
-  STEEL_KERNEL_INLINE static auto raised(const uint8* nibbles, const Counter* planes) {
-    aie::vector<uint8, 64> quants = aie::unpack(aie::load_v<32>(nibbles).cast_to<uint4>());
-    unroll<packing.bits - 4>([&](int plane) STEEL_KERNEL_FLAT {
-      const Counter* const bits = planes + plane * (16 * packing.depth / 32);
-      quants = aie::select(quants, aie::add(quants, static_cast<uint8>(16 << plane)),
-                           aie::mask<64>::from_uint32(bits[0], bits[1]));
-    });
+  STEEL_KERNEL_INLINE static auto raised(const uint8* nibbles, const uint8* tops, int block) {
+    const auto unpacked = [](const uint8* at)
+                              STEEL_KERNEL_FLAT { return aie::unpack(aie::load_v<32>(at).cast_to<uint4>()); };
+    aie::vector<uint8, 64> quants = unpacked(nibbles);
+    if constexpr (packing.bits > 4) {
+      // The multiplier moves the high bits to their place, as it has time to spare.
+      constexpr int high = packing.bits - 4;
+      const auto own = aie::bit_and(static_cast<uint8>(((1 << high) - 1) << high * block), unpacked(tops));
+      quants = aie::bit_or(quants, aie::mul(own, static_cast<uint8>(16 >> high * block)).template to_vector<uint8>());
+    }
     return aie::interleave_zip(quants, aie::broadcast<uint8, 64>(0x43), 1);
   }
 

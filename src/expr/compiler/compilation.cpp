@@ -1,5 +1,6 @@
 #include "expr/compiler/compilation.hpp"
 
+#include "expr/compiler/balance.hpp"
 #include "expr/compiler/map.hpp"
 #include "expr/compiler/program_size.hpp"
 #include "expr/compiler/sequence.hpp"
@@ -18,8 +19,8 @@ Compilation::Compilation(Module module, const Vec<Input>& inputs, const Settings
   lay_out(fabric);
   const int limit = base::smaller(settings.program_bytes, hw::program_bytes);
   if (!failure && program_bytes > limit && fabric.columns >= Fabric::least_divided_columns) {
-    for (const Division division : {Division::halves, Division::lean, Division::apart}) {
-      if (division == Division::apart && is_worth_switches(fabric)) break;
+    for (const Division division : divisions) {
+      if (division.layout == Division::apart && is_worth_switches(fabric)) break;
       Fabric divided = fabric;
       divided.division = division;
       lay_out(divided);
@@ -115,6 +116,7 @@ bool Compilation::map(Fabric& fabric) {
     plan = Plan{fabric};
     Mapper{own, module_, inputs_.size(), plan}.run();
   } while (plan.failure && fabric.halve_objects());
+  if (!plan.failure && fabric.balances()) Balancer{plan}.run();
   if (!plan.failure) schedule_ = Scheduler{plan}.run();
   if (!plan.failure) table = TableWriter{plan}.run();
   failure = plan.failure;

@@ -39,7 +39,7 @@ class CopyEngine {
   /// one, or a copy.
   View readable(const View& view, Size rows, std::int64_t bytes, Size read_rows, std::int64_t read_bytes,
                 std::int64_t spare_rows) {
-    if (plan_.is_cache(view) ? spare_rows < cache_slack && read_bytes <= view.room
+    if (plan_.is_cache(view) ? spare_rows < plan_.buffers[view.buffer].spare_rows && read_bytes <= view.room
                              : plan_.reach(view, read_rows, read_bytes))
       return view;
     const View copy = plan_.scratch(view.type, pitch_for(bytes));

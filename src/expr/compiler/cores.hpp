@@ -98,7 +98,9 @@ class Cores {
     ends_[0] = builder_.add_consumer(along, fabric_.along.in_core / 4);
     ends_[1] = builder_.add_consumer(down, fabric_.down.in_core / 4);
     ends_[2] = builder_.producer(out, Fabric::given_bytes / 4);
-    for (const End end : ends_) builder_.set_depth(end, 2);
+    builder_.set_depth(ends_[0], fabric_.along.core_depth);
+    builder_.set_depth(ends_[1], fabric_.down.core_depth);
+    builder_.set_depth(ends_[2], 2);
 
     Vec<std::uint8_t> bytes;
     for (const std::uint16_t each : table_.words)

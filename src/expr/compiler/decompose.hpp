@@ -36,7 +36,7 @@ class Decomposition {
       if (*operand >= 0) *operand = renamed_[*operand];
     if (op.code == result) return root(op, g_[op.a]);
     if (op.code == write_cache)
-      return g_.wide(root({write_cache, Scalar::bf16, g_.cast(op.a, Scalar::bf16), op.b, -1, op.slot}, own));
+      return g_.wide(root({write_cache, cached(op), g_.cast(op.a, cached(op)), op.b, -1, op.slot}, own));
     if (own.is_number) return g_.whole(own.number);
     if (own.rows == 0 || own.columns == 0) return g_.zeros(op.type, own.rows, own.columns);
     switch (op.code) {
@@ -55,7 +55,7 @@ class Decomposition {
       case weights:
         return g_.wide(plain({op.slot, Constant::Form::plain, module_.weights[op.slot]}));
       case read_cache:
-        return g_.wide(root({.code = read_cache, .type = Scalar::bf16, .slot = op.slot}, own));
+        return g_.wide(root({.code = read_cache, .type = cached(op), .slot = op.slot}, own));
       case masked:
         return op.a;
       case attention:
@@ -96,6 +96,10 @@ class Decomposition {
 
   int root(const ir::Op& op, const Extents& extents) {
     return g_.roots[g_.roots.push(g_.add(op, {extents.rows, extents.columns}))];
+  }
+
+  [[nodiscard]] Scalar cached(const ir::Op& op) const {
+    return module_.caches[op.slot].format == Format::f16 ? f16 : Scalar::bf16;
   }
 
   int plain(Constant constant) {
@@ -219,19 +223,31 @@ class Decomposition {
     const int q = g_.cast(options.scale < 0 ? negated(op.a) : op.a, Scalar::bf16);
     if (options.scale < 0) options.scale = -options.scale;
 
+    if (mask >= 0) mask = bias_of(mask, g_[op.a].rows, options.scale);
+
+    const bool is_even = g_[op.a].columns / options.heads % 2 == 0;
     int all = g_.zeros(op.type, 0, g_[op.a].columns);
     for (int batch = 0; batch < options.batches; ++batch) {
-      const Size own = mask < 0 ? keys : Size{g_[mask].columns};
-      const auto of_keys = [&](int x) { return g_.slice_rows(g_.cast(x, Scalar::bf16), own * batch, own); };
-      const Sequence sequence{g_.slice_rows(q, queries * batch, queries), of_keys(op.b), of_keys(op.c)};
-      const int bias = mask < 0 || g_[mask].rows == 1 ? mask : g_.slice_rows(mask, queries * batch, queries);
-      all = g_.join(join_rows, all, mask < 0 ? on_engine(sequence, options) : head_by_head(sequence, bias, options));
+      const auto of_keys = [&](int x) {
+        const bool stays = is_even && g_[g_.stored(x)].type == f16;
+        return g_.slice_rows(stays ? g_.stored(x) : g_.cast(x, Scalar::bf16), keys * batch, keys);
+      };
+      const auto of_queries = [&](int x) { return x < 0 ? x : g_.slice_rows(x, queries * batch, queries); };
+      all =
+          g_.join(join_rows, all, on_engine({of_queries(q), of_keys(op.b), of_keys(op.c), of_queries(mask)}, options));
     }
     return all;
   }
 
+  /// What the engine adds to its scores, which are not yet scaled and must stay finite. It has a row for each query.
+  int bias_of(int mask, Size queries, float scale) {
+    constexpr float hidden = -1e30F;
+    const int bias = g_.each(maximum, g_.each(multiply, mask, g_.real(1 / scale)), g_.real(hidden));
+    return g_[bias].rows == queries ? bias : g_.each(add, bias, g_.zeros(Scalar::f32, queries, 1));
+  }
+
   struct Sequence {
-    int q = 0, k = 0, v = 0;
+    int q = 0, k = 0, v = 0, bias = -1;
   };
 
   /// Gives each of the heads in a row another number of columns.
@@ -247,40 +263,15 @@ class Decomposition {
     const std::int64_t head = g_[s.q].columns / options.heads, even = head + head % 2;  // a DMA moves whole words
     options.batches = 1;
     module_.attentions.push_if_new(options);
+    const int q = resized(s.q, options.heads, even);
     const ir::Op op{attention,
                     Scalar::bf16,
-                    resized(s.q, options.heads, even),
+                    s.bias < 0 ? q : g_.add({masked, Scalar::bf16, q, s.bias}, g_[q]),
                     resized(s.k, options.kv_heads, even),
                     resized(s.v, options.kv_heads, even),
                     -1,
                     module_.attentions.find(options)};
     return g_.wide(resized(g_.add(op, {g_[s.q].rows, options.heads * head_pitch(even)}), options.heads, head));
-  }
-
-  /// With a mask, the scores are an array of their own.
-  int head_by_head(const Sequence& s, int mask, const api::expr::AttentionOptions& options) {
-    const Size queries = g_[s.q].rows;
-    const std::int64_t head = g_[s.q].columns / options.heads, keys = g_[s.k].rows.constant();
-    if (options.causal) {
-      const int last = g_.each(add, g_.add({row_index, Scalar::i32}, {queries, 1}), g_.whole(keys - queries));
-      const int behind = g_.each(subtract, last, g_.add({column_index, Scalar::i32}, {1, keys}));
-      int seen = g_.each(less_equal, g_.whole(0), behind);
-      if (options.window > 0) seen = g_.each(bit_and, seen, g_.each(less, behind, g_.whole(options.window)));
-      mask = g_.each(select, seen, mask, g_.real(-infinity));
-    }
-    const int turned = g_.transpose(s.k);
-    int all = g_.zeros(Scalar::f32, queries, 0);
-    for (int h = 0; h < options.heads; ++h) {
-      const std::int64_t shared = h / (options.heads / options.kv_heads) * head;
-      const int dots = plain_product(g_.slice_columns(s.q, h * head, head), g_.slice_rows(turned, shared, head));
-      const int scores = g_.each(add, g_.each(multiply, dots, g_.real(options.scale)), mask);
-      const int powers =
-          g_.each(exp, g_.each(subtract, scores, g_.each(maximum, g_.reduce(row_max, scores), g_.real(-3e38F))));
-      // The largest score has weight 1, so only a query that sees no key has a total of less.
-      const int shares = g_.each(divide, powers, g_.each(maximum, g_.reduce(row_sum, powers), g_.real(0.5F)));
-      all = g_.join(join_columns, all, rounded_product(shares, g_.slice_columns(s.v, shared, head)));
-    }
-    return all;
   }
 
   // Windows.

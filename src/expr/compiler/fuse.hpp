@@ -54,7 +54,7 @@ struct Fusion {
       int inside = 0;
       bool joins = uses[id] > 0 && sums_[id] < 0 && is_elementwise(node) && node.rows == graph[sums].rows &&
                    node.columns == graph[sums].columns &&
-                   (!only_adds_ || node.code == Opcode::add || node.code == Opcode::cast);
+                   (!only_adds_ || node.code == Opcode::add || (node.code == Opcode::cast && node.type != f16));
       int others = 0;
       for (const int operand : {node.a, node.b, node.c}) {
         if (operand < 0) continue;

@@ -13,9 +13,12 @@ using api::expr::Extents, api::expr::Format, api::expr::Module, api::expr::Size;
 using base::Text, base::Vec;
 using ir::Opcode, ir::Scalar;
 
+/// An IEEE half, which only a cache holds. It is rounded to on its way there, and widened on its way out.
+inline constexpr Scalar f16 = Scalar::u16;
+
 constexpr int bytes_of(Scalar type) { return ir::traits(type).bytes; }
 /// The type in which a core computes with values of a stored one.
-constexpr Scalar held(Scalar type) { return ir::traits(type).is_float ? Scalar::f32 : Scalar::i32; }
+constexpr Scalar held(Scalar type) { return ir::traits(type).is_float || type == f16 ? Scalar::f32 : Scalar::i32; }
 
 /// How a device's copy of `Weights` is arranged.
 struct Constant {
@@ -96,8 +99,10 @@ class Graph {
     return nodes[a].columns == 1 ? a : add({code, nodes[a].type, a}, {nodes[a].rows, 1});
   }
 
-  /// The node with the same values in the narrowest type that is known to hold them.
-  [[nodiscard]] int narrowest(int id) const {
+  /// The node with the same values in the narrowest type that is known to hold them, and that the engines compute with.
+  [[nodiscard]] int narrowest(int id) const { return nodes[stored(id)].type == f16 ? id : stored(id); }
+  /// The same, or in `f16`.
+  [[nodiscard]] int stored(int id) const {
     const Node& node = nodes[id];
     return node.code == Opcode::cast && nodes[node.a].type != node.type && held(nodes[node.a].type) == node.type
                ? node.a
@@ -122,6 +127,7 @@ class Graph {
 
   int slice_rows(int a, Size first, Size count) {
     if (first == 0 && count == nodes[a].rows) return a;
+    if (stored(a) != narrowest(a)) return wide(slice_rows(stored(a), first, count));
     return arrange({.code = Opcode::slice_rows, .a = a, .b = whole(first)}, {count, nodes[a].columns});
   }
   int slice_columns(int a, std::int64_t first, std::int64_t count) {

@@ -7,6 +7,7 @@
 #include "expr/compiler/rows.hpp"
 
 #include <cstdint>
+#include <map>
 
 namespace libsteel::arrays {
 
@@ -20,7 +21,7 @@ class Mapper {
         arguments_(arguments),
         plan_(plan),
         copier_(plan),
-        fusion_(graph, plan.fabric.division == Division::lean) {}
+        fusion_(graph, plan.fabric.division.is_lean) {}
 
   void run() {
     // Taking the nodes in order keeps the recursion shallow, and the caches' reads and writes in theirs.
@@ -111,6 +112,8 @@ class Mapper {
         return transposed(node, destination);
       case patches:
         return patches_of(node);
+      case masked:
+        return view_of(node.a);
       case attention:
         return attend(node);
       default:
@@ -209,11 +212,13 @@ class Mapper {
     while (plan_.buffers.has(buffer) &&
            (plan_.buffers[buffer].kind != Buffer::Kind::cache || plan_.buffers[buffer].index != node.slot))
       ++buffer;
-    const std::int64_t pitch = cache_pitch(node.columns);
-    if (!plan_.buffers.has(buffer))
-      plan_.buffers.push({Buffer::Kind::cache, node.slot, cache_bytes(module_.caches[node.slot])});
-    const View all{buffer, Scalar::bf16, pitch, 0, cache_width(node.columns)};
+    const api::expr::detail::Outline cache = module_.caches[node.slot];
     const std::int64_t bytes = base::round_up(2 * node.columns, hw::word_bytes);
+    if (!plan_.buffers.has(buffer)) plan_.buffers.push(cache_buffer(node.slot, cache));
+    // Reading past the end of a borrowed row reaches the next, and at last the spare ones.
+    const View all = cache.is_borrowed()
+                         ? View{buffer, node.type, bytes, 0, (1 + cache.spare_rows / 8) * bytes}
+                         : View{buffer, node.type, cache_pitch(node.columns), 0, cache_width(node.columns)};
     if (node.code == write_cache && !g_.is_empty(node.a)) {
       const View to = all.from(g_[node.b].number);
       const View from = view_of(node.a, fusion_.uses[node.a] == 1 && bytes == 2 * node.columns ? to : View{});
@@ -221,7 +226,7 @@ class Mapper {
     }
     for (const int root : g_.roots) {
       if (root <= id || g_[root].code != write_cache || g_[root].slot != node.slot || fusion_.uses[id] == 1) continue;
-      const View before = plan_.scratch(Scalar::bf16, pitch_for(bytes));
+      const View before = plan_.scratch(node.type, pitch_for(bytes));
       copier_.copy_rows(all, before, node.rows, bytes);
       return before;
     }
@@ -292,8 +297,9 @@ class Mapper {
       for (const int root : g_.roots) writes += g_[root].code == write_cache && g_[root].slot == write.slot ? 1 : 0;
       return write.code == write_cache && writes == 1;
     };
-    if (is_only_write(keys) && is_only_write(g_[node.c]) && keys.b == g_[node.c].b)
-      operands.old_keys = g_[keys.b].number;
+    if (is_only_write(keys)) operands.old_keys = g_[keys.b].number;
+    if (is_only_write(g_[node.c])) operands.old_values = g_[g_[node.c].b].number;
+    if (g_[node.a].code == masked) operands.bias = exact_view_of(g_[node.a].b);
     plan_.turn_to(Trade::attention);
     return AttentionEngine{plan_, operands, options}.emit();
   }
@@ -308,7 +314,7 @@ class Mapper {
                     {left.type, plan_.fabric.bfp16 && left.type == Scalar::bf16},
                     left};
     product.type = rounds ? Scalar::bf16 : g_[end].type;
-    product.kind.whole_sets = plan_.fabric.division == Division::lean && plan_.fabric.few_rows && node.rows != 1;
+    product.kind.whole_sets = plan_.fabric.division.is_lean && plan_.fabric.few_rows && node.rows != 1;
     product.sharers = fusion_.uses[node.a];
     product.is_packed = node.code == linear;
     product.right = product.is_packed ? constant_view(node.slot) : exact_view_of(node.b);
@@ -383,7 +389,45 @@ class Mapper {
       view_of(member);
       return rows_task(id, destination);
     }
-    return ir::is(node.code, ir::spans_row) ? view_of(in_two_steps(node)) : in_chunks(id);
+    if (ir::is(node.code, ir::spans_row)) return view_of(in_two_steps(node));
+    return !members.empty() && can_fold(members) ? folded(members) : in_chunks(id, destination);
+  }
+
+  /// Whether they are element-wise work on one row, whose operands may be read past their end.
+  [[nodiscard]] bool can_fold(const Vec<int>& members) const {
+    const Node last = g_[members.back()];
+    for (const int id : members) {
+      if (g_[id].code == constant && g_[id].columns == 1) continue;
+      if (!is_elementwise(g_[id]) || g_[id].columns != last.columns) return false;
+      for (const int operand : {g_[id].a, g_[id].b, g_[id].c})
+        if (has_view(operand) && (!plan_.is_scratch(views_[operand]) || g_[operand].columns != last.columns))
+          return false;
+    }
+    return last.rows == 1 && plan_.fabric.few_rows && plan_.fabric.rows > 1;
+  }
+
+  /// One long row, as a shorter one for each core of a column.
+  View folded(const Vec<int>& members) {
+    const Node last = g_[members.back()];
+    const int rows = plan_.fabric.rows, size = bytes_of(last.type);
+    const Extents extents{rows,
+                          base::round_up(base::divide_up<std::int64_t>(last.columns, rows), plan_.fabric.piece / size)};
+    std::map<int, int> twins;
+    for (const int id : members) {
+      ir::Op op = g_[id];
+      for (int* operand : {&op.a, &op.b, &op.c}) {
+        if (has_view(*operand) && !twins.contains(*operand)) {
+          View view = views_[*operand];
+          view.pitch = extents.columns * bytes_of(view.type);
+          twins[*operand] = g_.cast(node_for(view, rows, extents.columns), g_[*operand].type);
+        }
+        if (*operand >= 0) *operand = twins.at(*operand);
+      }
+      twins[id] = op.code == constant ? id : g_.nodes.push({op, extents});
+    }
+    const View dense = plan_.scratch(last.type, extents.columns * size), view = rows_task(twins[members.back()], dense);
+    if (view != dense) copier_.copy_rows(view, dense, rows, dense.pitch);
+    return {dense.buffer, dense.type, rows * dense.pitch, 0, dense.room};
   }
 
   [[nodiscard]] bool has_stale(const Vec<int>& members) const {
@@ -444,7 +488,7 @@ class Mapper {
   }
 
   /// A node without reductions, a range of columns at a time.
-  View in_chunks(int id) {
+  View in_chunks(int id, const View& destination) {
     const Node node = g_[id];
     const int size = bytes_of(node.type), most = RowEngine::most_rows(plan_.fabric, node.rows);
     for (std::int64_t chunk = 2048; chunk * size >= line; chunk /= 2) {
@@ -457,7 +501,10 @@ class Mapper {
       for (std::int64_t first = 0; first < node.columns && rows >= least; first += chunk)
         rows = tile_rows(part(first), rows);
       if (rows < least) continue;
-      const View all = plan_.scratch(node.type, pitch_for(base::round_up(node.columns, chunk) * size));
+      const std::int64_t width = plan_.fabric.piece / rows;
+      const bool is_exact = destination.exists() && plan_.is_scratch(destination) && node.columns * size % width == 0;
+      const View all =
+          is_exact ? destination : plan_.scratch(node.type, pitch_for(base::round_up(node.columns, chunk) * size));
       for (std::int64_t first = 0; first < node.columns; first += chunk)
         engine_for(part(first), rows).emit(all.from(0, first * size));
       return all;

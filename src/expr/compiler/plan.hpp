@@ -35,8 +35,17 @@ struct Buffer {
 
   Kind kind = Kind::scratch;
   int index = 0;
-  Size bytes = 0;  ///< that may be read
+  Size bytes = 0;               ///< that may be read
+  std::int64_t spare_rows = 0;  ///< of a cache: those past its end that may be read
+  bool is_paired = false;       ///< it is a cache that may share its rows with another
 };
+
+inline Buffer cache_buffer(int slot, const api::expr::detail::Outline& cache) {
+  if (!cache.is_borrowed()) return {Buffer::Kind::cache, slot, cache_bytes(cache), cache_slack, true};
+  // An eighth of the spare rows is for reading past the end of a row.
+  return {Buffer::Kind::cache, slot, (cache.rows + cache.spare_rows) * 2 * cache.columns,
+          cache.spare_rows - cache.spare_rows / 8};
+}
 
 /// A matrix in a buffer. Its offset and pitch are whole words.
 struct View {
@@ -90,6 +99,8 @@ struct Task {
   Vec<Stage> stages = {};
   Vec<Run> runs = {};
   int level = 0;  ///< it starts when all tasks of lower levels are complete
+  Crew crew = {};
+  bool is_movable = false;  ///< any columns may do it, and it has the first until it is moved
 };
 
 class Plan {
@@ -115,23 +126,45 @@ class Plan {
   }
 
   void turn_to(Crew crew) {
-    fabric.first_column = crew.first;
+    first_column_ = crew.first;
     fabric.columns = crew.columns;
+    is_movable_ = false;
   }
-  void turn_to(Trade trade) { turn_to(fabric.crew(trade)); }
+  void turn_to(Trade trade) {
+    turn_to(fabric.crew(trade));
+    is_movable_ = fabric.balances() && trade >= Trade::rows;
+  }
 
   /// Gives a task to the crew at work.
   void add(Task task) {
-    for (Stage& stage : task.stages) stage.active.crew = {fabric.first_column, fabric.columns};
-    for (Run& run : task.runs)
-      if (run.way != Way::along) run.port += fabric.first_column;
+    task.crew = {0, fabric.columns};
+    task.is_movable = is_movable_;
+    move(task, first_column_);
     tasks.push(std::move(task));
+  }
+
+  /// By so many columns.
+  void move(Task& task, int columns) {
+    task.crew.first += columns;
+    for (Stage& stage : task.stages) {
+      stage.active.crew = task.crew;
+      for (Group& group : stage.groups)
+        for (Step& step : group.steps) step.renumber_cores(columns * fabric.rows);
+    }
+    for (Run& run : task.runs) {
+      if (run.way != Way::along) run.port += columns;
+      for (Transfer& transfer : run.transfers) {
+        if (run.way != Way::out || !is_junk(transfer.buffer)) continue;
+        const Size bytes = buffers[std::exchange(transfer.buffer, 1 + run.port)].bytes;
+        junk(Way::out, run.port, bytes);
+      }
+    }
   }
 
   [[nodiscard]] bool is_junk(int buffer) const { return buffer <= fabric.target.columns; }
 
   Transfer junk(Way way, int port, Size bytes) {
-    const int buffer = way == Way::out ? 1 + fabric.first_column + port : 0;
+    const int buffer = way == Way::out ? 1 + port : 0;
     buffers[buffer].bytes = most(buffers[buffer].bytes, bytes);
     return {buffer, 0, {}, bytes};
   }
@@ -159,6 +192,10 @@ class Plan {
   }
   /// The counter that holds `size`, less its constant.
   int counter(Size size) { return size.is_constant() ? zero : first_parameter + 4 * (parameter(size) - 1); }
+
+ private:
+  int first_column_ = 0;  ///< of the crew at work
+  bool is_movable_ = false;
 };
 
 }  // namespace libsteel::arrays

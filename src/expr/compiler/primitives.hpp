@@ -17,7 +17,8 @@ inline const char* header_of(std::string_view primitive) {
   };
   if (is_among({"convert", "unary", "binary", "choose", "multiply", "reduce"})) return "primitive_arithmetic";
   if (is_among({"tile", "untile", "transpose", "add_", "to_bfp16"})) return "primitive_products";
-  if (is_among({"set_reaches", "hide", "find_peaks", "weigh", "rescale", "invert"})) return "primitive_attention";
+  if (is_among({"set_reaches", "hide", "cap_", "bias_", "find_peaks", "weigh", "rescale", "invert"}))
+    return "primitive_attention";
   return is_among({"decode"}) ? "primitive_weights" : "primitive_moves";
 }
 

@@ -74,9 +74,8 @@ class ProductEngine {
                                 t_.is_tall ? Apart::rows : Apart::none};
     if (t_.is_blocked) return at_.raw_left;
     kind_.clear_tails(step, at_.raw_left, rows, t_.depth, kept);
-    if (kind_.type == Scalar::i32) return at_.raw_left;
+    if (kind_.type == Scalar::i32 || t_.is_by_lanes()) return at_.raw_left;
     kind_.tile(step, at_.left, at_.raw_left, rows == 1 ? 1 : t_.strip, t_.depth, false);
-    if (t_.is_by_lanes()) step.run("transpose_blocks", at_.left, t_.depth / 8);
     if (kind_.bfp16) Matrices::to_bfp16(step, at_.raw_left, at_.left, t_.strip * t_.depth, false);
     return kind_.bfp16 ? at_.raw_left : at_.left;
   }
@@ -158,9 +157,9 @@ class ProductEngine {
 
   /// They lie where the epilogue later has its values.
   bool place_factors(Workspace workspace) {
-    const std::int64_t left = t_.is_blocked ? 0 : kind_.bytes(t_.strip, t_.depth),
+    const std::int64_t left = t_.is_blocked || t_.is_by_lanes() ? 0 : kind_.bytes(t_.strip, t_.depth),
                        right = p_.needs_preparing() ? kind_.bytes(t_.n, t_.depth) : 0;
-    const std::int64_t raw_left = t_.left_bytes(base::round_up(t_.strip, 8));
+    const std::int64_t raw_left = t_.left_bytes(t_.is_by_lanes() ? 1 : base::round_up(t_.strip, 8));
     // On its way to block floating point the right side needs room only briefly: where the left is tiled, or will
     // arrive.
     const bool precedes_left = kind_.bfp16 && t_.strip < t_.m && t_.is_blocked;
@@ -204,18 +203,23 @@ class ProductEngine {
         bytes);
 
     Task task{base::text("product of ", p_.rows, " x ", p_.depth, " x ", p_.columns)};
-
-    add_rounds(task, 0, rounds, t_.across() * t_.stacked());
-    add_rounds(task, rounds * t_.across() * t_.span(), 1, static_cast<int>(t_.spans() % t_.across()));
+    const int all = t_.across() * t_.stacked(), rest = static_cast<int>(t_.spans() % t_.across());
+    add_stages(task, rounds, all);
+    add_stages(task, 1, rest);
+    // Operands come for all columns at once, so those must lie evenly apart. Else one transfer serves each column.
+    const bool is_even = !operands_.empty() && t_.splits > 0;
+    add_runs(task, 0, rounds, all, is_even ? 0 : rest);
+    if (is_even) add_runs(task, rounds * t_.across(), 0, 0, rest);
     plan_.add(std::move(task));
     return result_;
   }
 
-  /// In a round, each of `columns` columns of cores has a span of the result. Its spans are adjacent, so that few
-  /// descriptors cover them, and those of all start at column `first`.
-  void add_rounds(Task& task, std::int64_t first, std::int64_t rounds, int columns) {
+  [[nodiscard]] int active_rows() const { return t_.splits > 0 ? t_.splits : fabric_.rows; }
+
+  /// In a round, each of `columns` columns of cores has a span of the result.
+  void add_stages(Task& task, std::int64_t rounds, int columns) {
     if (rounds == 0 || columns == 0) return;
-    const Active active{t_.splits > 0 ? t_.splits : fabric_.rows, columns};
+    const Active active{active_rows(), columns};
     Vec<Step> operands;
     for (const RowProgram::Input& operand : operands_) {
       const std::int64_t bytes = operand.bytes * (operand.is_single ? 1 : p_.rows.constant());
@@ -228,16 +232,22 @@ class ProductEngine {
       task.stages.push({active, 1, {{1, operands}}});
       task.stages.push({active, t_.downs(), tile_});
     }
+  }
 
+  /// The transfers of so many rounds on `columns` columns of cores, and of one more on the first `rest`. A column's
+  /// spans are adjacent, so that few descriptors cover them, and those of all start with span `first`.
+  void add_runs(Task& task, std::int64_t first, std::int64_t rounds, int columns, int rest) {
+    if (rounds == 0) columns = rest;
     for (const Way way : {Way::along, Way::down}) {
-      for (int port = 0; port < (way == Way::along ? active.rows : columns); ++port) {
-        const std::int64_t own =
-            first + (t_.is_tall ? 0 : std::int64_t{port} * (way == Way::along ? t_.n : rounds * t_.span()));
-        Run run{way, port, {}, rounds};
-        if (way == operand_way()) add_operands(run, own, t_.splits > 0 ? columns : 1);
+      for (int port = 0; columns > 0 && port < (way == Way::along ? active_rows() : columns); ++port) {
+        const bool has_own = way == Way::down && !t_.is_tall;
+        const std::int64_t own = (first + (has_own ? port * rounds + base::smaller(port, rest) : 0)) * t_.span();
+        Run run{way, port, {}, rounds + ((way == Way::down ? port : 0) < rest ? 1 : 0)};
+        if (way == operand_way())
+          add_operands(run, own + (way == Way::along && !t_.is_tall ? port * t_.n : 0), t_.splits > 0 ? columns : 1);
         run.transfers.push(way == t_.left_way() ? left_transfer(port) : right_transfer(own));
         task.runs.push(run);
-        if (way == Way::down) task.runs.push({Way::out, port, result_transfers(own, port), rounds});
+        if (way == Way::down) task.runs.push({Way::out, port, result_transfers(own, port), run.turns});
       }
     }
   }

@@ -77,6 +77,17 @@ struct Step {
     (void)(instruction << ... << operands);
     code.push(static_cast<Instruction&&>(instruction));
   }
+
+  /// Keeps what it counts from `own_index` the same, for cores whose indices are so much higher.
+  void renumber_cores(int higher) {
+    enum Word : std::uint8_t { to, a, b, factor, low, high };
+    for (auto& [primitive, words] : code) {
+      if (primitive.view() != "count" || words[b] != own_index) continue;
+      const std::int64_t more = (words[low] | words[high] << 16) - higher * words[factor];
+      words[low] = more & 0xFFFF;
+      words[high] = more >> 16 & 0xFFFF;
+    }
+  }
 };
 
 /// The inner of a stage's two loops.

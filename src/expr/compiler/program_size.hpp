@@ -12,14 +12,19 @@ inline constexpr int margin_percent = 10;
 /// An allowance for Peano's start-up code, which sets the stack pointer and calls `main`.
 inline constexpr int start_up_bytes = 128;
 
+/// 0 if there is no figure for it.
+inline int bytes_of(std::string_view primitive, Generation generation) {
+  const auto* const figure = std::ranges::find(primitive_figures, primitive, &CodeFigure::name);
+  return figure != std::end(primitive_figures) ? figure->on(generation) : 0;
+}
+
 /// The bytes that the largest program of a core is estimated to take under Peano, with the margin.
 inline int estimate_program(const Plan& plan, const Table& table, base::Failure& failure) {
   const Generation generation = plan.fabric.target.generation;
   const auto bytes_of = [&](std::string_view primitive) {
-    const auto* const figure = std::ranges::find(primitive_figures, primitive, &CodeFigure::name);
-    if (figure != std::end(primitive_figures) && figure->on(generation) > 0) return figure->on(generation);
-    failure("steel has no figure for the size of its primitive '", primitive, "'");
-    return 0;
+    const int bytes = arrays::bytes_of(primitive, generation);
+    if (bytes == 0) failure("steel has no figure for the size of its primitive '", primitive, "'");
+    return bytes;
   };
   const int common = start_up_bytes + walker_figure.on(generation) + bytes_of("take") + bytes_of("give") +
                      plan.parameters.size() * parameter_figure.on(generation);

@@ -409,8 +409,8 @@ class RowProgram {
 
   void write_output(Output& output) {
     const Node node = g_[output.node];
-    const bool rounds =
-        node.code == cast && node.type == Scalar::bf16 && output.type == node.type && !views_[output.node].exists();
+    const bool rounds = node.code == cast && (node.type == Scalar::bf16 || node.type == f16) &&
+                        output.type == node.type && !views_[output.node].exists();
     const int real = output.type == Scalar::i8 ? requantized(output.node) : -1;
     const Value from = in_full(value(real >= 0 ? real
                                      : rounds  ? node.a

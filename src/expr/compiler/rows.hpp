@@ -89,8 +89,7 @@ class RowEngine {
     }
     if (program.counts_rows) {
       once.steps.push({});
-      once.steps.back().run("count", RowProgram::first_row, zero, own_index, tile_rows_,
-                            Wide{-fabric_.first_core() * tile_rows_}, Wide{0});
+      once.steps.back().run("count", RowProgram::first_row, zero, own_index, tile_rows_, Wide{0}, Wide{0});
       compute_.back().run("count", RowProgram::first_row, RowProgram::first_row, zero, 0,
                           Wide{fabric_.cores() * tile_rows_}, Wide{0});
     }

@@ -112,7 +112,7 @@ struct Tiling {
         right * (p.is_packed ? 1 : cost::dram_waste(n * p.kind.size(), p.right.pitch)) * (is_tall ? ports : busy);
     // A core waits for what its ring cannot hold.
     const auto beyond_ring = [&](double bytes, Way way) {
-      return std::max(0.0, bytes - 2 * fabric->inflow(way).in_core) / stream;
+      return std::max(0.0, bytes - fabric->inflow(way).ring_bytes()) / stream;
     };
     const double waiting = beyond_ring(right, right_way()) + beyond_ring(left * strip / m, left_way()) * m / strip;
     // Weights pile up in the memory tiles while the host waits. With few rows, it counts how soon the cores catch up.
@@ -147,7 +147,7 @@ struct Tiling {
     const double converted = p.kind.bfp16 ? right + (is_blocked ? 0 : left) : 0;
     const double multiplying = is_by_lanes() ? right / 30 : p.kind.cycles(fabric->target.generation, m, n, depth);
     const double slice = multiplying + per_step * (strip == m ? 1 : 1 + m / strip) + converted * per_converted +
-                         real(left_bytes(m)) * (per_taken_byte + (is_blocked ? 0 : per_tiled_byte)) +
+                         real(left_bytes(m)) * (per_taken_byte + (is_blocked || is_by_lanes() ? 0 : per_tiled_byte)) +
                          right * (p.is_decoded()        ? per_weight
                                   : p.needs_preparing() ? p.kind.size() * per_tiled_byte
                                                         : 0);

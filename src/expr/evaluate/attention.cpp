@@ -50,6 +50,8 @@ void attend(const Head& head, const AttentionOptions& options, const Dense& scor
       const Index query = first + row, begin = begin_for(query), end = end_for(query);
       float* const line = shares.data + row * keys;
       std::fill(line, line + (begin - lowest), 0.0F);
+      for (Index key = begin - lowest; options.softcap > 0 && key < end - lowest; ++key)
+        line[key] = options.softcap / scale * std::tanh(line[key] * scale / options.softcap);
       routines()->soften(line + (begin - lowest), end - begin, scale,
                          head.mask.data == nullptr ? nullptr : head.mask.data + query * head.mask.stride + begin);
       std::fill(line + (end - lowest), line + keys, 0.0F);

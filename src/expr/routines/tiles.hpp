@@ -32,11 +32,6 @@ void decode_plain(Format format, Bytes unit, float* __restrict to) {
   }
 }
 
-/// Byte i of the result is bit i of `byte`.
-constexpr std::uint64_t spread_bits(std::uint64_t byte) {
-  return (((byte * 0x0101010101010101U) & 0x8040201008040201U) + 0x7F7F7F7F7F7F7F7FU) >> 7 & 0x0101010101010101U;
-}
-
 template <Format Which>
 void unpack_quants(Bytes unit, int tile, std::int8_t* __restrict to) {
   constexpr Packing packing = packing_of(Which);
@@ -46,13 +41,13 @@ void unpack_quants(Bytes unit, int tile, std::int8_t* __restrict to) {
     to[2 * i] = static_cast<std::int8_t>(nibbles[i] & 15);
     to[2 * i + 1] = static_cast<std::int8_t>(nibbles[i] >> 4);
   }
-  for (int bit = 4; bit < packing.bits; ++bit) {
-    Bytes plane = unit + packing.planes + (bit - 4) * packing.band * packing.depth / 8 + 64 * tile;
-    for (int column = 0; column < 64; ++column) {
-      std::uint64_t rows = 0;
-      std::memcpy(&rows, to + 8 * column, 8);
-      rows |= spread_bits(plane[column]) << bit;
-      std::memcpy(to + 8 * column, &rows, 8);
+  constexpr int high = packing.bits - 4, blocks = packing.group / 8;
+  for (int block = 0; high > 0 && block < 8; ++block) {
+    Bytes tops = unit + packing.tops + (8 * tile + block) / blocks * 32;
+    for (int i = 0; i < 32; ++i) {
+      const int both = tops[i] >> block % blocks * high, mask = (1 << high) - 1;
+      to[64 * block + 2 * i] |= static_cast<std::int8_t>((both & mask) << 4);
+      to[64 * block + 2 * i + 1] |= static_cast<std::int8_t>(both & mask << 4);
     }
   }
 }

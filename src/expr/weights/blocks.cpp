@@ -1,4 +1,4 @@
-// Reads ggml's blocks. Their halves are little-endian, and may lie at any address.
+// Reads and writes ggml's blocks. Their halves are little-endian, and may lie at any address.
 #include "expr/weights/segment.hpp"
 
 #include <cstring>
@@ -56,6 +56,46 @@ void read_q6_k(Bytes block, Segment& to) {
   to.scale_factor = half_at(block + 208);
 }
 
+// Each of these undoes the one above of its name, in a block of zeros.
+
+void put_half(std::uint8_t* bytes, std::uint16_t half) {
+  bytes[0] = static_cast<std::uint8_t>(half);
+  bytes[1] = static_cast<std::uint8_t>(half >> 8);
+}
+
+void join_nibbles(int count, Bytes quants, std::uint8_t* bytes) {
+  for (int i = 0; i < count; ++i) bytes[i] = static_cast<std::uint8_t>((quants[i] & 15) | quants[count + i] << 4);
+}
+
+void write_small(Format format, const Segment& from, int group, std::uint8_t* block) {
+  put_half(block, from.scales[group]);
+  if (format == Format::q4_1) put_half(block + 2, from.minima[group]);
+  if (format == Format::q8_0)
+    std::memcpy(block + 2, from.quants + 32 * group, 32);
+  else
+    join_nibbles(16, from.quants + 32 * group, block + (format == Format::q4_1 ? 4 : 2));
+}
+
+void write_q4_k_or_q5_k(bool has_fifth_bits, const Segment& from, std::uint8_t* block) {
+  put_half(block, from.scale_factor);
+  put_half(block + 2, from.minimum_factor);
+  for (int i = 0; i < 4; ++i) {
+    block[4 + i] = from.scales[i] | from.scales[4 + i] / 16 << 6;
+    block[8 + i] = from.minima[i] | from.minima[4 + i] / 16 << 6;
+    block[12 + i] = (from.scales[4 + i] & 15) | from.minima[4 + i] << 4;
+    join_nibbles(32, from.quants + 64 * i, block + (has_fifth_bits ? 48 : 16) + 32 * i);
+  }
+  for (int at = 0; has_fifth_bits && at < 256; ++at) block[16 + at % 32] |= from.quants[at] >> 4 << at / 32;
+}
+
+void write_q6_k(const Segment& from, std::uint8_t* block) {
+  join_nibbles(64, from.quants, block);
+  join_nibbles(64, from.quants + 128, block + 64);
+  for (int at = 0; at < 256; ++at) block[128 + at / 128 * 32 + at % 32] |= from.quants[at] >> 4 << at / 32 % 4 * 2;
+  for (int group = 0; group < 16; ++group) block[192 + group] = static_cast<std::uint8_t>(from.scales[group]);
+  put_half(block + 208, from.scale_factor);
+}
+
 }  // namespace
 
 Block block_of(Format format) {
@@ -75,6 +115,21 @@ void read_blocks(Format format, const std::byte* blocks, int columns, Segment& t
     read_q6_k(bytes, to);
   } else {
     read_q4_k_or_q5_k(format == Format::q5_k, bytes, to);
+  }
+}
+
+void write_blocks(Format format, const Segment& from, int columns, std::byte* blocks) {
+  auto* const bytes = reinterpret_cast<std::uint8_t*>(blocks);
+  const Block block = block_of(format);
+  std::memset(bytes, 0, columns / block.columns * block.bytes);
+  if (block.columns == 1) {
+    std::memcpy(bytes, from.quants, columns * block.bytes);
+  } else if (block.columns == 32) {
+    for (int group = 0; group < columns / 32; ++group) write_small(format, from, group, bytes + group * block.bytes);
+  } else if (format == Format::q6_k) {
+    write_q6_k(from, bytes);
+  } else {
+    write_q4_k_or_q5_k(format == Format::q5_k, from, bytes);
   }
 }
 

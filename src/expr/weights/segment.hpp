@@ -35,10 +35,15 @@ Block block_of(Format format);
 /// Takes `columns` weights, which are whole blocks and fit a unit. The rest of the segment stays as it is.
 void read_blocks(Format format, const std::byte* blocks, int columns, Segment& to);
 
-/// The same for floats, of any number that fits. Throws `Error` if the format cannot hold one.
+/// The way back.
+void write_blocks(Format format, const Segment& from, int columns, std::byte* blocks);
+
+/// As `read_blocks`, for floats, of any number that fits. Throws `Error` if the format cannot hold one.
 void quantize(Format format, const float* values, int columns, Segment& to);
 
 /// Makes a unit from the segments of a band's rows.
 void pack(const Packing& packing, const Segment* band, std::uint8_t* unit);
+/// The segment of one of those rows.
+Segment unpack(const Packing& packing, const std::uint8_t* unit, int row);
 
 }  // namespace libsteel::api::expr::detail

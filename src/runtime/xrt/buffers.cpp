@@ -47,6 +47,16 @@ class Buffers::Buffer final : public host::Allocation {
     frozen_ = true;
   }
 
+  void synchronize(host::Memory memory) const {
+    if (!frozen_ || memory.empty()) return;
+    try {
+      for (const xclBOSyncDirection way : {XCL_BO_SYNC_BO_TO_DEVICE, XCL_BO_SYNC_BO_FROM_DEVICE})
+        object_.sync(way, memory.size(), skip_ + (memory.data() - bytes.data()));
+    } catch (const std::exception& error) {
+      fail("cannot synchronize a tensor with the NPU: {}", error.what());
+    }
+  }
+
   [[nodiscard]] bool holds(host::Memory memory) const {
     return address(memory.data()) >= address(bytes.data()) && end_of(memory) <= end_of(bytes);
   }
@@ -114,6 +124,11 @@ Buffers::Part Buffers::part(host::Memory memory) const {
   const Buffer* buffer = find(memory);
   if (buffer == nullptr) fail("the loan of an argument's memory ended during the call");
   return buffer->part(memory);
+}
+
+void Buffers::synchronize(host::Memory memory) const {
+  const std::scoped_lock lock(mutex_);
+  if (const Buffer* buffer = find(memory)) buffer->synchronize(memory);
 }
 
 }  // namespace libsteel::npu

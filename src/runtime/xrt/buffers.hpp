@@ -28,6 +28,7 @@ class Buffers {
 
   [[nodiscard]] bool reach(host::Memory memory, bool written) const;
   [[nodiscard]] Part part(host::Memory memory) const;
+  void synchronize(host::Memory memory) const;
 
  private:
   class Buffer;

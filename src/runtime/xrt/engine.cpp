@@ -53,6 +53,7 @@ class XrtEngine final : public Engine {
   [[nodiscard]] bool reaches(host::Memory memory, bool written) const override {
     return card().buffers.reach(memory, written);
   }
+  void synchronize(host::Memory memory) const override { card().buffers.synchronize(memory); }
 
   std::unique_ptr<host::Context> configure(const ir::Design& design, const backend::Binaries& binaries) override {
     const backend::WholeXclbin whole = binaries.xclbin();

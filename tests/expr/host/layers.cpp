@@ -119,8 +119,9 @@ Exact attend(const Reals& q, const Reals& k, const Reals& v, const Reals& mask, 
         const double bias = mask.size() == 0 ? 0 : mask(row % mask.rows(), key);
         if (bias == -infinity || (o.causal && key > own) || (o.window > 0 && key <= own - o.window)) continue;
         const float *const query = &q(row, head * size), *const value = &v(row / queries * keys + key, shared);
-        const double share = std::exp(
-            scale * std::inner_product(query, query + size, &k(row / queries * keys + key, shared), 0.0) + bias);
+        const double score =
+            scale * std::inner_product(query, query + size, &k(row / queries * keys + key, shared), 0.0);
+        const double share = std::exp((o.softcap > 0 ? o.softcap * std::tanh(score / o.softcap) : score) + bias);
         for (Index i = 0; i < size; ++i) out[i] += share * value[i];
         total += share;
       }
@@ -135,6 +136,7 @@ TEST_CASE("attention takes grouped heads, causality, windows, batches and masks"
                                       {.heads = 4, .kv_heads = 2, .causal = true},
                                       {.heads = 3, .kv_heads = 1, .scale = 0.7F, .batches = 2},
                                       {.heads = 2, .causal = true, .window = 1},
+                                      {.heads = 2, .softcap = 1.5F},
                                       {.heads = 1, .causal = true, .window = 6, .batches = 3}};
   for (const AttentionOptions& o : options) {
     for (const auto& [queries, keys] : {std::pair{1, 70}, {9, 9}, {5, 12}, {133, 20}, {70, 75}, {2, 0}, {0, 2}}) {
@@ -146,7 +148,7 @@ TEST_CASE("attention takes grouped heads, causality, windows, batches and masks"
       const auto plain = [&](auto a, auto b, auto c) { return attention(a, b, c, o); };
       on_each_level([&] { CHECK(agree(evaluate(plain, q, k, v), want, 1e-5)); });
       for (const Index rows : {Index{1}, q.rows()}) {
-        Reals mask = noise(rows, keys, 2).unaryExpr([](float x) { return x < -1 ? -infinity : x; });
+        Reals mask = noise(rows, keys + rows % 2, 2).unaryExpr([](float x) { return x < -1 ? -infinity : x; });
         if (rows > 1) mask.row(1).setConstant(-infinity);
         const auto masked = [&](auto a, auto b, auto c, auto d) { return attention(a, b, c, d, o); };
         CHECK(agree(evaluate(masked, q, k, v, mask), attend(q, k, v, mask, o), 1e-5));
@@ -273,6 +275,7 @@ TEST_CASE("layers that do not fit are refused") {
   };
   CHECK_ERROR(attended(x, x, {.heads = 3, .kv_heads = 2}), "cannot share 2 heads of keys among 3 of queries");
   CHECK_ERROR(attended(x, x, {.window = 2}), "has a window only if it is causal");
+  CHECK_ERROR(attended(x, x, {.softcap = -1}), "needs a softcap that is positive");
   CHECK_ERROR(attended(x, x, {.batches = 0}), "at least one batch");
   CHECK_ERROR(attended(x, x, {.batches = 5}), "cannot cut 12 queries and 12 keys into 5 batches");
   CHECK_ERROR(attended(x, x, {.heads = 2, .kv_heads = 1}), "cannot take queries of 12 x 6, keys of 12 x 6");

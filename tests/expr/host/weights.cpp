@@ -101,8 +101,9 @@ struct Quantized {
         const Index group = (tile * 64 + column % 64) / p.group * 8 + row % 8;
         const int low = p.bits == 8 ? 8 : 4, width = p.has_factors ? 8 : 16;
         put(unit, index * low, low, quants(row, column));
-        for (int bit = low; bit < p.bits; ++bit)
-          put(unit + p.planes, (bit - 4) * 16 * p.depth + index, 1, quants(row, column) >> bit);
+        if (const int high = p.bits - low; high > 0)
+          put(unit + p.tops, (group / 8 * 64 + index % 64) * 4 + column % p.group / 8 * high, high,
+              quants(row, column) >> low);
         put(unit + p.scales, group * width, width, scales(row, column / p.group));
         if (p.has_minima) put(unit + p.minima, group * width, width, minima(row, column / p.group));
         if (p.has_factors) put(unit + p.factors, row % 16 * 16, 16, scale_factors(row, column / 256));
@@ -132,6 +133,8 @@ TEST_CASE("ggml's blocks are packed as documented, and stand for the same number
     const Quantized given{format, 27, packing_of(format).has_factors ? 512 : 160};
     const Weights weights = from_bytes(format, given.rows, given.columns, given.blocks());
     CHECK((packed_of(weights) == given.packed()));
+    const Bytes blocks = given.blocks();
+    CHECK(std::ranges::equal(weights.bytes(), std::as_bytes(std::span{blocks})));
     const Reals want = table(given.rows, given.columns, [&](Index i, Index j) { return given.value(i, j); });
     on_each_level([&] { CHECK(agree(weights.values(), want)); });
   }
@@ -149,6 +152,7 @@ void check_plain(Format format) {
       std::memcpy(&want[((i / 8 * 128 + j) * 8 + i % 8) * sizeof(T)], &given(i, j), sizeof(T));
   const Weights copied = from_bytes(format, rows, columns, {bytes, bytes + given.size() * sizeof(T)});
   CHECK((packed_of(copied) == want));
+  CHECK(std::ranges::equal(copied.bytes(), std::as_bytes(std::span{bytes, given.size() * sizeof(T)})));
   const Reals wide = given.template cast<float>();
   on_each_level([&] { CHECK(agree(copied.values(), wide)); });
   CHECK(agree(Weights{given, format}.values(), wide));

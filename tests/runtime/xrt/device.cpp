@@ -125,6 +125,24 @@ TEST_CASE_FIXTURE(Installed,
   CHECK(driver.bytes_synced - before.bytes_synced == 2 * 64 + 8);
 }
 
+TEST_CASE_FIXTURE(Npu, "a resident tensor is synchronized only where the caller asks, or where a call copies it") {
+  Tensor<int> state = device.resident<int>(4096);
+  const auto part = [&](int first) { return std::span{state}.subspan(first, 48); };
+  REQUIRE(copies(1));
+  std::ranges::copy(counting(48, 5), state.begin());
+  device.synchronize(std::as_bytes(part(0)));
+  const auto before = driver.bytes_synced;
+  run(state.view(0, 48), state.view(1024, 48));
+  CHECK(driver.bytes_synced == before);
+  CHECK(state[1024] == 0);
+  device.synchronize(std::as_bytes(part(1024)));
+  CHECK(std::ranges::equal(part(1024), part(0)));
+
+  run(a, state.view(2048, 48));
+  run(state.view(2048 + 47, {48}, {-1}), c);
+  CHECK(c[0] == a[47]);
+}
+
 TEST_CASE_FIXTURE(Npu, "a repeated call makes no buffer, and syncs its own bytes but no constant's") {
   const Tensor<const int> weights = device.constant<int>(counting(48));
   Tensor<int> arena = device.tensor<int>(4096);

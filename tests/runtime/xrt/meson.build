@@ -38,5 +38,9 @@ test('device_report', device_report, args: [meson.current_build_dir() / 'report.
                        'DESIGN_FILTER': '^relu_'}, kwargs: common)
 test('kernel_cycles_through_xrt', check_kernel_cycles, args: report_programs['kernel_cycles'], env: preloaded, kwargs: common)
 
+if has_ggml
+  test('ggml_through_xrt', test_ggml, env: ggml_env + preloaded, kwargs: common + {'depends': [ggml_plugin, stand_in]})
+endif
+
 alias_target('xrt-tests', common['depends'], test_executables['host'], device, tools, bench_device,
-             report_programs['kernel_cycles'])
+             report_programs['kernel_cycles'], has_ggml ? [ggml_plugin, test_ggml] : [])
