@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 namespace libsteel::ggml {
 namespace {
@@ -32,9 +33,14 @@ Reals activated(ggml_unary_op function, const Reals& x) {
 std::vector<float> yarn_factors(const ggml_tensor* node) {
   const int turned = ggml_get_op_params_i32(node, 1);
   const float scale = parameter(node, 6), extent = parameter(node, 7);
-  float ramp[2];
-  ggml_rope_yarn_corr_dims(turned, ggml_get_op_params_i32(node, 4), parameter(node, 5), parameter(node, 9),
-                           parameter(node, 10), ramp);
+  // The pair that makes so many turns over the context that the model was trained on.
+  const auto pair_with = [&](float turns) {
+    const auto context = static_cast<float>(ggml_get_op_params_i32(node, 4));
+    return static_cast<float>(turned) / 2 * std::log(context / turns / (2 * std::numbers::pi_v<float>)) /
+           std::log(parameter(node, 5));
+  };
+  const float ramp[] = {std::max(0.0F, std::floor(pair_with(parameter(node, 9)))),
+                        std::min(static_cast<float>(turned - 1), std::ceil(pair_with(parameter(node, 10))))};
   std::vector<float> all(turned / 2);
   for (int pair = 0; pair < turned / 2; ++pair) {
     const float slowed =

@@ -89,8 +89,7 @@ TEST_CASE("attention reads a Cache in the caller's memory, with or without spare
         noise<Eigen::bfloat16>(290, width);
     device.synchronize(std::as_bytes(std::span{memory}));
     const auto attend = [&](auto x, auto position) {
-      return expr::attention(x, keys.write(x * 0.5F, position), values.write(x, position),
-                             {.heads = 8, .causal = true});
+      return expr::attention(x, keys.write(x + x, position), values.write(x, position), {.heads = 8, .causal = true});
     };
     const expr::Function run{device, attend};
     const Rows<> x = noise(1, width, 2);
