@@ -3,6 +3,7 @@
 #include "formats/package.hpp"
 #include "formats/xclbin.hpp"
 
+#include <steel/base/error.hpp>
 #include <steel/ir/design.hpp>
 #include <steel/target/machine.hpp>
 
@@ -12,6 +13,11 @@
 #include <vector>
 
 namespace libsteel::backend {
+
+/// The machine code of a core is more than it holds.
+struct ProgramTooLarge : api::Error {
+  using Error::Error;
+};
 
 /// Executables or shared objects.
 struct CoreBinaries {

@@ -1,4 +1,5 @@
 // The type-erased half of `Function`.
+#include "backend/binaries.hpp"
 #include "base/messages.hpp"
 #include "expr/relay.hpp"
 
@@ -148,6 +149,19 @@ struct RunnerState final : host::Shared {
     arrays::Settings settings{device.target(), options.precision == Precision::bfp16};
     if (options.program_bytes > 0 || device.is_simulator())
       settings.program_bytes = options.program_bytes > 0 ? options.program_bytes : INT32_MAX;
+    // The real code may be larger than its estimate. Then the estimate gets less room.
+    for (constexpr int step = 512, least = hw::program_bytes / 2;;) {
+      try {
+        return load(module, inputs, settings, entry);
+      } catch (const backend::ProgramTooLarge&) {
+        settings.program_bytes = std::min(settings.program_bytes, hw::program_bytes) - step;
+        if (settings.program_bytes < least) throw;
+      }
+    }
+  }
+
+  base::Failure load(const Module& module, const Vec<arrays::Input>& inputs, const arrays::Settings& settings,
+                     Entry& entry) const {
     arrays::Compilation whole{module, inputs, settings};
     if (whole.failure && !whole.is_too_large) fail("{}", whole.failure.message);
     check_results(whole.results(), std::span(entry.signatures).subspan(inputs.size()));

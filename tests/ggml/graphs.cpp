@@ -77,12 +77,10 @@ TEST_CASE("with no NPU, it is an accelerator that takes no weights, until it is 
 }
 
 TEST_CASE_FIXTURE(Decoders, "positions, lengths of the cache and lengths of a prompt share designs") {
-  CHECK(check({run_of(0, 130)}) == 1);
-  CHECK(check({{130}}) == 2);
-  CHECK(check({{131}}) == 2);
-  CHECK(check({run_of(132, 249)}) == 2);
-  CHECK(check({{381}}) == 2);
-  CHECK(check({run_of(382, 130)}) == 2);
+  const auto for_prompt = check({run_of(0, 130)}), designs = check({{130}});
+  CHECK(designs == for_prompt + 1);
+  for (const auto& cells : {run_of(131, 1), run_of(132, 249), run_of(381, 1), run_of(382, 130)})
+    CHECK(check({cells}) == designs);
 }
 
 TEST_CASE_FIXTURE(Decoders, "cells may be scattered, and a mask may be a window or anything") {

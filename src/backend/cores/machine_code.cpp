@@ -56,8 +56,9 @@ void check_program(const Elf& elf, std::uint32_t data, std::string_view worker) 
   for (const Elf::Segment& segment : elf.segments)
     if (segment.address < data) end = std::max(end, segment.address + segment.bytes);
   if (end > hw::program_bytes)
-    fail("the program of {} takes {} bytes, but a core holds {}; unroll less, or share its kernels among more workers",
-         worker, end, hw::program_bytes);
+    fail<ProgramTooLarge>(
+        "the program of {} takes {} bytes, but a core holds {}; unroll less, or share its kernels among more workers",
+        worker, end, hw::program_bytes);
   if (const Elf::Section* constructors = elf.section(".ctors"); constructors && !constructors->content.empty())
     fail("a kernel of {} has a global whose initializer must run, and a core runs none; make it constinit", worker);
 }

@@ -124,7 +124,7 @@ struct Fabric {
     if (few_rows) {
       fabric.along = {2048, 2048, 3};
       // A core's ring should hold a step of all four cores, or the stream stands still while they compute.
-      fabric.down = {base::smaller(object, 8192), object, 12, 3};
+      fabric.down = {base::smaller(object, 8192), object, 12, object >= 8192 ? 3 : 2};
     } else {
       fabric.along = {4096, 16384, 6};
       fabric.down = {4096, 16384, 8};
