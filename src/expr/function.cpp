@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <list>
+#include <map>
 
 namespace libsteel::api::expr::detail {
 namespace {
@@ -115,6 +116,7 @@ struct RunnerState final : host::Shared {
     if (known != entries.end()) {
       entries.splice(entries.begin(), entries, known);
     } else {
+      if (tracer.varies) forget_orphans();
       std::list<Entry> fresh;
       compile(tracer.arguments, fresh.emplace_back(trace ? std::move(*trace) : Trace{tracer}, signatures));
       entries.splice(entries.begin(), fresh);
@@ -124,6 +126,23 @@ struct RunnerState final : host::Shared {
       }
     }
     return entries.front();
+  }
+
+  /// Drops the entries with weights or a cache that nothing else has, since no later recording can equal theirs.
+  void forget_orphans() {
+    std::map<const host::Shared*, long> held;
+    const auto for_each_capture = [](const Entry& entry, const auto& visit) {
+      for (const auto* const all : {&entry.trace.captures.weights, &entry.trace.captures.caches})
+        for (const host::Handle& handle : *all) visit(&handle.as<host::Shared>());
+    };
+    for (const Entry& entry : entries) for_each_capture(entry, [&](const host::Shared* state) { ++held[state]; });
+    std::erase_if(held, [](const auto& each) { return each.first->handles > each.second; });
+    entries.remove_if([&](const Entry& entry) {
+      bool is_orphan = false;
+      for_each_capture(entry, [&](const host::Shared* state) { is_orphan = is_orphan || held.contains(state); });
+      if (is_orphan && called == &entry) called = nullptr;
+      return is_orphan;
+    });
   }
 
   /// The first so many of the entry's signatures are those of arguments.

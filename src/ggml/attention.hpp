@@ -23,20 +23,21 @@ class Attention {
     Band band;
     std::optional<Reals> bias = {};  ///< if the band does not say it all
   };
-  /// `rows` counts the queries with their padding. Causal ones must not need keys past `spare` behind the last.
-  const Sight& sight_of(const Operand& mask, std::int64_t rows, std::int64_t spare);
+  /// By sequence. `rows` counts the queries of one, with their padding, for which there are `spare` keys behind the
+  /// last.
+  const std::vector<Sight>& sights_of(const Operand& mask, std::int64_t rows, std::int64_t spare);
 
-  /// The rows of keys, or of values, that a sight takes; and as many more as `padding`.
+  /// The rows of keys, or of values, that a sequence sees.
   struct Keys {
     Reals rows;
     Integer count;
   };
-  Keys keys_of(const Operand& all, const ggml_tensor* origin, const Band& band, std::int64_t padding,
-               const std::optional<Integer>& count);
+  Keys keys_of(const Operand& all, int sequence, const ggml_tensor* origin, const Band& band,
+               const std::optional<Integer>& given_count);
   Reals attend_sequence(const ggml_tensor* node, int sequence, const Value& queries);
 
   Call& call_;
-  std::map<std::tuple<Operand, std::int64_t, std::int64_t>, Sight> sights_;
+  std::map<std::tuple<Operand, std::int64_t, std::int64_t>, std::vector<Sight>> sights_;
 };
 
 }  // namespace libsteel::ggml

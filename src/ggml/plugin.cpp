@@ -8,7 +8,6 @@
 
 #include <unistd.h>
 
-#include <atomic>
 #include <cstdlib>
 #include <string>
 #include <string_view>
@@ -88,7 +87,7 @@ class Plugin {
       const ggml_backend_dev_get_extra_bufts_t extra = [](ggml_backend_dev_t own) {
         // llama.cpp asks only a device that it gives layers. If that stayed an accelerator, it would get a second back
         // end, and graphs would be split between the two.
-        self(own).volunteers_ = true;
+        self(own).tenancy_.has_model = true;
         return +self(own).extra_types_;
       };
       return wanted == std::string_view{"ggml_backend_dev_get_extra_bufts"} ? reinterpret_cast<void*>(extra) : nullptr;
@@ -105,7 +104,8 @@ class Plugin {
     };
     // llama.cpp sends layers to a GPU unasked, and to an accelerator only if it is named.
     all.get_type = [](ggml_backend_dev_t own) {
-      return self(own).volunteers_ ? GGML_BACKEND_DEVICE_TYPE_IGPU : GGML_BACKEND_DEVICE_TYPE_ACCEL;
+      return self(own).volunteers_ || self(own).tenancy_.has_model ? GGML_BACKEND_DEVICE_TYPE_IGPU
+                                                                   : GGML_BACKEND_DEVICE_TYPE_ACCEL;
     };
     all.get_props = [](ggml_backend_dev_t own, ggml_backend_dev_props* properties) {
       *properties = {};
@@ -157,11 +157,12 @@ class Plugin {
   }
 
   Settings settings_;
-  std::atomic<bool> volunteers_;
+  bool volunteers_;
+  WeightsBuffer::Tenancy tenancy_;
   std::string description_;
   ggml_backend_device device_{device_interface(), &registry, this};
   ggml_backend_buffer_type shared_type_{SharedBuffer::type_interface(), &device_, &settings_.device};
-  ggml_backend_buffer_type weights_type_{WeightsBuffer::type_interface(), &device_, nullptr};
+  ggml_backend_buffer_type weights_type_{WeightsBuffer::type_interface(), &device_, &tenancy_};
   ggml_backend_buffer_type_t extra_types_[2] = {&weights_type_, nullptr};
 };
 

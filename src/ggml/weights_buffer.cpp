@@ -15,7 +15,13 @@ using api::expr::Format, api::expr::Weights;
 constexpr std::size_t alignment = 64;
 
 WeightsBuffer& self(ggml_backend_buffer_t buffer) { return *static_cast<WeightsBuffer*>(buffer->context); }
-void free_buffer(ggml_backend_buffer_t buffer) { delete &self(buffer); }
+WeightsBuffer::Tenancy& tenancy_of(ggml_backend_buffer_type_t type) {
+  return *static_cast<WeightsBuffer::Tenancy*>(type->context);
+}
+void free_buffer(ggml_backend_buffer_t buffer) {
+  delete &self(buffer);
+  if (WeightsBuffer::Tenancy& tenancy = tenancy_of(buffer->buft); --tenancy.buffers == 0) tenancy.has_model = false;
+}
 const char* type_name(ggml_backend_buffer_type_t /*type*/) { return "STEEL_WEIGHTS"; }
 
 Weights repacked(const ggml_tensor* matrix, std::span<const std::byte> bytes) {
@@ -45,7 +51,10 @@ ggml_backend_buffer_type_i WeightsBuffer::type_interface() {
   type.get_name = type_name;
   type.alloc_buffer = [](ggml_backend_buffer_type_t own, std::size_t size) {
     ggml_backend_buffer_t buffer = nullptr;
-    guarded([&] { buffer = ggml_backend_buffer_init(own, interface(), new WeightsBuffer, size); });
+    guarded([&] {
+      buffer = ggml_backend_buffer_init(own, interface(), new WeightsBuffer, size);
+      ++tenancy_of(own).buffers;
+    });
     return buffer;
   };
   type.get_alignment = [](ggml_backend_buffer_type_t) { return alignment; };

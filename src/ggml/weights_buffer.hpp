@@ -4,6 +4,7 @@
 
 #include <ggml-backend-impl.h>
 
+#include <atomic>
 #include <map>
 #include <mutex>
 #include <optional>
@@ -21,6 +22,13 @@ bool lies_in_weights(const ggml_tensor* tensor);
 /// only tell its tensors apart.
 class WeightsBuffer {
  public:
+  /// Whether a model lies in such buffers, or is about to.
+  struct Tenancy {
+    std::atomic<int> buffers = 0;
+    std::atomic<bool> has_model = false;
+  };
+
+  /// Its context must be a `Tenancy`, whose model leaves with the last buffer.
   static ggml_backend_buffer_type_i type_interface();
   /// Null unless the tensor lies in such a buffer.
   static WeightsBuffer* of(const ggml_tensor* tensor);

@@ -1,5 +1,6 @@
 // What another library needs to run its own graphs: recordings, and caches in its own memory.
 #include "expr/agree.hpp"
+#include "runtime/shared.hpp"
 
 #include <cmath>
 
@@ -35,6 +36,26 @@ TEST_CASE("recordings share a design if they differ only in their integers and t
   CHECK(call(first, 3, 2) == 3);
   CHECK(call(first, 4, 1) == 3);
   CHECK_ERROR(call(first, 5, 1), "slice_rows asks for 2");
+}
+
+TEST_CASE("an Executor lets go of a design whose captures nothing else has") {
+  const Device device = Device::simulator(npu1);
+  const expr::Executor run{device};
+  Tensor<float> row = device.tensor<float>({1, 32});
+  const Tensor<std::uint8_t> memory = device.tensor<std::uint8_t>(64);
+  const auto holders = [&] {
+    // The first member of a tensor is the handle on its memory.
+    return reinterpret_cast<const host::Handle&>(memory).as<host::Shared>().handles.load();
+  };
+  const auto call = [&] {
+    expr::Recording recording;
+    recording.result(expr::Cache{1, 32, {memory}}.write(recording.argument(row), 0), row);
+    run(recording);
+    return holders();
+  };
+  const long first = call();
+  CHECK(call() == first);
+  CHECK(call() == first);
 }
 
 TEST_CASE("a Cache of halves rounds and widens every number as Eigen does") {

@@ -58,7 +58,7 @@ struct Decoders : Backends {
   }
 };
 
-TEST_CASE("with no NPU, it is an accelerator that takes no weights, until it is given layers") {
+TEST_CASE("with no NPU, it is an accelerator that takes no weights, unless it has been given layers") {
   if (std::getenv("STEEL_DEVICE") == std::string_view{"npu"}) return;
   const Setting unasked{"STEEL_DEVICE", ""};
   CHECK(ggml_backend_dev_type(device()) == GGML_BACKEND_DEVICE_TYPE_ACCEL);
@@ -74,6 +74,8 @@ TEST_CASE("with no NPU, it is an accelerator that takes no weights, until it is 
   CHECK(takes_weights(weights_type(), GGML_TYPE_Q4_K));
   CHECK(!takes_weights(weights_type(), GGML_TYPE_Q2_K));
   CHECK(ggml_backend_dev_type(device()) == GGML_BACKEND_DEVICE_TYPE_IGPU);
+  ggml_backend_buffer_free(ggml_backend_buft_alloc_buffer(weights_type(), 1024));
+  CHECK(ggml_backend_dev_type(device()) == GGML_BACKEND_DEVICE_TYPE_ACCEL);
 }
 
 TEST_CASE_FIXTURE(Decoders, "positions, lengths of the cache and lengths of a prompt share designs") {
@@ -89,7 +91,27 @@ TEST_CASE_FIXTURE(Decoders, "cells may be scattered, and a mask may be a window 
   check({run_of(0, 32)});
   check({run_of(32, 3), window});
   const auto designs = check({{40, 35, 36}, alternate});
-  CHECK(check({{50, 41, 42}, alternate}) == designs);
+  CHECK(check({{41, 42, 50}, alternate}) == designs);
+}
+
+TEST_CASE_FIXTURE(Backends, "attention takes more sequences than a call has tensors, each with a mask of its own") {
+  const auto results = [&](ggml_backend_t backend) {
+    constexpr int sequences = 14;
+    const ggml_context_ptr owner = new_context();
+    ggml_context* const c = owner.get();
+    ggml_tensor* const inputs[] = {ggml_new_tensor_4d(c, GGML_TYPE_F32, 32, 2, 2, sequences),
+                                   ggml_new_tensor_4d(c, GGML_TYPE_F16, 32, 20, 2, sequences),
+                                   ggml_new_tensor_4d(c, GGML_TYPE_F16, 32, 20, 2, sequences),
+                                   ggml_new_tensor_4d(c, GGML_TYPE_F16, 20, 2, 1, sequences)};
+    ggml_tensor* const y = ggml_flash_attn_ext(c, inputs[0], inputs[1], inputs[2], inputs[3], 0.5F, 0, 0);
+    ggml_cgraph* const graph = ggml_new_graph_custom(c, 256, false);
+    ggml_build_forward_expand(graph, y);
+    const ggml_backend_buffer_ptr buffer{ggml_backend_alloc_ctx_tensors(c, backend)};
+    for (unsigned seed = 1; ggml_tensor* const input : inputs) fill(input, seed++);
+    CHECK(ggml_backend_graph_compute(backend, graph) == GGML_STATUS_SUCCESS);
+    return floats_of(y);
+  };
+  CHECK(distance(results(steel.get()), results(cpu.get())) < 1e-2);
 }
 
 TEST_CASE_FIXTURE(Decoders, "the host and the CPU's back end read and write the cache where the device does") {

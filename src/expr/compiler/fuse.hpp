@@ -66,7 +66,8 @@ struct Fusion {
         joins = joins && (is_member || may_accompany(graph[operand], graph[sums]));
       }
       if (inside == 0) continue;
-      if (!joins || (operands += others) > most_operands) break;
+      operands += others;
+      if (!joins || operands > most_operands) break;
       members.push(id);
       outside += uses[id] - inside;
       // To widen a rounded value only adds bytes. An array is cheaper to bring to row work, if some follows anyway.
