@@ -1,6 +1,6 @@
 // What another library needs to run its own graphs: recordings, and caches in its own memory.
 #include "expr/agree.hpp"
-#include "runtime/shared.hpp"
+#include "expr/state.hpp"
 
 #include <cmath>
 
@@ -38,24 +38,26 @@ TEST_CASE("recordings share a design if they differ only in their integers and t
   CHECK_ERROR(call(first, 5, 1), "slice_rows asks for 2");
 }
 
-TEST_CASE("an Executor lets go of a design whose captures nothing else has") {
+TEST_CASE("an Executor lets go of a design whose weights nothing else has") {
   const Device device = Device::simulator(npu1);
   const expr::Executor run{device};
   Tensor<float> row = device.tensor<float>({1, 32});
-  const Tensor<std::uint8_t> memory = device.tensor<std::uint8_t>(64);
-  const auto holders = [&] {
-    // The first member of a tensor is the handle on its memory.
-    return reinterpret_cast<const host::Handle&>(memory).as<host::Shared>().handles.load();
-  };
-  const auto call = [&] {
+  // Gives the device's copy of the weights.
+  const auto call = [&](const expr::Weights& matrix) -> std::weak_ptr<const std::uint8_t> {
     expr::Recording recording;
-    recording.result(expr::Cache{1, 32, {memory}}.write(recording.argument(row), 0), row);
+    const auto x = recording.argument(row);
+    recording.result(expr::linear(x, matrix), row);
     run(recording);
-    return holders();
+    return x.body().module.captures->weights[0].as<expr::detail::WeightsState>().packed();
   };
-  const long first = call();
-  CHECK(call() == first);
-  CHECK(call() == first);
+  const expr::Weights kept = weights(32, 32);
+  call(kept);
+  const auto orphan = call(weights(32, 32));
+  CHECK(!orphan.expired());
+  call(weights(32, 32));
+  CHECK(orphan.expired());
+  call(kept);
+  CHECK(device.loads() == 3);
 }
 
 TEST_CASE("a Cache of halves rounds and widens every number as Eigen does") {
