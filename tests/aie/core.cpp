@@ -84,6 +84,11 @@ TEST_CASE_FIXTURE(FakeCore, "what the device leaves undefined stops the run") {
   CHECK_ERROR(v[32], "a vector's lane is 32");
   CHECK_ERROR(aie::filter_even(v, 3), "the chunk size of a filter is 3");
   CHECK_ERROR(aie::transpose(v, 4, 4), "32 lanes as a matrix of 4 by 4");
+  CHECK_ERROR(aie::load_floor_v<32>(data, 24), "cannot be rounded to 48 bytes");
+  CHECK_ERROR(aie::begin_vector_circular<16>(data, 24), "24 elements are not whole vectors of 16");
+  alignas(64) cint16 samples[24] = {};
+  CHECK_ERROR(aie::fft_dit_r2_stage<8>(samples, samples, 24, 15, 15, false, samples), "a multiple of 16 samples");
+  CHECK_ERROR(read_tm(0x1d004), "reads register 0x1d004 of its tile, but steel does not enable");
   CHECK_ERROR(set_rnd(5), "5 is not a rounding mode");
 }
 

@@ -6,10 +6,10 @@ using namespace libsteel::test;
 
 namespace {
 
-/// Entries as a table of four parallel reads holds them: every 16 bytes twice.
+/// Entries as a table of four parallel reads holds them: every 16 bytes twice, or on npu2 every 32.
 template <class T, unsigned N>
 std::array<T, 2 * N> banked(const auto& entry) {
-  constexpr unsigned run = 16 / sizeof(T);
+  constexpr unsigned run = (__AIE_ARCH__ == 20 ? 16 : 32) / sizeof(T);
   std::array<T, 2 * N> table;
   for (unsigned i = 0; i < 2 * N; ++i) table[i] = static_cast<T>(entry(i / (2 * run) * run + i % run));
   return table;
@@ -34,6 +34,26 @@ TEST_CASE("lookups saturate or truncate their keys, and round them as the device
   CHECK_LANES(wrapping.fetch(keys), 100 + (3 + 3 * i) % 32);
   const Modes modes(rnd_conv_even);
   CHECK_LANES(wrapping.fetch(keys), 100 + (4 + 3 * i) % 32);
+}
+
+TEST_CASE("a raw table load gives each lane 64 bits, with its entry lowest") {
+  alignas(64) const auto ab = banked<int16, 64>([](unsigned i) { return 100 + i; });
+  alignas(64) const auto cd = banked<int16, 64>([](unsigned i) { return 200 + i; });
+  const auto entry = [](unsigned lane, unsigned index) { return (lane / 2 % 2 == 0 ? 100 : 200) + index; };
+  // An offset counts the repeats, and its bits below an entry are dropped.
+  const auto offsets = vector_of<int32, 16>([](unsigned i) { return 4 * (3 * i + 1) + i % 4; });
+  v64int8 first, second;
+  load_lut_2x_int8(ab.data(), cd.data(), offsets, first, second);
+  CHECK_LANES(extract_v16int16(shuffle(v32int16(first), v32int16(second), T16_16x4_lo), 0), entry(i, 3 * i + 1));
+  load_lut_int8(ab.data() + 64, cd.data() + 64, aie::neg(aie::bit_and(-4, offsets)), first);
+  CHECK_LANES(extract_v8int16(shuffle(v32int16(first), v32int16(first), T16_16x4_lo), 0), entry(i, 31 - 3 * i));
+
+  v32int16 pairs;
+  load_lut_int16(ab.data(), cd.data(), vector_of<uint32, 16>([](unsigned i) { return 8 * i + 4; }), pairs);
+  CHECK_LANES(extract_v16int16(shuffle(pairs, pairs, T32_16x2_lo), 0), entry(i / 2, i));
+  v16int32 fours;
+  load_lut_int32(ab.data(), cd.data(), vector_of<int32, 16>([](unsigned i) { return 16 * i + 12; }), fours);
+  CHECK_LANES(v32int16(fours), entry(i / 4, i));
 }
 
 TEST_CASE("a linear approximation picks the segment of its input") {

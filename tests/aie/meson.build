@@ -1,7 +1,8 @@
 # One program for each way that vectors are laid out on a host. The targets take turns.
 aie_root = meson.project_source_root() / 'include/steel/aie'
 aie_args = ['-I' + aie_root, '-O1']
-aie_sources = files('arithmetic.cpp', 'conversions.cpp', 'functions.cpp', 'mmul.cpp', 'shuffle.cpp')
+aie_sources = files('arithmetic.cpp', 'conversions.cpp', 'fft.cpp', 'functions.cpp', 'mmul.cpp', 'raw.cpp',
+                    'shuffle.cpp')
 test_programs += {
   'aie_native': {
     'sources': aie_sources + files('core.cpp'),

@@ -66,7 +66,7 @@ TEST_CASE("raw vectors and intrinsics mix with the API") {
 
 TEST_CASE("raw conversions and products") {
   const auto shorts = random_vector<int16, 16>();
-  CHECK_LANES(ssrs(sups(shorts, 2), 3), shorts[i] >> 1);
+  CHECK_LANES(lsrs(sups(shorts, 2), 3), shorts[i] >> 1);
   const auto a = random_vector<bfloat16, 32>();
   const auto b = random_vector<bfloat16, 32>();
   CHECK_LANES(to_v16bfloat16(ups_to_v16accfloat(a.extract<16>(1))), a[16 + i]);

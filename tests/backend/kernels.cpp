@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <bit>
 #include <filesystem>
 
 namespace libsteel::backend {
@@ -206,6 +207,20 @@ TEST_CASE("the host's cores are built without notes on the ABI, and for this pro
   CHECK(has(host_toolchain(Generation::npu2), "-Wno-psabi"));
   CHECK(has(host_toolchain(Generation::npu2), "-march=native"));
   CHECK(!has(host_toolchain(Generation::npu2, ""), "-march"));
+}
+
+TEST_CASE_FIXTURE(Caller, "bfloat16 is a built-in type, whichever compiler builds the core") {
+  add(ir::SourceKind::text, R"(extern "C" void relu(int* out, bfloat16 low, bfloat16 high) {
+    out[0] = 4 * (low < 0 ? 0 : low) + 8 * (high < 0 ? 0 : high);
+    out[1] = sizeof(low < 0 ? 0 : low) + 10 * sizeof(high > 0.0f ? high : 0.0f);
+    out[2] = bfloat16(out[0] + 245.0f);
+  })");
+  const auto scalar = [&](float value) { return constant(std::bit_cast<std::uint32_t>(value), bf16); };
+  call({text("relu"), 0, {ints, {{bf16, 2}, 0}, {{bf16, 2}, 0}}}, {object(0, i32), scalar(-2), scalar(1.5)});
+  run();
+  CHECK(data<int>(0)[0] == 12);
+  CHECK(data<int>(0)[1] == 42);
+  CHECK(data<int>(0)[2] == 256);
 }
 
 TEST_CASE_FIXTURE(Caller, "a prebuilt object or archive is linked") {

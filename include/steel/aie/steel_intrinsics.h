@@ -2,9 +2,12 @@
 // core, so it includes no C++ standard header and instantiates nothing.
 #pragma once
 
+#include "steel_aie/accumulators.hpp"
 #include "steel_aie/annotations.hpp"
+#include "steel_aie/comparisons.hpp"
 #include "steel_aie/core.hpp"
 #include "steel_aie/intrinsics.hpp"
 #include "steel_aie/ports.hpp"
 #include "steel_aie/raw.hpp"
 #include "steel_aie/scalars.hpp"
+#include "steel_aie/tables.hpp"

@@ -32,6 +32,9 @@ Job compile_job(const Toolchain& toolchain, const std::string& what, const char*
   job.arguments.insert(job.arguments.end(), {"-c", file});
   job.blame = [sentence = fmt::format("cannot compile {} for {}", what, toolchain.name),
                advice = toolchain.without_api](std::string_view complaint) {
+    if (complaint.find("?:") != std::string_view::npos && complaint.find("different types") != std::string_view::npos &&
+        complaint.find("bfloat16") != std::string_view::npos)
+      return sentence + ", where bfloat16 is a built-in type only under Clang 19 or later; install that, or cast";
     if (advice.empty() || complaint.find("'aie_api/") == std::string_view::npos) return sentence;
     return fmt::format("{}, as AMD's AIE API was not found; {}", sentence, advice);
   };

@@ -52,6 +52,17 @@ std::string shortened(std::string_view complaint) {
   return fmt::format("{}\n...", complaint.substr(0, std::min(complaint.rfind('\n', max_complaint), max_complaint)));
 }
 
+auto run_compiler(const Toolchain& toolchain, const Job& job, std::vector<std::string> command,
+                  const std::string& folder) {
+  auto outcome = run(command, folder);
+  const auto& [succeeded, complaint] = outcome;
+  if (succeeded || !job.includes || !toolchain.second_compiler) return outcome;
+  const std::optional<std::string> second = toolchain.second_compiler(complaint);
+  if (!second || *second == toolchain.compiler) return outcome;
+  command.front() = *second;
+  return run(command, folder);
+}
+
 /// Returns the report, a zero byte and the product's own bytes, as the cache keeps them.
 std::string run_job(const Toolchain& toolchain, const Job& job, const Cache& cache, const std::string& key) {
   const TempDir temp_dir = cache.temp_dir();
@@ -66,7 +77,7 @@ std::string run_job(const Toolchain& toolchain, const Job& job, const Cache& cac
   std::vector<std::string> command{toolchain.compiler, "-o", "product"};
   if (job.includes) command.insert(command.end(), {"-MD", "-MF", "headers"});
   command.insert(command.end(), job.arguments.begin(), job.arguments.end());
-  const auto [succeeded, complaint] = run(command, folder);
+  const auto [succeeded, complaint] = run_compiler(toolchain, job, std::move(command), folder);
   if (!succeeded) {
     for (const int code : {ENOSPC, EDQUOT})
       if (const std::string full = std::generic_category().message(code); complaint.find(full) != std::string::npos)

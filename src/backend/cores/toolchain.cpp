@@ -86,14 +86,18 @@ std::string host_compiler() {
 
 namespace {
 
-std::string clang_compiler() {
-  if (const std::string name(setting("STEEL_CLANG")); !name.empty()) {
-    if (const std::optional<std::string> compiler = find_program(name)) return *compiler;
-    fail("STEEL_CLANG names '{}', which was not found", name);
-  }
+std::optional<std::string> find_clang() {
+  if (const std::string name(setting("STEEL_CLANG")); !name.empty()) return find_program(name);
   // The model's figures are those of the oldest version that will do.
   for (const char* name : {"clang++-19", "clang++-20", "clang++-21", "clang++-22", "clang++"})
-    if (const std::optional<std::string> compiler = find_program(name)) return *compiler;
+    if (std::optional<std::string> compiler = find_program(name)) return compiler;
+  return std::nullopt;
+}
+
+std::string clang_compiler() {
+  if (const std::optional<std::string> compiler = find_clang()) return *compiler;
+  if (const std::string name(setting("STEEL_CLANG")); !name.empty())
+    fail("STEEL_CLANG names '{}', which was not found", name);
   fail(
       "a timed simulator compiles cores with Clang 19 or later, which was not found; install it, or name it in "
       "STEEL_CLANG");
@@ -126,7 +130,12 @@ Toolchain toolchain_of(const std::string& compiler, Generation generation, std::
 }  // namespace
 
 Toolchain host_toolchain(Generation generation, std::string_view cpu) {
-  return toolchain_of(host_compiler(), generation, cpu);
+  Toolchain toolchain = toolchain_of(host_compiler(), generation, cpu);
+  // Only under Clang is bfloat16 the built-in type that it is under Peano.
+  toolchain.second_compiler = [](std::string_view complaint) {
+    return complaint.find("bfloat16") == std::string_view::npos ? std::nullopt : find_clang();
+  };
+  return toolchain;
 }
 
 Toolchain timed_toolchain(Generation generation, const Machine& machine) {

@@ -4,6 +4,7 @@
 #include <steel/target/machine.hpp>
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,6 +22,8 @@ struct Toolchain {
   std::string without_api = {};  ///< if the AIE API's headers are missing, how to get them
   /// If this is set, the flags make LLVM's assembly language, which goes through it and is then compiled.
   std::function<std::string(std::string_view assembly)> rewrite = {};
+  /// Given the compiler's complaint about a source, another compiler that may accept it with the same flags.
+  std::function<std::optional<std::string>(std::string_view complaint)> second_compiler = {};
 };
 
 /// The folder that holds `steel/`. Throws `Error` if it is missing.

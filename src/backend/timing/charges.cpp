@@ -34,7 +34,7 @@ bool is_wide(const Values& values, const llvm::Operand& factor) {
 
 /// The cycles that a core spends in a library for the statement.
 int in_library(const Values& values, const Statement& statement) {
-  if (statement.operands.empty() || !values.is_live(statement)) return 0;
+  if (statement.operands.empty() || !values.is_live(statement) || converts_bfloat16(statement)) return 0;
   const std::string_view type = statement.operands[0].type;
   const bool doubles = type.find("double") != std::string_view::npos;
   const bool real = doubles || type.find("float") != std::string_view::npos;

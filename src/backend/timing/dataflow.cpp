@@ -104,6 +104,10 @@ class Builder {
         statement.opcode == "ret" || (is_loop_ && only_counts(statement)))
       return inputs;
     if (statement.opcode == "getelementptr") return step_pointer(statement, inputs);
+    if (statement.opcode == "fptrunc" && converts_bfloat16(statement)) {
+      constexpr int rounding_steps = 8;  // on the bits, with a test for NaN
+      return result(add(statement, {Slot::scalar, rounding_steps, rounding_steps}, inputs, Habit::scalar_code));
+    }
     if (statement.opcode == "fadd" || statement.opcode == "fsub") {
       // The vector unit does it.
       const int inserted = add(statement, {Slot::move, 2, move_latency}, inputs, Habit::scalar_code);

@@ -136,6 +136,7 @@ int bytes_of(Text type) {
   if (const int bytes = vector_bytes(type); bytes > 0) return bytes;
   for (const Text word : split(type, " ")) {
     if (word == "double") return 8;
+    if (word == "bfloat") return 2;
     if (const auto bits = leading_integer(word.substr(1)); bits && word[0] == 'i')
       return static_cast<int>(*bits + 7) / 8;
   }

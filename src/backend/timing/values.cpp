@@ -42,6 +42,12 @@ bool is_renaming(const Statement& statement) {
                                       "inttoptr", "extractvalue", "insertvalue"});
 }
 
+bool converts_bfloat16(const Statement& statement) {
+  return is_one_of(statement.opcode, {"fpext", "fptrunc"}) &&
+         statement.text.find(" bfloat") != std::string_view::npos &&
+         statement.text.find(" double") == std::string_view::npos;
+}
+
 Values::Values(const llvm::Module& module, const llvm::Function& function) : module_(module) {
   for (const llvm::Operand& parameter : function.parameters)
     if (parameter.type.find("noalias") != std::string_view::npos) restricted_.insert(parameter.value);

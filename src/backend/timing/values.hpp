@@ -21,6 +21,8 @@ std::optional<int> inlined_copy(const llvm::Statement& statement);
 
 /// Whether the statement only gives its operands another type or order, which costs a core nothing.
 bool is_renaming(const llvm::Statement& statement);
+/// Whether it converts a scalar between bfloat16 and float, for which a core needs no library.
+bool converts_bfloat16(const llvm::Statement& statement);
 
 /// What a loop's code and its hints say about its turns.
 struct TripCount {

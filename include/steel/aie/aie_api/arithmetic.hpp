@@ -165,6 +165,12 @@ STEEL_AIE_INLINE T reduce_add(const vector<T, N>& v) {
     return reduce<Floating<T>>(v, [](const auto& a, const auto& b) STEEL_AIE_FLAT { return arithmetic(Plus{}, a, b); });
   }
 }
+/// Lane i is the sum of operand i.
+template <detail::Number T, unsigned N, detail::OneOf<vector<T, N>>... More>
+  requires(sizeof...(More) < 4)
+STEEL_AIE_INLINE vector<T, N> reduce_add_v(const vector<T, N>& first, const More&... more) {
+  return vector<T, N>(aie::reduce_add(first), aie::reduce_add(more)...);
+}
 template <detail::Number T, unsigned N>
 STEEL_AIE_INLINE T reduce_max(const vector<T, N>& v) {
   using namespace detail;

@@ -12,6 +12,10 @@ using Part = decltype(T::real);
 template <class A>
 using PartTag = If<OneOf<A, caccfloat>, accfloat, acc64>;
 
+/// AMD's headers emulate complex floats on npu1 alone. `T` only defers the question.
+template <class T>
+concept HasComplexFloats = !aie2p || versal;
+
 template <class T>
 concept WideInteger = OneOf<T, int16, int32, cint16, cint32>;
 template <class A, class B>

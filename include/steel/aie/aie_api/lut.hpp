@@ -1,4 +1,5 @@
-// Table lookups. A table for four parallel reads is given twice, and each copy repeats every 16 bytes once.
+// Table lookups. A table for four parallel reads is given twice, and each copy repeats every 16 bytes once,
+// or every 32 on npu2.
 #pragma once
 
 #include "multiply.hpp"
@@ -16,15 +17,13 @@ class lut {
 
   [[nodiscard]] int elements() const { return static_cast<int>(elements_); }
 
-  /// The four lanes of a read each use their own copy of the entry, so a table that lacks one shows here too.
   template <class Entry, unsigned N>
   [[nodiscard]] STEEL_AIE_FLAT detail::Lanes<Entry, N> read(const detail::Lanes<int32, N>& indices) const {
     const auto gather = [](const auto& all, const char* banks_ab, const char* banks_cd) {
       Entry entries[N];
       for (unsigned lane = 0; lane < N; ++lane) {
-        const size_t byte = static_cast<size_t>(detail::lane_at(all, lane)) * sizeof(Entry);
-        const char* const copy = lane / 2 % 2 == 0 ? banks_ab : banks_cd;
-        __builtin_memcpy(entries + lane, copy + byte / 16 * 32 + lane % 2 * 16 + byte % 16, sizeof(Entry));
+        const ptrdiff_t byte = detail::lane_at(all, lane) * ptrdiff_t{sizeof(Entry)};
+        __builtin_memcpy(entries + lane, detail::in_banks(banks_ab, banks_cd, lane, byte), sizeof(Entry));
       }
       return detail::load<Entry, N>(entries);
     };

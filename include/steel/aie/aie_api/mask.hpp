@@ -1,6 +1,8 @@
 // aie::mask, the comparisons that make one, and select.
 #pragma once
 
+#include <tuple>
+
 #include "arithmetic.hpp"
 
 namespace aie {
@@ -129,6 +131,16 @@ template <class A, class B>
   requires detail::AlikeNumbers<A, B>
 bool not_equal(const A& a, const B& b) {
   return !aie::equal(a, b);
+}
+
+/// The extreme, and the lanes in which it is `b`'s.
+template <detail::Number T, unsigned N>
+STEEL_AIE_INLINE std::tuple<vector<T, N>, mask<N>> max_cmp(const vector<T, N>& a, const vector<T, N>& b) {
+  return {aie::max(a, b), aie::lt(a, b)};
+}
+template <detail::Number T, unsigned N>
+STEEL_AIE_INLINE std::tuple<vector<T, N>, mask<N>> min_cmp(const vector<T, N>& a, const vector<T, N>& b) {
+  return {aie::min(a, b), aie::ge(a, b)};
 }
 
 /// `b` where the mask is set, and `a` elsewhere.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "complex.hpp"
+#include "shuffle.hpp"
 
 namespace aie {
 
@@ -105,6 +106,16 @@ accum<Acc, N> multiply_into(const accum<Acc, N>& acc, const A& a, const B& b) {
   return accum<Acc, N>(arithmetic(Combine{}, acc.parts, products));
 }
 
+template <class Out, Complex T, unsigned N>
+vector<Out, N> squared_magnitudes(const vector<T, N>& v, int shift) {
+  constexpr unsigned lanes = N < 8 ? 8 : N;
+  const auto parts = parts_of(v.template grow<lanes>());
+  const auto real = aie::filter_even(parts), imag = aie::filter_odd(parts);
+  const accum<NarrowestTag<Part<T>, Part<T>>, lanes> zero;
+  const auto sums = multiply_into<Plus>(multiply_into<Plus>(zero, real, real), imag, imag);
+  return sums.template to_vector<Out>(shift).template extract<N>(0);
+}
+
 struct Second {
   template <class V>
   STEEL_AIE_FLAT V operator()(V /*sum*/, V product) const {
@@ -147,6 +158,45 @@ STEEL_AIE_INLINE Acc mac_square(const Acc& acc, const V& v) {
 template <Accum Acc, Vector V>
 STEEL_AIE_INLINE Acc msc_square(const Acc& acc, const V& v) {
   return aie::msc(acc, v, v);
+}
+
+/// The squared magnitudes, shifted right.
+template <detail::OneOf<int16, int32> Out = int32, detail::OneOf<cint16, cint32> T, unsigned N>
+vector<Out, N> abs_square(const vector<T, N>& v, int shift = 0) {
+  return detail::squared_magnitudes<Out>(v, shift);
+}
+template <detail::OneOf<float> Out = float, unsigned N>
+  requires detail::HasComplexFloats<Out>
+vector<Out, N> abs_square(const vector<cfloat, N>& v) {
+  return detail::squared_magnitudes<Out>(v, 0);
+}
+template <class E>
+  requires detail::Complex<detail::Scalar<E>>
+auto abs_square(E number) {
+  const detail::Scalar<E> z = number;
+  return static_cast<decltype(z.real)>(z.real * z.real + z.imag * z.imag);
+}
+
+/// Integers of 8 and 16 bits go through 32-bit accumulators by halves, and so saturate by the core's mode, up to 512
+/// bits at a time. Anything else is multiplied as scalars, in order.
+template <class Tag = accauto, detail::Number T, unsigned N>
+  requires(detail::Tag<Tag> || detail::OneOf<Tag, accauto>)
+STEEL_AIE_INLINE T reduce_mul(const vector<T, N>& v) {
+  using namespace detail;
+  using Product = If<Integer<T>, uint32, T>;
+  if constexpr (Floating<T> || sizeof(T) == 4 || !OneOf<NativeTag<Tag>, accauto, acc32>) {
+    auto product = static_cast<Product>(v[0]);
+    for (unsigned i = 1; i < N; ++i) product *= static_cast<Product>(v[i]);
+    return static_cast<T>(product);
+  } else if constexpr (sizeof v > 64) {
+    return static_cast<T>(static_cast<Product>(aie::reduce_mul(v.template extract<N / 2>(0))) *
+                          static_cast<Product>(aie::reduce_mul(v.template extract<N / 2>(1))));
+  } else {
+    vector<T, N> products = v;
+    for (unsigned half = N / 2; half > 0; half /= 2)
+      products = aie::mul<acc32>(products, aie::shuffle_down(products, half)).template to_vector<T>();
+    return products.get(0);
+  }
 }
 
 /// Adds each data vector times the next coefficient.

@@ -15,9 +15,9 @@ class vector_elem_ref {
 
   [[nodiscard]] STEEL_AIE_FLAT T get() const { return parent_->get(index_); }
   STEEL_AIE_FLAT operator T() const { return get(); }
-  /// bfloat16 is a class here, and C++ chains no two conversions.
+  /// Where bfloat16 is a class, C++ would not chain the two conversions.
   STEEL_AIE_FLAT operator float() const
-    requires detail::OneOf<T, bfloat16>
+    requires(detail::OneOf<T, bfloat16> && __is_class(T))
   {
     return get();
   }
@@ -59,6 +59,14 @@ STEEL_AIE_INLINE void check_alignment(const char* access, const void* at) {
   if (faulty(excess != 0))
     fault("%s of %u bytes is misaligned: its address is %u past a multiple of %u", access, Bytes, excess,
           alignment_of(Bytes));
+}
+
+/// The address, rounded down to a multiple of `bytes`.
+template <class T>
+STEEL_AIE_INLINE T* floored(T* at, size_t bytes) {
+  if (faulty(!power_of_two(bytes)))
+    fault("an address cannot be rounded to %zu bytes, which is not a power of two", bytes);
+  return at - reinterpret_cast<uintptr_t>(at) % bytes / sizeof(T);
 }
 
 }  // namespace detail
@@ -231,6 +239,23 @@ template <class T, unsigned N>
 STEEL_AIE_INLINE T* store_unaligned_v(T* to, const vector<T, N>& v, unsigned aligned_elements = 1) {
   v.store_unaligned(to, aligned_elements);
   return to;
+}
+
+template <unsigned N, aie_dm_resource = aie_dm_resource::none, detail::Element T>
+STEEL_AIE_INLINE vector<T, N> load_floor_bytes_v(const T* from, size_t bytes) {
+  return load_v<N>(detail::floored(from, bytes));
+}
+template <unsigned N, aie_dm_resource = aie_dm_resource::none, detail::Element T>
+STEEL_AIE_INLINE vector<T, N> load_floor_v(const T* from, unsigned elements = N) {
+  return load_floor_bytes_v<N>(from, elements * sizeof(T));
+}
+template <aie_dm_resource = aie_dm_resource::none, class T, unsigned N>
+STEEL_AIE_INLINE T* store_floor_bytes_v(T* to, const vector<T, N>& v, size_t bytes) {
+  return store_v(detail::floored(to, bytes), v);
+}
+template <aie_dm_resource = aie_dm_resource::none, class T, unsigned N>
+STEEL_AIE_INLINE T* store_floor_v(T* to, const vector<T, N>& v, unsigned elements = N) {
+  return store_floor_bytes_v(to, v, elements * sizeof(T));
 }
 
 template <detail::Element U, class T, unsigned N>

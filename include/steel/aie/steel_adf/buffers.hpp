@@ -81,40 +81,8 @@ STEEL_ADF_BUFFER(output_async_circular_buffer, out, true, true)
 
 namespace steel_adf {
 
-/// Goes round an array, `N` samples at a time. Kernels cast between iterators of different steps, so all are laid out
-/// alike.
 template <class T, unsigned N>
-class [[gnu::may_alias]] Circular {
- public:
-  Circular(T* first, unsigned count) : first_(first), count_(static_cast<int>(count)) {}
-
-  decltype(auto) operator*() {
-    if constexpr (N == 1) {
-      return first_[at_];
-    } else {
-      return *aie::begin_vector<N>(first_ + at_);
-    }
-  }
-  auto operator->() { return &**this; }
-  decltype(auto) operator[](int offset) { return *(*this + offset); }
-
-  Circular& operator+=(int offset) {
-    at_ = wrapped(at_ + offset * static_cast<int>(N), count_);
-    return *this;
-  }
-  Circular& operator-=(int offset) { return *this += -offset; }
-  Circular operator+(int offset) const { return Circular(*this) += offset; }
-  Circular operator-(int offset) const { return *this + -offset; }
-  Circular& operator++() { return *this += 1; }
-  Circular& operator--() { return *this -= 1; }
-  Circular operator++(int) { return ++*this - 1; }
-  Circular operator--(int) { return --*this + 1; }
-  bool operator==(const Circular&) const = default;
-
- private:
-  T* first_;
-  int count_, at_ = 0;
-};
+using Circular = aie::detail::Circular<T, N, aie::dynamic_extent, true>;
 
 }  // namespace steel_adf
 

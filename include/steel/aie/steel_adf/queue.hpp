@@ -17,7 +17,6 @@ template <class Whole, class Part, int WholeBytes = sizeof(Whole)>
 inline constexpr int parts_in = WholeBytes / int{sizeof(Part)};
 
 constexpr uint32_t least(uint32_t a, uint32_t b) { return a < b ? a : b; }
-constexpr int wrapped(int at, int size) { return at >= 0 && at < size ? at : (at % size + size) % size; }
 
 [[gnu::noinline]] inline void read_in_pieces(Queue& queue, uint8_t* to, uint32_t bytes) {
   while (bytes > 0) {

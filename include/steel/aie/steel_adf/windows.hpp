@@ -1,6 +1,8 @@
 // Windows: the older form of buffer ports, with a position that wraps round the margin and the block.
 #pragma once
 
+#include <aie_api/circular.hpp>
+
 #include "streams.hpp"
 
 namespace steel_adf {
@@ -12,7 +14,7 @@ struct Window {
   int size;  ///< in samples, with the margin
   Queue* queue;
 
-  void step(int samples) { ptr = buffer + wrapped(static_cast<int>(ptr - buffer) + samples, size); }
+  void step(int samples) { ptr = buffer + aie::detail::wrapped(static_cast<int>(ptr - buffer) + samples, size); }
 
   /// Calls `copy(bytes of the value, samples of the window, count of bytes)` for the piece on each side of the wrap.
   template <class V>

@@ -11,9 +11,11 @@
 #if __AIE_ARCH__ == 20
 #define __AIE2__
 #define AIE_VECTOR_LDST_ALIGN 32
+#define __builtin_aiev2_sched_barrier() static_cast<void>(0)
 #elif __AIE_ARCH__ == 21
 #define __AIE2P__
 #define AIE_VECTOR_LDST_ALIGN 64
+#define __builtin_aie2p_sched_barrier() static_cast<void>(0)
 #else
 #error "__AIE_ARCH__ must be 20 (npu1) or 21 (npu2)"
 #endif
@@ -23,6 +25,12 @@
 // An error by default, which builds for the device turn off because AMD's kernels trip it.
 #if defined(__clang__)
 #pragma clang diagnostic ignored "-Wmissing-template-arg-list-after-template-kw"
+#endif
+
+// Peano's own options of `#pragma clang loop`, as harmless ones that a stock Clang knows. The cycle model has its own.
+#if defined(__clang__) && !defined(STEEL_TIMED)
+#define min_iteration_count(n) distribute(disable)
+#define max_iteration_count(n) vectorize_predicate(disable)
 #endif
 
 #define restrict __restrict

@@ -14,6 +14,8 @@ concept FullIntegers = FullVector<T, N> && Integer<T>;
 template <class T, unsigned N>
 concept FullOrdered = FullVector<T, N> && !OneOf<T, float>;
 template <class T, unsigned N>
+concept Shiftable = FullVector<T, N> || (OneOf<T, accfloat> && N == 16);
+template <class T, unsigned N>
 concept Summable = FullIntegers<T, N> || Tag<T>;
 
 /// Transposes the operands, taken together as a row-major matrix of `Bits`-wide elements, and keeps one half.
@@ -62,7 +64,7 @@ STEEL_AIE_BINARY(bxor, FullIntegers, lanewise(Xor{}, a, b))
 
 /// The 64 bytes of `a` followed by `b` that start at `bytes`.
 template <class T, unsigned N>
-  requires steel_aie::FullVector<T, N>
+  requires steel_aie::Shiftable<T, N>
 STEEL_AIE_INLINE steel_aie::Raw<T, N> shift_bytes(const steel_aie::Raw<T, N>& a, const steel_aie::Raw<T, N>& b,
                                                   unsigned bytes) {
   using namespace steel_aie;
@@ -70,10 +72,10 @@ STEEL_AIE_INLINE steel_aie::Raw<T, N> shift_bytes(const steel_aie::Raw<T, N>& a,
   return Raw<T, N>(view<Lane<T>>(shifted(view<uint8>(a.lanes), view<uint8>(b.lanes), bytes)));
 }
 template <class T, unsigned N>
-  requires steel_aie::FullVector<T, N>
+  requires steel_aie::Shiftable<T, N>
 STEEL_AIE_INLINE steel_aie::Raw<T, N> shift(const steel_aie::Raw<T, N>& a, const steel_aie::Raw<T, N>& b,
                                             unsigned lanes) {
-  return shift_bytes(a, b, lanes * sizeof(T));
+  return shift_bytes(a, b, lanes * sizeof(steel_aie::Lane<T>));
 }
 
 template <class T, unsigned N, unsigned Bits, unsigned Rows, unsigned Columns, unsigned Half>
@@ -167,7 +169,12 @@ STEEL_AIE_MAKERS(4, bfloat16)
 #define STEEL_AIE_BROADCASTS(n, type)                                                    \
   STEEL_AIE_BROADCAST(broadcast_to_v##n##type, n, type, steel_aie::Same<T> value, value) \
   STEEL_AIE_BROADCAST(broadcast_zero_to_v##n##type, n, type, , 0)                        \
-  STEEL_AIE_BROADCAST(broadcast_one_to_v##n##type, n, type, , 1)
+  STEEL_AIE_BROADCAST(broadcast_one_to_v##n##type, n, type, , 1)                         \
+  template <unsigned In>                                                                 \
+    requires(In * sizeof(type) == 8)                                                     \
+  STEEL_AIE_INLINE auto broadcast_to_v##n##type(const steel_aie::Raw<type, In>& group) { \
+    return steel_aie::moved<type>(steel_aie::replicate<n>(group.lanes));                 \
+  }
 STEEL_AIE_EACH_512(STEEL_AIE_BROADCASTS)
 #define STEEL_AIE_SHORT_BROADCASTS(suffix, n, type)                                 \
   STEEL_AIE_BROADCAST(broadcast_##suffix, n, type, steel_aie::Same<T> value, value) \
@@ -183,43 +190,11 @@ STEEL_AIE_SHORT_BROADCASTS(bfloat16, 32, bfloat16)
 #undef STEEL_AIE_BROADCASTS
 #undef STEEL_AIE_BROADCAST
 
-#define STEEL_AIE_CONVERSIONS(n)                                                                       \
-  template <unsigned N = n>                                                                            \
-  STEEL_AIE_INLINE auto to_v##n##bfloat16(const steel_aie::Same<steel_aie::Raw<accfloat, N>>& sum) {   \
-    return steel_aie::Raw<bfloat16, N>(steel_aie::narrow_floats(sum.lanes));                           \
-  }                                                                                                    \
-  template <unsigned N = n>                                                                            \
-  STEEL_AIE_INLINE auto ups_to_v##n##accfloat(const steel_aie::Same<steel_aie::Raw<bfloat16, N>>& v) { \
-    return steel_aie::Raw<accfloat, N>(steel_aie::widen_floats(v.lanes));                              \
-  }
-STEEL_AIE_CONVERSIONS(16)
-#if __AIE_ARCH__ == 21
-STEEL_AIE_CONVERSIONS(32)
-#endif
-#undef STEEL_AIE_CONVERSIONS
 // NOLINTEND(bugprone-macro-parentheses)
 
 template <class V = v16accfloat>
 STEEL_AIE_INLINE V broadcast_to_v16accfloat(float value) {
   return V(steel_aie::splat<sizeof(V) / sizeof value>(value));
-}
-
-/// Between 16-bit vectors and 32-bit accumulators: shift up, and shift, round and saturate.
-template <steel_aie::OneOf<int16, uint16> T, unsigned N>
-  requires(N == 16 || N == 32)
-STEEL_AIE_INLINE steel_aie::Raw<acc32, N> sups(const steel_aie::Raw<T, N>& v, int shift) {
-  return steel_aie::Raw<acc32, N>(steel_aie::widen_integers<int32>(v.lanes, shift));
-}
-template <unsigned N>
-  requires(N == 16)
-STEEL_AIE_INLINE steel_aie::Raw<int16, N> ssrs(const steel_aie::Raw<acc32, N>& sum, int shift) {
-  return steel_aie::Raw<int16, N>(steel_aie::narrow_integers<int16>(sum.lanes, shift));
-}
-
-template <unsigned N>
-  requires(N == 16)
-STEEL_AIE_INLINE steel_aie::Raw<int32, N> bfloat16_to_int(const steel_aie::Raw<bfloat16, N>& v, int shift) {
-  return steel_aie::Raw<int32, N>(steel_aie::floor_bfloat16(v.lanes, shift));
 }
 
 /// `mac_<name>(a, b, sum)` and `mul_<name>(a, b)`, for operands of `lanes` elements that meet `condition`.

@@ -51,6 +51,14 @@ inline void event1() { steel_aie::signal_event(1); }
 inline void event_warning() { steel_aie::signal_event(2); }
 inline void event_error() { steel_aie::signal_event(3); }
 
+/// A core reaches its tile's registers only over the processor bus, which steel's configurations leave off.
+inline uint32 read_tm(uint32 offset, uint32 /*base*/ = 0x80000) {
+  steel_aie::fault("reads register 0x%x of its tile, but steel does not enable a core's processor bus", offset);
+}
+inline void write_tm(uint32 /*value*/, uint32 offset, uint32 /*base*/ = 0x80000) {
+  steel_aie::fault("writes register 0x%x of its tile, but steel does not enable a core's processor bus", offset);
+}
+
 /// A float converts by value, as on the device: send its bits as an int.
 STEEL_AIE_OPAQUE inline void put_ms(int word, int last = 0) {
   const auto& to = steel_aie::services("a stream");

@@ -4,16 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-namespace steel_aie {
-
-template <class T, class... Choices>
-concept OneOf = (__is_same(T, Choices) || ...);
-
-template <class T>
-concept BuiltinInteger = OneOf<T, bool, char, signed char, unsigned char, short, unsigned short, int, unsigned, long,
-                               unsigned long, long long, unsigned long long>;
-
-}  // namespace steel_aie
+#include "bfloat16.hpp"
 
 using int8 = int8_t;
 using uint8 = uint8_t;
@@ -56,38 +47,10 @@ struct cfloat {
 using cint16_t = cint16;
 using cint32_t = cint32;
 
-/// The top half of a float. Scalars round to nearest even, whatever the core's mode.
-class bfloat16 {
- public:
-  bfloat16() = default;
-  template <class T>
-    requires(steel_aie::BuiltinInteger<T> || steel_aie::OneOf<T, float, double, long double>)
-  constexpr bfloat16(T value) : bits_(narrow(static_cast<float>(value))) {}
-  constexpr operator float() const { return __builtin_bit_cast(float, uint32_t{bits_} << 16U); }
-
-  constexpr bfloat16 operator-() const { return __builtin_bit_cast(bfloat16, static_cast<uint16_t>(bits_ ^ 0x8000U)); }
-  constexpr bfloat16& operator+=(float other) { return *this = static_cast<float>(*this) + other; }
-  constexpr bfloat16& operator-=(float other) { return *this = static_cast<float>(*this) - other; }
-  constexpr bfloat16& operator*=(float other) { return *this = static_cast<float>(*this) * other; }
-  constexpr bfloat16& operator/=(float other) { return *this = static_cast<float>(*this) / other; }
-
- private:
-  static constexpr uint16_t narrow(float value) {
-    const auto bits = __builtin_bit_cast(uint32_t, value);
-    const uint32_t top = bits >> 16U;
-    if ((bits & 0x7fffffffU) > 0x7f800000U) return static_cast<uint16_t>((top & 0x7fU) == 0 ? top | 1U : top);
-    return static_cast<uint16_t>((bits + 0x7fffU + (top & 1U)) >> 16U);
-  }
-
-  uint16_t bits_;
-};
-
 namespace steel_aie {
 
-/// As for any floating type, arithmetic with itself or with an integer keeps the type; with a float it widens.
-template <class A, class B>
-concept StaysBfloat16 =
-    (OneOf<A, bfloat16> && (OneOf<B, bfloat16> || BuiltinInteger<B>)) || (BuiltinInteger<A> && OneOf<B, bfloat16>);
+template <class T, class... Choices>
+concept OneOf = (__is_same(T, Choices) || ...);
 
 template <class T>
 concept Integer = OneOf<T, int8, uint8, int16, uint16, int32, uint32>;
@@ -153,17 +116,3 @@ inline constexpr int64_t lowest = is_signed<T> ? -highest<T> - 1 : 0;
 constexpr bool power_of_two(unsigned n) { return n != 0 && (n & (n - 1)) == 0; }
 
 }  // namespace steel_aie
-
-// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are not expressions.
-#define STEEL_AIE_ARITHMETIC(op)                           \
-  template <class A, class B>                              \
-    requires steel_aie::StaysBfloat16<A, B>                \
-  constexpr bfloat16 operator op(A a, B b) {               \
-    return static_cast<float>(a) op static_cast<float>(b); \
-  }
-STEEL_AIE_ARITHMETIC(+)
-STEEL_AIE_ARITHMETIC(-)
-STEEL_AIE_ARITHMETIC(*)
-STEEL_AIE_ARITHMETIC(/)
-#undef STEEL_AIE_ARITHMETIC
-// NOLINTEND(bugprone-macro-parentheses)

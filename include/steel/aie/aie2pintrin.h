@@ -1,0 +1,4 @@
+// The name of Peano's forced header for npu2, which some kernels include themselves.
+#pragma once
+
+#include "steel_intrinsics.h"
