@@ -4,6 +4,7 @@
 
 #include <steel/base/refuse.hpp>  // first, so that an error has the shortest list of includes before it
 #include <steel/compile.hpp>
+#include <steel/dsl/bfp16.hpp>
 #include <steel/dsl/flow.hpp>
 #include <steel/dsl/runtime.hpp>
 #include <steel/dsl/tilers.hpp>

@@ -103,6 +103,8 @@ void start_dmas(const ir::Design& design, hw::TileKind kind, Configuration& out)
         out.push_back(
             write_descriptor(channel->tile, channel->chain[index].id, describe_link(design, *channel, index)));
     for (const ir::Channel* channel : dma.second) {
+      if (channel->pad_word != 0)
+        out.push_back(write_word(channel->tile, hw::padding_words[channel->number], channel->pad_word));
       out.push_back(start_of(*channel));
       // Its mask is empty, so this changes nothing; but it is what silicon is known to run.
       out.push_back(

@@ -27,7 +27,7 @@ std::map<int, std::vector<Access>> accesses_by_slot(const ir::Design& design, co
     for (int i = 0; op.code == Opcode::call && i < op.list.count; ++i) {
       const ir::KernelArgument& argument = design.kernels[op.kernel()].arguments[i];
       if (argument.count > 0)
-        accesses[code.ops[code.lists[op.list.first + i]].slot].push_back({id, !argument.read_only});
+        accesses[code.ops[code.whole_of(code.lists[op.list.first + i])].slot].push_back({id, !argument.read_only});
     }
   }
   return accesses;

@@ -35,11 +35,18 @@ bool same_slot(const Body& a, int of_a, const Body& b, int of_b) {
   return x.kind == y.kind && (x.kind == ir::SlotKind::end ? same_end(a, x.index, b, y.index) : x.index == y.index);
 }
 
+bool same_source(const ir::Graph& a, int of_a, const ir::Graph& b, int of_b) {
+  ir::Source renumbered = b.sources[of_b];
+  const ir::Vec<int> companions = std::exchange(renumbered.companions, a.sources[of_a].companions);
+  const auto same = [&](int x, int y) { return a.sources[x] == b.sources[y]; };
+  return a.sources[of_a] == renumbered && std::ranges::equal(renumbered.companions, companions, same);
+}
+
 bool same_immediate(const Body& a, const ir::Op& x, const Body& b, const ir::Op& y) {
   if (x.code == Opcode::call) {
     ir::Kernel renumbered = b.graph.kernels[y.kernel()];
     const int source = std::exchange(renumbered.source, a.graph.kernels[x.kernel()].source);
-    return a.graph.kernels[x.kernel()] == renumbered && a.graph.sources[renumbered.source] == b.graph.sources[source];
+    return a.graph.kernels[x.kernel()] == renumbered && same_source(a.graph, renumbered.source, b.graph, source);
   }
   if (x.code == Opcode::transfer) {
     const ir::HostUse p = a.graph.host_uses[x.host_end()], q = b.graph.host_uses[y.host_end()];

@@ -63,7 +63,9 @@ struct Soundness {
   }
 
   bool operator()(const ir::Channel& channel) const {
-    return sound_channel(channel) && channel.tile.row > 0 &&
+    const bool may_pad = design.target.generation == Generation::npu2 && channel.tile.row == 1 &&
+                         channel.direction == hw::Direction::mm2s;
+    return sound_channel(channel) && channel.tile.row > 0 && (channel.pad_word == 0 || may_pad) &&
            std::ranges::all_of(channel.chain, [&](const ir::Bd& bd) { return sound_bd(channel.tile, bd); });
   }
 
@@ -87,7 +89,11 @@ struct Soundness {
            within(connection.select, 0, 3) && within(connection.packet, 0, hw::max_packet_id);
   }
 
-  bool operator()(const ir::Source& source) const { return source.kind <= ir::SourceKind::prebuilt; }
+  bool operator()(const ir::Source& source) const {
+    return source.kind <= ir::SourceKind::prebuilt && std::ranges::all_of(source.companions, [&](int other) {
+             return design.sources.has(other) && design.sources[other].kind == ir::SourceKind::file;
+           });
+  }
 
   bool operator()(const ir::Kernel& kernel) const {
     const auto mode = static_cast<int>(kernel.rounding);

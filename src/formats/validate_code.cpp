@@ -14,7 +14,7 @@ using ir::Opcode;
 constexpr std::size_t max_nesting = 64;
 
 bool is_number(const ir::Code& code, int id) {
-  return code.ops[id].code != Opcode::object && code.ops[id].code != Opcode::variable;
+  return code.ops[code.whole_of(id)].code != Opcode::object && code.ops[id].code != Opcode::variable;
 }
 
 /// Whether operands name earlier values that are in scope, and of the kind that the operation needs.
@@ -29,7 +29,8 @@ bool sound_operands(const ir::Code& code, const ir::Op& op, const std::vector<bo
     }
     if (!usable(operands[i])) return false;
     const Opcode made_by = code.ops[operands[i]].code;
-    if (i == 0 && (op.code == Opcode::load || op.code == Opcode::store || op.code == Opcode::axis_index)) {
+    if (i == 0 && (op.code == Opcode::load || op.code == Opcode::store || op.code == Opcode::axis_index ||
+                   op.code == Opcode::part)) {
       if (made_by != Opcode::object) return false;
     } else if (i == 0 && (op.code == Opcode::read || op.code == Opcode::write)) {
       if (made_by != Opcode::variable) return false;
@@ -58,7 +59,8 @@ const char* check_code(const ir::Code& code, const std::function<bool(const ir::
       continue;
     }
     const bool makes = ir::is(op.code, ir::has_value);
-    const bool typed = op.type != ir::Scalar::none && (op.type != ir::Scalar::record || op.code == Opcode::object);
+    const bool typed = op.type != ir::Scalar::none &&
+                       (op.type != ir::Scalar::record || op.code == Opcode::object || op.code == Opcode::part);
     if ((makes && !typed) || !sound_operands(code, op, in_scope)) return "an operation has a wrong operand";
     // The DSL records none, and a core's libraries could not compute it.
     if (op.code == Opcode::remainder && ir::traits(op.type).is_float) return "it takes a remainder of real numbers";
@@ -116,6 +118,8 @@ const char* find_inconsistency(const ir::Design& design, const ir::CoreConfig& c
   const char* const fault = check_code(code, [&](const ir::Op& op) {
     if (op.code == Opcode::call) return sound_call(design, code, op);
     if (op.code == Opcode::axis_index) return op.list.count == 0 && ir::is_integer(op.type);
+    if (op.code == Opcode::part)
+      return op.list.count == 0 && op.element_bytes() > 0 && ir::is_integer(code.ops[op.b].type);
     if (op.list.count != 0 || !ir::may_stand_in(op.code, ir::worker_code)) return false;
     if (op.code == Opcode::forever) return op.scope_end() == code.ops.size() - 1;
     return ir::may_stand_in(op.code, ir::sequence_code) || op.code == Opcode::load || op.code == Opcode::store ||

@@ -24,7 +24,9 @@ concept KernelParameter = StaticArray<T> || ScalarType<T>;
 namespace libsteel::detail {
 
 template <class T>
-concept HeldObject = requires { typename T::Shape; } && std::same_as<T, Object<typename T::Shape>>;
+concept HeldRow = std::same_as<T, ObjectRow<typename T::Shape>>;
+template <class T>
+concept HeldObject = std::same_as<T, Object<typename T::Shape>> || HeldRow<T>;
 
 /// An object feeds any array of its element type and size. A number converts, but not from floating point to integer.
 template <class Declared, class Given>
@@ -44,6 +46,8 @@ constexpr ir::Ref kernel_operand(ir::Builder& builder, const Given& given) {
     STEEL_DEMAND("a kernel is declared with one type and given another", feeds<Declared, Given>(), Declared, Given);
     builder.abandon();
     return {&builder};
+  } else if constexpr (HeldRow<Given>) {
+    return builder.part(ref_of(given), element_of<typename Given::Element>, first_of(given));
   } else if constexpr (ArrayType<Declared>) {
     return ref_of(given);
   } else {

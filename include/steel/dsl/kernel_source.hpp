@@ -44,6 +44,8 @@ class KernelSource {
     return with({Option::number, name, {}, value});
   }
   [[nodiscard]] constexpr KernelSource include(KeptText folder) const { return with({Option::folder, folder}); }
+  /// Another file, which is compiled apart with the same defines and include folders, and linked with this source.
+  [[nodiscard]] constexpr KernelSource with_file(KeptText path) const { return with({Option::file, path}); }
 
   friend constexpr const ir::SourceDeclaration& untyped(const KernelSource& source) { return source.source_; }
 

@@ -48,6 +48,11 @@ class Linker {
   constexpr Linker(const EndHandle& whole, const Location& location)
       : builder_(builder_of(whole)), link_(builder_.add_link(id_of(whole), location)) {}
 
+  constexpr Linker& overlapping() {
+    builder_.allow_overlap(link_);
+    return *this;
+  }
+
   /// Adds a fifo for the elements from `offset` on.
   template <StaticArray Piece>
   constexpr ObjectFifo<Piece> part(std::int64_t offset) {

@@ -23,6 +23,13 @@ struct Subscript : ir::Subscript {
   }
 };
 
+template <class A>
+struct RowOf;
+template <class T, int First, int... Rest>
+struct RowOf<Array<T, First, Rest...>> {
+  using Type = Array<T, Rest...>;
+};
+
 }  // namespace libsteel::detail
 
 namespace libsteel::api {
@@ -54,6 +61,43 @@ class ObjectElement : public Value<T> {
   ir::ElementRef element_;
 };
 
+/// `object.row(r)`: the elements with one index on the object's first axis, which a kernel can take as an array.
+template <StaticArray A>
+class [[maybe_unused]] ObjectRow {
+ public:
+  using Shape = A;
+  using Element = typename A::Element;
+
+  constexpr ObjectRow(ir::Ref object, ir::Ref first) : object_(object), first_(first) {}
+
+  constexpr auto operator[](const detail::Subscript& index) const
+    requires ScalarType<Element>
+  {
+    return ObjectElement<Element>{
+        detail::builder_of(object_).load(object_, scalar_of<Element>, step(index, A::size), index.location)};
+  }
+  constexpr auto operator()(const detail::Subscript& index, const detail::Subscript& column) const
+    requires(ScalarType<Element> && A::rank == 2)
+  {
+    return row(index)[column];
+  }
+  [[nodiscard]] constexpr auto row(const detail::Subscript& index) const
+    requires(A::rank > 1)
+  {
+    return ObjectRow<typename detail::RowOf<A>::Type>{object_, step(index, A::extents[0])};
+  }
+
+  friend constexpr ir::Ref ref_of(const ObjectRow& row) { return row.object_; }
+  friend constexpr ir::Ref first_of(const ObjectRow& row) { return row.first_; }
+
+ private:
+  [[nodiscard]] constexpr ir::Ref step(const detail::Subscript& index, int extent) const {
+    return detail::builder_of(object_).step_along(object_, first_, index, extent, A::size / extent);
+  }
+
+  ir::Ref object_, first_;
+};
+
 /// An array in tile memory that a worker holds: an object of a fifo, or a buffer.
 template <StaticArray A>
 class [[maybe_unused]] Object {
@@ -76,6 +120,12 @@ class [[maybe_unused]] Object {
   {
     return ObjectElement<Element>{
         detail::builder_of(ref_).load(ref_, scalar_of<Element>, A::extents[0], A::extents[1], row, column)};
+  }
+
+  [[nodiscard]] constexpr auto row(const detail::Subscript& index) const
+    requires(A::rank > 1)
+  {
+    return ObjectRow<std::remove_const_t<A>>{ref_, {}}.row(index);
   }
 
   friend constexpr ir::Ref ref_of(const Object& object) { return object.ref_; }

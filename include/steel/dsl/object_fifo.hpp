@@ -3,11 +3,14 @@
 #include <steel/dsl/initial_values.hpp>
 #include <steel/dsl/link.hpp>
 
+#include <array>
+#include <bit>
+#include <cstdint>
 #include <initializer_list>
 
 namespace libsteel::api {
 
-/// Zeros sent before and after one axis of a layout.
+/// Elements sent before and after one axis of a layout.
 using Padding = ir::Padding;
 
 /// The end that fills a fifo's objects.
@@ -25,6 +28,16 @@ class Producer : public detail::FifoEnd<Producer<A>, A> {
   template <StaticArray First, StaticArray Second, StaticArray... Rest>
   constexpr UnevenFifos<First, Second, Rest...> join(detail::Location location = detail::Location::current()) const {
     return detail::Linker<A>{*this, location}.template uneven<First, Second, Rest...>();
+  }
+  /// The same with the types as arguments, `join(Piece{})`, which needs no `.template` in a templated design.
+  template <StaticArray Piece>
+  constexpr auto join(Piece /*type*/, const base::Vec<int>& offsets = {},
+                      detail::Location location = detail::Location::current()) const {
+    return join<Piece>(offsets, location);
+  }
+  template <StaticArray First, StaticArray Second, StaticArray... Rest>
+  constexpr auto join(First /*type*/, Second /*type*/, Rest... /*types*/) const {
+    return join<First, Second, Rest...>(detail::Location{});
   }
 
   [[nodiscard]] constexpr auto stream() const
@@ -59,6 +72,13 @@ class Consumer : public detail::FifoEnd<Consumer<A>, A> {
     return detail::Linker<A>{*this, location}.template uneven<First, Second, Rest...>();
   }
 
+  /// A split whose pieces may share elements, as those of a stencil do.
+  template <StaticArray Piece>
+  constexpr Several<ObjectFifo<Piece>> split_overlapping(
+      const base::Vec<int>& offsets, detail::Location location = detail::Location::current()) const {
+    return detail::Linker<A>{*this, location}.overlapping().template even<Piece>(offsets);
+  }
+
   /// A fifo that receives this one's data through a memory tile, as objects of type `To`.
   template <StaticArray To = A>
   constexpr ObjectFifo<To> forward(const Name& name) const {
@@ -69,6 +89,31 @@ class Consumer : public detail::FifoEnd<Consumer<A>, A> {
   template <StaticArray To = A>
   constexpr ObjectFifo<To> forward(detail::Location location = detail::Location::current()) const {
     return forward<To>(Name{"", location});
+  }
+
+  // The same with the types as arguments, `split(Piece{})`, which needs no `.template` in a templated design.
+
+  template <StaticArray Piece>
+  constexpr auto split(Piece /*type*/, const base::Vec<int>& offsets = {},
+                       detail::Location location = detail::Location::current()) const {
+    return split<Piece>(offsets, location);
+  }
+  template <StaticArray First, StaticArray Second, StaticArray... Rest>
+  constexpr auto split(First /*type*/, Second /*type*/, Rest... /*types*/) const {
+    return split<First, Second, Rest...>(detail::Location{});
+  }
+  template <StaticArray Piece>
+  constexpr auto split_overlapping(Piece /*type*/, const base::Vec<int>& offsets,
+                                   detail::Location location = detail::Location::current()) const {
+    return split_overlapping<Piece>(offsets, location);
+  }
+  template <StaticArray To>
+  constexpr ObjectFifo<To> forward(To /*type*/, const Name& name) const {
+    return forward<To>(name);
+  }
+  template <StaticArray To>
+  constexpr ObjectFifo<To> forward(To /*type*/, detail::Location location = detail::Location::current()) const {
+    return forward<To>(location);
   }
 
   [[nodiscard]] constexpr auto stream() const
@@ -116,7 +161,33 @@ class ObjectFifo : public detail::Handle<ir::Fifo>, public detail::HostSide<Obje
     return end;
   }
 
-  /// `count` producers in place of one. Their objects arrive whole, as packets, in no fixed order.
+  // The same with the type as an argument, `cons(Smaller{})`, which needs no `.template` in a templated design.
+
+  template <StaticArray As>
+    requires SameElement<As, A>
+  [[nodiscard]] constexpr Producer<As> prod(As /*type*/) const {
+    return prod<As>();
+  }
+  template <StaticArray As>
+    requires SameElement<As, A>
+  [[nodiscard]] constexpr Producer<As> prod(As /*type*/, int depth) const {
+    return prod<As>(depth);
+  }
+  template <StaticArray As>
+    requires SameElement<As, A>
+  [[nodiscard]] constexpr Consumer<As> cons(As /*type*/,
+                                            detail::Location location = detail::Location::current()) const {
+    return cons<As>(location);
+  }
+  template <StaticArray As>
+    requires SameElement<As, A>
+  [[nodiscard]] constexpr Consumer<As> cons(As /*type*/, int depth,
+                                            detail::Location location = detail::Location::current()) const {
+    return cons<As>(depth, location);
+  }
+
+  /// `count` producers in place of one. Their objects arrive whole, as packets, in no fixed order, which is the same
+  /// at every consumer.
   [[nodiscard]] constexpr Several<Producer<A>> merge(int count,
                                                      detail::Location location = detail::Location::current()) const {
     ir::Builder& builder = builder_of(*this);
@@ -133,6 +204,21 @@ class ObjectFifo : public detail::Handle<ir::Fifo>, public detail::HostSide<Obje
   constexpr ObjectFifo to_stream(const TensorAccessPattern<Over>& order,
                                  std::initializer_list<Padding> padding = {}) const {
     builder_of(*this).set_layout(id_of(*this), untyped(order), Over::size, padding);
+    return *this;
+  }
+  /// The same with `value` in place of the zeros, on npu2.
+  template <SameElement<A> Over = A>
+    requires(ScalarType<typename A::Element> && sizeof(typename A::Element) <= hw::word_bytes)
+  constexpr ObjectFifo to_stream(const TensorAccessPattern<Over>& order, std::initializer_list<Padding> padding,
+                                 typename A::Element value) const {
+    std::array<typename A::Element, hw::word_bytes / sizeof value> word;
+    word.fill(value);
+    builder_of(*this).set_layout(id_of(*this), untyped(order), Over::size, padding, std::bit_cast<std::uint32_t>(word));
+    return *this;
+  }
+  /// What messages and pictures call it. The pieces of a split or join are otherwise called after their whole.
+  constexpr ObjectFifo named(const Name& name) const {
+    builder_of(*this).rename(id_of(*this), label_of(name));
     return *this;
   }
   constexpr ObjectFifo depth(int objects) const {

@@ -42,7 +42,7 @@ STEEL_RECORD(ir::Pattern, r.offset, r.dims)
 STEEL_RECORD(ir::Op, r.code, r.type, r.a, r.b, r.c, r.slot, r.imm, r.list.first, r.list.count, r.where)
 STEEL_RECORD(ir::Code, r.ops, r.lists)
 STEEL_RECORD(ir::Source, r.kind, r.content, r.declared_in, r.line, r.defines, r.include_folders, r.host_object,
-             r.npu1_object, r.npu2_object)
+             r.npu1_object, r.npu2_object, r.companions)
 STEEL_RECORD(ir::KernelArgument, r.element, r.count, r.read_only)
 STEEL_RECORD(ir::Kernel, r.symbol, r.source, r.arguments, r.stack_bytes, r.static_bytes, r.cascade_reads,
              r.cascade_writes, r.rounding, r.must_fit_npu)
@@ -54,7 +54,7 @@ STEEL_RECORD(ir::Region, r.name_id, r.tile.col, r.tile.row, r.address, r.bytes, 
 STEEL_RECORD(ir::Lock, r.name_id, r.role, r.tile.col, r.tile.row, r.id, r.initial)
 STEEL_RECORD(ir::Bd, r.id, r.region, r.words, r.acquire.lock, r.acquire.count, r.release.lock, r.release.count,
              r.packet, r.continues)
-STEEL_RECORD(ir::Channel, r.name_id, r.tile, r.direction, r.number, r.stream, r.chain)
+STEEL_RECORD(ir::Channel, r.name_id, r.tile, r.direction, r.number, r.stream, r.chain, r.pad_word)
 STEEL_RECORD(ir::HostPort, r.name_id, r.tile, r.direction, r.number, r.stream, r.packet)
 STEEL_RECORD(ir::HostEnd, r.name_id, r.port, r.element, r.object_bytes, r.fills)
 STEEL_RECORD(ir::Connection, r.tile.col, r.tile.row, r.slave.bundle, r.slave.number, r.master.bundle, r.master.number,

@@ -325,18 +325,32 @@ class BasicBuilder : public TopologyBuilder {
     return emit(op);
   }
 
+  /// Each further file is a source of its own, with the same defines and include folders.
+  constexpr int new_source(const SourceDeclaration& declared) {
+    Source source = declared.record();
+    for (int i = 0; i < declared.option_count && i < SourceDeclaration::max_options; ++i) {
+      if (declared.options[i].kind != SourceOption::file) continue;
+      Source file = declared.record();
+      file.kind = SourceKind::file;
+      file.content = base::text(declared.options[i].name);
+      const int known = graph_.sources.find(file);
+      source.companions.push_if_new(known >= 0 ? known : graph_.sources.push(file));
+    }
+    return graph_.sources.push(static_cast<Source&&>(source));
+  }
+
   [[gnu::noinline]] constexpr int new_kernel(const KernelDeclaration& declared,
                                              std::span<const KernelArgument> arguments) {
     if (declared.source.option_count > SourceDeclaration::max_options)
       failure_("kernel '", declared.symbol, "' has more than ", SourceDeclaration::max_options,
-               " defines and include folders");
+               " defines, include folders and further files");
     if ((declared.stack_bytes | declared.static_bytes | declared.cascade_reads | declared.cascade_writes) < 0)
       failure_("kernel '", declared.symbol, "' has a negative number in its needs() or cascades()");
     int source = -1;
     for (const Hashed& known : hashed_sources_)
       if (known.hash == declared.source.hash) source = known.index;
     if (source < 0) {
-      source = graph_.sources.push(declared.source.record());
+      source = new_source(declared.source);
       hashed_sources_.push({declared.source.hash, source});
     }
     Kernel kernel{base::text(declared.symbol),

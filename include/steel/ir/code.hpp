@@ -66,6 +66,7 @@ enum class Opcode : std::uint8_t {
 
   // Workers again.
   axis_index,  ///< b, which must lie below `bound()`, the extent of an axis of object a
+  part,        ///< object a from element b on, for a `call`; see `element_bytes()`
 
   // Array expressions, whose values are matrices. No image holds these.
   argument,  ///< argument `slot` of the function
@@ -188,6 +189,7 @@ inline constexpr OpTraits op_traits[] = {
     {"require", 1, writes, sequence_code},
     {"set", 1, synchronizes, sequence_code},
     {"axis_index", 2, reads | has_value, worker_code},
+    {"part", 2, reads | has_value, worker_code},
     {"argument", 0, pure | has_value, array_code},
     {"result", 1, writes, array_code},
     {"invoke", 0, inlines | has_value, array_code},
@@ -269,6 +271,7 @@ struct Op {
   /// What the core must check an index against as it runs; 0 if the index is proved to be in bounds.
   [[nodiscard]] constexpr std::int64_t bound() const { return imm; }
   constexpr void set_bound(std::int64_t size) { imm = size; }
+  [[nodiscard]] constexpr int element_bytes() const { return static_cast<int>(imm); }
   [[nodiscard]] constexpr int kernel() const { return static_cast<int>(imm); }
   [[nodiscard]] constexpr int word() const { return static_cast<int>(imm); }
   [[nodiscard]] constexpr int axis() const { return static_cast<int>(imm); }
@@ -283,6 +286,11 @@ struct Op {
 struct Code {
   Vec<Op> ops;
   Vec<OpId> lists;
+
+  /// The object that a `part` is of; any other value itself.
+  [[nodiscard]] constexpr OpId whole_of(OpId value) const {
+    return ops[value].code == Opcode::part ? ops[value].a : value;
+  }
 };
 
 }  // namespace libsteel::api::ir

@@ -57,6 +57,7 @@ struct Channel {
   int number = 0;
   int stream = 0;  ///< channels and ports with the same number exchange data
   Vec<Bd> chain;
+  std::uint32_t pad_word = 0;  ///< what its descriptors pad with; only a memory tile of npu2 has a choice
 };
 
 /// A shim channel, which sequences drive.

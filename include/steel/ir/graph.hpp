@@ -32,6 +32,7 @@ struct End {
   std::int64_t laid_over = 0;    ///< the size of the array that `layout` visits; 0 without a layout
   bool size_is_chosen = false;   ///< a producer whose handle has been asked for, with objects of `size`
   int shares_channel_with = -1;  ///< a host end: the end whose shim channel it takes turns on
+  std::uint32_t pad_word = 0;    ///< what the layout's padding sends
 };
 
 struct Fifo {
@@ -56,6 +57,7 @@ struct Link {
   Vec<std::int64_t> offsets = {};  ///< of each part, in elements of the whole
   Where where = {};
   bool is_split_or_join = true;  ///< else it is a forward, whose one part may have any size
+  bool may_overlap = false;      ///< a split whose parts may share elements
 
   /// The indices of the parts, in the order in which they lie in the whole.
   [[nodiscard]] constexpr Vec<int> by_offset() const {
@@ -167,7 +169,8 @@ struct Graph {
     const End& at = ends[end];
     if (at.owner != Owner::link || links[at.owner_index].whole != end || !links[at.owner_index].is_split_or_join)
       return false;
-    bool each = at.laid_over > 0 && at.laid_over < at.size && at.layout.count() == at.laid_over;
+    bool each = !links[at.owner_index].may_overlap && at.laid_over > 0 && at.laid_over < at.size &&
+                at.layout.count() == at.laid_over;
     for (const int part : links[at.owner_index].parts) each = each && stored_bytes(part) % stored_bytes(end) == 0;
     return each;
   }

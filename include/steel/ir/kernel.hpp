@@ -18,6 +18,7 @@ struct Source {
   Vec<Text> defines;  ///< `NAME` or `NAME=VALUE`
   Vec<Text> include_folders;
   Text host_object, npu1_object, npu2_object;  ///< prebuilt: an object or archive; empty if there is none
+  Vec<int> companions = {};                    ///< other sources, which are linked wherever this one is
 
   friend constexpr bool operator==(const Source&, const Source&) = default;
 };

@@ -17,9 +17,9 @@ constexpr std::uint64_t mix(std::uint64_t hash, std::string_view more) {
   return mix(hash, more.size());
 }
 
-/// A define or an include folder.
+/// A define, an include folder or a further file.
 struct SourceOption {
-  enum Kind : std::uint8_t { flag, text, number, folder } kind = flag;
+  enum Kind : std::uint8_t { flag, text, number, folder, file } kind = flag;
   std::string_view name = {};
   std::string_view value = {};
   std::int64_t integer = 0;
@@ -49,6 +49,7 @@ struct SourceDeclaration {
                   text(npu2_object)};
     for (int i = 0; i < option_count && i < max_options; ++i) {
       const SourceOption& option = options[i];
+      if (option.kind == SourceOption::file) continue;
       Text spelled = text(option.name);
       if (option.kind == SourceOption::text) spelled << "=" << option.value;
       if (option.kind == SourceOption::number) spelled << "=" << option.integer;

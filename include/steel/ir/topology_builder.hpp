@@ -15,7 +15,7 @@ struct Label {
   Location location = {};
 };
 
-/// Zeros sent before and after one axis of a layout.
+/// Elements sent before and after one axis of a layout.
 struct Padding {
   int before = 0;
   int after = 0;
@@ -52,6 +52,9 @@ class BasicTopologyBuilder : public Tracer {
     return new_fifo(base::text(label.name), where(label.location), element, size, depth);
   }
   constexpr void set_depth(Id<Fifo> fifo, int objects) { graph_.fifos[fifo.index].depth = objects; }
+  constexpr void rename(Id<Fifo> fifo, const Label& label) {
+    graph_.names.entries[graph_.fifos[fifo.index].name_id].name = base::text(label.name);
+  }
   constexpr void set_repeat(Id<Fifo> fifo, int times) { graph_.fifos[fifo.index].repeat = times; }
   constexpr void set_initial(Id<Fifo> fifo, const Vec<std::uint8_t>& bytes) {
     graph_.fifos[fifo.index].initial = bytes;
@@ -60,11 +63,12 @@ class BasicTopologyBuilder : public Tracer {
   constexpr void pin_storage(Id<Fifo> fifo, Coord tile) { graph_.fifos[fifo.index].storage = tile; }
   constexpr void pin_host(Id<Fifo> fifo, Coord tile) { graph_.fifos[fifo.index].host_tile = tile; }
 
-  /// The order in which each producer sends an array of `size` elements, with zeros around the last axes.
+  /// The order in which each producer sends an array of `size` elements, with `pad_word` around the last axes.
   [[gnu::noinline]] constexpr void set_layout(Id<Fifo> fifo, const TracedPattern& order, std::int64_t size,
-                                              std::initializer_list<Padding> padding) {
+                                              std::initializer_list<Padding> padding, std::uint32_t pad_word = 0) {
     const int first = graph_.fifos[fifo.index].producers[0];
     set_layout(Id<End>{first}, order, size);
+    graph_.ends[first].pad_word = pad_word;
     Vec<Dim>& dims = graph_.ends[first].layout.dims;
     int axis = dims.size() - static_cast<int>(padding.size());
     if (axis < 0) return refuse_fifo(fifo.index, "pads more axes than its layout has");
@@ -131,8 +135,10 @@ class BasicTopologyBuilder : public Tracer {
 
   /// Splits a consumer, or joins a producer, into the parts that are added next.
   [[gnu::noinline]] constexpr Id<Link> add_link(Id<End> whole, const Location& location = {}) {
-    return new_link(whole, where(location), true);
+    const Where at = where(location);
+    return new_link(whole, at.line > 0 ? at : graph_.ends[whole.index].where, true);
   }
+  constexpr void allow_overlap(Id<Link> split) { graph_.links[split.index].may_overlap = true; }
   /// A fifo for `size` elements of the whole, from `offset` on. It is called after the whole: "in.0".
   [[gnu::noinline]] constexpr Id<Fifo> add_part(Id<Link> link, std::int64_t size, std::int64_t offset) {
     return new_part(link, {}, size, offset);
@@ -257,6 +263,7 @@ class BasicTopologyBuilder : public Tracer {
     for (const int other : producers) {
       graph_.ends[other].layout = graph_.ends[producers[0]].layout;
       graph_.ends[other].laid_over = graph_.ends[producers[0]].laid_over;
+      graph_.ends[other].pad_word = graph_.ends[producers[0]].pad_word;
     }
   }
 

@@ -80,6 +80,20 @@ class BasicTracer {
     const int position = emit({Opcode::add, i32, first, along_axis(object, column, columns)}).id;
     return load_at(object, type, position, where(row.location));
   }
+  /// The position that lies `index` steps of `stride` elements after `first`, along an axis of `extent` steps.
+  [[gnu::noinline]] constexpr Ref step_along(Ref object, Ref first, const Subscript& index, int extent, int stride) {
+    constexpr Scalar i32 = Scalar::i32;
+    const Ref steps = emit({Opcode::multiply, i32, along_axis(object, index, extent), constant(i32, stride).id});
+    return first.tracer == nullptr ? steps : emit({Opcode::add, i32, use(first), steps.id});
+  }
+  [[gnu::noinline]] constexpr ElementRef load(Ref object, Scalar type, Ref position, const Location& location) {
+    return load_at(object, type, use(position), where(location));
+  }
+  /// The object from a position on, as a kernel's argument.
+  [[gnu::noinline]] constexpr Ref part(Ref object, Element element, Ref first) {
+    return emit(
+        {.code = Opcode::part, .type = element.scalar, .a = use(object), .b = use(first), .imm = element.bytes});
+  }
   [[gnu::noinline]] constexpr void store(const ElementRef& element, Scalar type, Ref value) {
     emit({Opcode::store, type, element.object, element.index, use(value), -1, 0, {}, element.where});
   }

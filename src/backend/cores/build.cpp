@@ -71,13 +71,14 @@ std::string blame_link(const ir::Design& design, int program, std::string_view c
 
 Job link_job(const ir::Design& design, int program, std::string core, const std::map<int, Product>& objects) {
   std::vector<KernelObject> linked;
-  for (const int index : kernels_called(design.programs[program])) {
-    const ir::Kernel& kernel = design.kernels[index];
-    // Several declarations may name one object.
-    auto object = std::ranges::find(linked, objects.at(kernel.source).bytes, &KernelObject::bytes);
-    if (object == linked.end()) object = linked.insert(object, {objects.at(kernel.source).bytes, {}});
-    object->kernels.insert(kernel.symbol.view());
-  }
+  // Several declarations may name one object.
+  const auto link = [&](int source) {
+    const auto object = std::ranges::find(linked, objects.at(source).bytes, &KernelObject::bytes);
+    return object != linked.end() ? object : linked.insert(object, {objects.at(source).bytes, {}});
+  };
+  for (const int index : kernels_called(design.programs[program]))
+    link(design.kernels[index].source)->kernels.insert(design.kernels[index].symbol.view());
+  for (const int source : sources_linked(design, design.programs[program])) link(source);
   isolate(linked);
 
   Job job{{{"core.o", std::move(core)}}, {"core.o", "-Wl,--start-group"}, false, {}};
@@ -117,8 +118,11 @@ ir::Design decide_rounding(ir::Design design, bool strict) {
   }
   if (undecided.empty()) return design;
   // A kernel may call a function of another source.
-  for (const ir::Kernel& kernel : design.kernels)
-    if (design.sources[kernel.source].kind != ir::SourceKind::prebuilt) sources.insert(kernel.source);
+  for (const ir::Kernel& kernel : design.kernels) {
+    const ir::Source& source = design.sources[kernel.source];
+    if (source.kind != ir::SourceKind::prebuilt) sources.insert(kernel.source);
+    sources.insert(source.companions.begin(), source.companions.end());
+  }
 
   std::vector<Product> objects;
   try {
@@ -145,10 +149,8 @@ ir::Design decide_rounding(ir::Design design, bool strict) {
 ir::Design with_rounding_decided(ir::Design design) { return decide_rounding(std::move(design), false); }
 
 KernelCode CompiledPrograms::kernels_of(const ir::Design& design, int program) const {
-  std::set<int> sources;
-  for (const int kernel : kernels_called(design.programs[program])) sources.insert(design.kernels[kernel].source);
   KernelCode code;
-  for (const int source : sources) code.add(objects.at(source));
+  for (const int source : sources_linked(design, design.programs[program])) code.add(objects.at(source));
   return code;
 }
 
@@ -167,7 +169,7 @@ bool CompiledPrograms::keep_state(const ir::Design& design) const {
 CompiledPrograms compile_programs(const ir::Design& design, const Toolchain& toolchain) {
   CompiledPrograms compiled;
   for (const ir::Code& program : design.programs)
-    for (const int kernel : kernels_called(program)) compiled.objects[design.kernels[kernel].source];
+    for (const int source : sources_linked(design, program)) compiled.objects[source];
 
   // Kernels take longest, so they start first.
   std::vector<Job> jobs;

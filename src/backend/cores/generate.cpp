@@ -33,6 +33,7 @@ std::vector<int> unaliased_objects(const ir::Code& code, int loop) {
   };
   std::map<int, Use> slots;
   const auto note = [&](int value, bool written) {
+    value = code.whole_of(value);
     if (code.ops[value].code != Opcode::object) return;
     Use& use = slots[code.ops[value].slot];
     use.objects.insert(value);
@@ -147,6 +148,11 @@ class Generator {
     for (const int value : list_of(code_, op)) {
       const ir::Op& argument = code_.ops[value];
       arguments += arguments.empty() ? "" : ", ";
+      // A part is spelled out here, where its object may go by a `__restrict` pointer.
+      if (argument.code == Opcode::part) {
+        arguments += fmt::format("(char*)v{} + {} * v{}", argument.a, argument.element_bytes(), argument.b);
+        continue;
+      }
       arguments += argument.type == Scalar::bf16 && argument.code != Opcode::object
                        ? fmt::format("__builtin_bit_cast(bfloat16, v{})", value)
                        : fmt::format("v{}", value);
@@ -163,7 +169,8 @@ class Generator {
 
   void translate(int index) {
     const ir::Op& op = code_.ops[index];
-    ir::for_each_operand(code_, op, [&](int value) {
+    ir::for_each_operand(code_, op, [&](int operand) {
+      const int value = code_.whole_of(operand);
       if (code_.ops[value].code == Opcode::object && may_be_released(code_, value, index))
         line(fmt::format("s{}.expect_held(n{});", code_.ops[value].slot, value));
     });
@@ -200,6 +207,8 @@ class Generator {
         line(fmt::format("[[maybe_unused]] const uint32_t n{} = s{}.released + {};", index, op.slot, op.position()));
         return line(
             fmt::format("auto* const v{} = static_cast<{}*>(s{}.object({}));", index, type, op.slot, op.position()));
+      case Opcode::part:
+        return;
       case Opcode::load:
         return define(element(op));
       case Opcode::store:

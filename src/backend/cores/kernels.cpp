@@ -110,13 +110,25 @@ std::set<int> kernels_called(const ir::Code& program) {
   return kernels;
 }
 
+std::set<int> sources_linked(const ir::Design& design, const ir::Code& program) {
+  std::set<int> sources;
+  for (const int kernel : kernels_called(program)) {
+    const int source = design.kernels[kernel].source;
+    sources.insert(source);
+    sources.insert(design.sources[source].companions.begin(), design.sources[source].companions.end());
+  }
+  return sources;
+}
+
 std::string_view symbol_of(const ir::Kernel& kernel) {
   if (!is_identifier(kernel.symbol.view())) fail("the kernel name '{}' is not a C identifier", kernel.symbol.view());
   return kernel.symbol.view();
 }
 
 std::string kernels_in(const ir::Design& design, int source) {
-  const Symbols symbols = symbols_in(design, source);
+  Symbols symbols = symbols_in(design, source);
+  for (int other = 0; other < design.sources.size(); ++other)
+    if (design.sources[other].companions.find(source) >= 0) symbols.merge(symbols_in(design, other));
   std::string list;
   for (const auto& [symbol, kernel] : symbols) {
     if (!list.empty()) list += symbol == symbols.rbegin()->first ? " and " : ", ";

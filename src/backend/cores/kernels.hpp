@@ -16,6 +16,9 @@ bool is_identifier(std::string_view name);
 /// Indexes the design's kernels.
 std::set<int> kernels_called(const ir::Code& program);
 
+/// The sources of those kernels, with their companions.
+std::set<int> sources_linked(const ir::Design& design, const ir::Code& program);
+
 /// Throws `Error` unless it is an identifier.
 std::string_view symbol_of(const ir::Kernel& kernel);
 

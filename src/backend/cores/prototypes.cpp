@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <vector>
 
 namespace libsteel::backend {
@@ -24,6 +25,15 @@ struct Text {
   }
 };
 
+// By its name, since only one target's headers declare it.
+template <class T> constexpr bool is_block_format() {
+  const char* const name = __PRETTY_FUNCTION__;
+  constexpr char wanted[] = "= bfp16ebs8]";
+  unsigned matched = 0;
+  for (const char* at = name; *at != 0 && wanted[matched] != 0; ++at) matched = *at == wanted[matched] ? matched + 1 : 0;
+  return wanted[matched] == 0;
+}
+
 template <class T> struct Type {
   static constexpr void print(Text& out) {
     if constexpr (__is_same(T, void)) out << "void";
@@ -31,6 +41,7 @@ template <class T> struct Type {
     else if constexpr (__is_same(T, bfloat16)) out << "bfloat16";
     else if constexpr (__is_same(T, float)) out << "float";
     else if constexpr (__is_same(T, double)) out << "double";
+    else if constexpr (is_block_format<T>()) out << "bfp16ebs8";
     else if constexpr (!requires { sizeof(T); }) out << "incomplete type";
     else if constexpr (__is_enum(T)) Type<__underlying_type(T)>::print(out);
     else if constexpr (__is_class(T) || __is_union(T)) out << "struct of " << sizeof(T) << " bytes";
@@ -117,6 +128,12 @@ std::string spelled(std::string_view symbol, const Types& types) {
   return text + ")";
 }
 
+/// A `bfp16ebs8` only names a format, whose blocks have 9 bytes. A pointer to one steps by bytes.
+bool matches(std::string_view real, std::string_view declared) {
+  constexpr std::string_view blocks[] = {"struct of 9 bytes*", "struct of 1 bytes*", "uint8*", "int8*"};
+  return real == declared || (real == "bfp16ebs8*" && std::ranges::count(blocks, declared) > 0);
+}
+
 }  // namespace
 
 std::string record_prototype(const ir::Kernel& kernel) {
@@ -147,7 +164,7 @@ void check_prototype(const ir::Kernel& kernel, std::string_view object) {
   Types declared{"void"};
   for (const ir::KernelArgument& argument : kernel.arguments)
     declared.emplace_back(base::text(argument.element, argument.count > 0 ? "*" : "").view());
-  if (!real.empty() && real != declared)
+  if (!real.empty() && !std::ranges::equal(real, declared, matches))
     fail("kernel '{}' is declared as '{}', but its source has '{}'", symbol, spelled(symbol, declared),
          spelled(symbol, real));
 }

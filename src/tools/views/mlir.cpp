@@ -174,8 +174,11 @@ class Writer {
                           hw::kind_of(tile) == hw::TileKind::memory ? "memtile_dma" : "mem", tile_value(tile)));
     for (int index = 0; const ir::Channel* channel : channels) {
       const auto block = [&](int link) { return fmt::format("ch{}_{}", index, link % channel->chain.size()); };
-      out_.line("%ch{0} = aie.dma_start({1}, {2}, ^{3}, ^next{0})", index, name_of(channel->direction), channel->number,
-                block(0));
+      out_.line("%ch{0} = aie.dma_start({1}, {2}, ^{3}, ^next{0}){4}", index, name_of(channel->direction),
+                channel->number, block(0),
+                channel->pad_word == 0
+                    ? ""
+                    : fmt::format(" {{pad_value = {} : i32}}", static_cast<std::int32_t>(channel->pad_word)));
       for (int link = 0; link < channel->chain.size(); ++link) {
         out_.label(block(link));
         descriptor(*channel, channel->chain[link]);

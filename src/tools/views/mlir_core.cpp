@@ -153,6 +153,8 @@ class CoreWriter {
         return arith_.select(value(op.a), value(op.b), value(op.c)).name;
       case Opcode::axis_index:
         return value(op.b).name;
+      case Opcode::part:
+        refuse(design_, core_.name_id, "a row of an object as a kernel's argument");
       case Opcode::cast:
         return arith_.cast(value(op.a), op.type).name;
       case Opcode::variable:

@@ -14,7 +14,7 @@ constexpr void for_each_written_slot(const Vec<ir::Kernel>& kernels, const ir::C
     if (op.code == ir::Opcode::store) use(code.ops[op.a].slot);
     for (int i = 0; op.code == ir::Opcode::call && i < op.list.count; ++i) {
       const ir::KernelArgument& argument = kernels[op.kernel()].arguments[i];
-      if (argument.count > 0 && !argument.read_only) use(code.ops[code.lists[op.list.first + i]].slot);
+      if (argument.count > 0 && !argument.read_only) use(code.ops[code.whole_of(code.lists[op.list.first + i])].slot);
     }
   }
 }

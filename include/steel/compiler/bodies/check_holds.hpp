@@ -91,11 +91,31 @@ class HoldCheck {
   }
 
   constexpr bool use(ir::OpId value, ir::OpId user, bool certain) {
+    value = worker_.code.whole_of(value);
     const ir::Op& object = ops_[value];
     if (object.code != ir::Opcode::object) return true;
     const Holding &now = now_[object.slot], &born = born_[value];
     if (now.released - born.released <= object.position()) return true;
     return wrong(user, certain, base::text("uses an object of ", name_of(object.slot), " after releasing it"));
+  }
+
+  /// The checks of their indices still keep two equal positions apart.
+  [[nodiscard]] constexpr bool same_position(ir::OpId first, ir::OpId second) const {
+    if (first == second) return true;
+    const ir::Op &a = ops_[first], &b = ops_[second];
+    if (a.code != b.code) return false;
+    if (a.code == ir::Opcode::axis_index) return same_position(a.b, b.b);
+    return (a.code == ir::Opcode::add || a.code == ir::Opcode::multiply) && same_position(a.a, b.a) &&
+           same_position(a.b, b.b);
+  }
+
+  /// Of two objects or parts. Two parts of one object do if they start at the same element.
+  [[nodiscard]] constexpr bool surely_overlap(ir::OpId first, ir::OpId second) const {
+    const ir::OpId x = worker_.code.whole_of(first), y = worker_.code.whole_of(second);
+    const ir::Op &a = ops_[x], &b = ops_[y];
+    return a.slot == b.slot && born_[x].released + a.position() == born_[y].released + b.position() &&
+           born_[x].perhaps + a.position() == born_[y].perhaps + b.position() &&
+           (x == first || y == second || same_position(ops_[first].b, ops_[second].b));
   }
 
   /// A restricted kernel's outputs must differ from its other arguments.
@@ -104,11 +124,9 @@ class HoldCheck {
     const int* const list = worker_.code.lists.data() + call.list.first;
     for (int i = 0; kernel.restricted && i < call.list.count; ++i) {
       for (int j = 0; j < i && kernel.arguments[i].count > 0; ++j) {
-        const ir::Op &a = ops_[list[i]], &b = ops_[list[j]];
         if (kernel.arguments[j].count == 0 || (kernel.arguments[i].read_only && kernel.arguments[j].read_only))
           continue;
-        if (a.slot == b.slot && born_[list[i]].released + a.position() == born_[list[j]].released + b.position() &&
-            born_[list[i]].perhaps + a.position() == born_[list[j]].perhaps + b.position())
+        if (surely_overlap(list[i], list[j]))
           fail(call.where, "passes one object as arguments ", j + 1, " and ", i + 1, " of kernel '", kernel.symbol,
                "', whose output may not be another argument; give it an object or a buffer of its own");
       }

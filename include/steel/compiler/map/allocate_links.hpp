@@ -31,7 +31,7 @@ class LinkAllocation {
       all_.fill_objects(graph_.fifo_of(link_.parts[0]), objects_);
       return true;
     }
-    return add_channel(link_.whole, link_.by_offset());
+    return link_.may_overlap ? add_overlapping_whole() : add_channel(link_.whole, link_.by_offset());
   }
 
  private:
@@ -65,16 +65,6 @@ class LinkAllocation {
     return true;
   }
 
-  /// A ring of one object repeats it by going round again, which takes no further descriptors.
-  [[nodiscard]] constexpr int laps_of(int end) const {
-    if (depth_ > 1 || !graph_.ends[end].produces || (!link_.is_split_or_join && graph_.stored_bytes(end) != bytes_))
-      return 1;
-    const int repeat = graph_.fifo_of(end).repeat;
-    int laps = base::smaller(repeat, hw::max_lock_value);
-    while (repeat % laps != 0) --laps;
-    return laps;
-  }
-
   constexpr bool add_pieces() {
     if (link_.whole < 0) return pieces_.push({0, bytes_}) >= 0;  // constants need no locks
     if (!check({0, 2 * link_.parts.size()})) return false;
@@ -82,7 +72,7 @@ class LinkAllocation {
     for (int part = 0; part < link_.parts.size(); ++part) {
       const int end = link_.parts[part];
       const ir::NameId name_id = link_.is_split_or_join ? graph_.fifo_of(end).name_id : name_id_;
-      const int laps = laps_of(end);
+      const int laps = laps_of(graph_, link_, end);
       pieces_.push({link_.offsets[part] * element, link_.is_split_or_join ? graph_.stored_bytes(end) : bytes_,
                     all_.ledger.add_ring_locks(name_id, tile_, depth_ * laps, 0), laps});
     }
@@ -103,7 +93,7 @@ class LinkAllocation {
     }
     if (!check({0, 0, descriptors, end.produces ? 0 : 1, end.produces ? 1 : 0})) return false;
 
-    ir::Channel channel{name_id, tile_, direction_of(end), -1, end.fifo, {}};
+    ir::Channel channel{name_id, tile_, direction_of(end), -1, end.fifo, {}, end.pad_word};
     channel.chain.reserve(descriptors);
     for (const int object : objects_) {
       for (int i = 0; i < pieces.size(); ++i) {
@@ -113,6 +103,33 @@ class LinkAllocation {
                      {locks.released_by(!end.produces), count});
       }
     }
+    all_.ledger.add_channel(static_cast<ir::Channel&&>(channel), node_);
+    return true;
+  }
+
+  /// Where pieces overlap, the whole arrives in runs, from each start or end of a piece to the next. A piece's space is
+  /// taken before its first run, and its data is given after its last.
+  constexpr bool add_overlapping_whole() {
+    Vec<ir::Bd> visit;
+    for (std::int64_t from = 0, to = bytes_; from < bytes_; from = to, to = bytes_) {
+      ir::LockUse acquire, release;
+      for (const Piece& piece : pieces_) {
+        if (piece.offset == from) acquire = {piece.locks.space, piece.laps};
+        for (const std::int64_t edge : {piece.offset, piece.offset + piece.bytes})
+          if (edge > from) to = base::smaller(to, edge);
+      }
+      for (const Piece& piece : pieces_)
+        if (piece.offset + piece.bytes == to) release = {piece.locks.data, piece.laps};
+      const ir::Pattern words{from / hw::word_bytes, {{(to - from) / hw::word_bytes, 1}}};
+      const Vec<ir::Bd> run = descriptors_for(words, hw::kind_of(tile_));
+      if (run.empty()) return all_.no_descriptors(name_id_, tile_);
+      append_visit(visit, run, 0, acquire, release);
+    }
+    if (!check({0, 0, depth_ * visit.size(), 1})) return false;
+
+    ir::Channel channel{name_id_, tile_, hw::Direction::s2mm, -1, graph_.ends[link_.whole].fifo, {}};
+    for (const int object : objects_)
+      append_visit(channel.chain, visit, object, visit[0].acquire, visit.back().release);
     all_.ledger.add_channel(static_cast<ir::Channel&&>(channel), node_);
     return true;
   }

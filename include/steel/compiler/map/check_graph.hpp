@@ -73,8 +73,6 @@ class GraphCheck {
       return producer.owner == ir::Owner::none ||
              fail(fifo.name_id, "has no consumer; drain it, or give a worker its cons()");
     if (fifo.repeat < 1) return fail(fifo.name_id, "repeats each object ", fifo.repeat, " times");
-    if (fifo.producers.size() > 1 && fifo.consumers.size() > 1)
-      return fail(fifo.name_id, "is a merge, which has one consumer; forward it, then broadcast");
     if (fifo.producers.size() > 8)
       return fail(fifo.name_id, "merges ", fifo.producers.size(), " producers; the limit is 8");
     check_pin(fifo.name_id, fifo.host_tile, is_shim, "a shim tile");
@@ -141,6 +139,11 @@ class GraphCheck {
     ir::Pattern words = end.layout;
     if (const Text fault = check_pattern(words, end.laid_over, fifo.element.bytes); !fault.empty())
       return fail(fifo.name_id, "has a layout that ", fault);
+    bool padded = false;
+    for (const ir::Dim& dim : end.layout.dims) padded = padded || dim.padded();
+    if (end.pad_word != 0 && !padded) return fail(fifo.name_id, "has a value to pad with, but no padding");
+    if (end.pad_word != 0 && graph_.target.generation == Generation::npu1)
+      return fail(fifo.name_id, "pads with a value other than zero, which npu2 can do but npu1 cannot");
     const std::int64_t count = end.layout.count();
     if (graph_.laid_per_piece(index)) return true;
     if (count != end.size)
@@ -148,8 +151,6 @@ class GraphCheck {
     if (graph_.stored_bytes(index) % hw::word_bytes != 0)
       return fail(fifo.name_id, "has a layout over ", graph_.stored_bytes(index),
                   " bytes; a DMA moves whole 4-byte words");
-    bool padded = false;
-    for (const ir::Dim& dim : end.layout.dims) padded = padded || dim.padded();
     if (end.owner == ir::Owner::worker && (padded || end.laid_over != end.size))
       return fail(fifo.name_id,
                   "pads or resizes at a worker's end, which only a memory tile can do; forward the fifo first");
@@ -184,13 +185,20 @@ class GraphCheck {
       if (first < 0 || first >= size)
         return fail_link("has a piece at offset ", first, ", outside its ", size,
                          " elements; offsets count elements, not bytes");
+      if (link.may_overlap && first * bytes % hw::word_bytes != 0)
+        return fail_link("has a piece that starts at byte ", first * bytes, "; a DMA moves whole 4-byte words");
+      if (link.may_overlap && link.offsets.find(first) != part)
+        return fail_link("has two pieces at offset ", first, "; give one piece two consumers instead");
       if (last > size) return fail_link("has a piece that ends at ", last, " of ", size, " elements");
     }
     std::int64_t covered = 0;
     for (int i = 0; i <= order.size(); ++i) {
       const std::int64_t first = i < order.size() ? link.offsets[order[i]] : size;
       if (first > covered) return fail_link("leaves elements ", covered, " to ", first - 1, " in no piece");
-      if (first < covered) return fail_link("has pieces that overlap from element ", first, " to ", covered - 1);
+      if (first < covered && !link.may_overlap)
+        return fail_link("has pieces that overlap from element ", first, " to ", covered - 1);
+      if (i > 0 && i < order.size() && first + graph_.stored_bytes(link.parts[order[i]]) / bytes <= covered)
+        return fail_link("has a piece at offset ", first, " that lies within another");
       if (i < order.size()) covered = first + graph_.stored_bytes(link.parts[order[i]]) / bytes;
     }
     return true;

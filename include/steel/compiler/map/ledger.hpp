@@ -120,9 +120,8 @@ struct Allocation {
   constexpr bool no_descriptors(ir::NameId name_id, Coord tile) {
     return failure(graph.names(name_id), " has a layout or a repeat that the descriptors of a ",
                    hw::resources(tile).name, " cannot express: they have ", hw::resources(tile).dimensions,
-                   " dimensions, each repeat takes one of the ", hw::resources(tile).descriptors,
-                   " unless it is of a forward of depth 1, and only a memory tile's pad, by at most 63 words, 31 rows "
-                   "and 15 planes",
+                   " dimensions, a repeat's prime factors are at most 63, and only a memory tile's pad, by at most 63 "
+                   "words, 31 rows and 15 planes",
                    graph.names.at(name_id));
   }
 

@@ -64,6 +64,22 @@ constexpr int pool_depth(const ir::Graph& graph, const ir::Link& link) {
   return depth;
 }
 
+/// The largest factor of `repeat` that a lock can count.
+constexpr int most_laps(int repeat) {
+  int laps = base::smaller(repeat, hw::max_lock_value);
+  while (repeat % laps != 0) --laps;
+  return laps;
+}
+
+/// How often the chain of a link's part goes round for each object. A pool of one object repeats it that way, which
+/// takes no further descriptors.
+constexpr int laps_of(const ir::Graph& graph, const ir::Link& link, int end) {
+  const int repeat = graph.fifo_of(end).repeat;
+  if (repeat == 1 || link.whole < 0 || end == link.whole || !graph.ends[end].produces || pool_depth(graph, link) > 1)
+    return 1;
+  return link.is_split_or_join || graph.stored_bytes(end) == pool_bytes(graph, link) ? most_laps(repeat) : 1;
+}
+
 /// Whether a worker's own tile is too small for it, however its neighbours are placed.
 constexpr bool must_borrow(const ir::Graph& graph, const ir::Worker& worker) {
   Need own;
@@ -132,7 +148,7 @@ struct Netlist {
                 pin,
                 pin != ir::unpinned,
                 false,
-                {depth * pool_bytes(graph, link), 0, 2 * depth * link.parts.size()}});
+                {depth * pool_bytes(graph, link), 0, (link.may_overlap ? 3 : 2) * depth * link.parts.size()}});
   }
 
   constexpr void add_end(const ir::Graph& graph, int index) {

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <steel/compiler/analysis/expand.hpp>
+#include <steel/compiler/map/chains.hpp>
+#include <steel/compiler/map/netlist.hpp>
 #include <steel/ir/graph.hpp>
 
 #include <cstdint>
+#include <utility>
 
 /// Adds stages in memory tiles where one DMA cannot do what the design asks.
 namespace libsteel::passes {
@@ -28,7 +31,7 @@ constexpr void replace_whole(ir::Graph& graph, int link, int whole) {
 /// Each piece has its own locks, so a DMA cannot reorder or repeat across pieces. A forward beside the link can.
 constexpr void stage_whole_layout(ir::Graph& graph, int link) {
   const int whole = graph.links[link].whole;
-  if (graph.links[link].parts.size() < 2) return;
+  if (graph.links[link].parts.size() < 2 && !graph.links[link].may_overlap) return;
   const bool joins = graph.ends[whole].produces, repeats = joins && graph.fifo_of(whole).repeat > 1;
   if (!repeats && (graph.ends[whole].laid_over == 0 || graph.laid_per_piece(whole))) return;
   const int producer = add_stage_fifo(graph, whole, graph.whole_bytes(graph.links[link]));
@@ -48,6 +51,7 @@ constexpr void stage_wide_link(ir::Graph& graph, int link) {
   const std::int64_t start = wide.offsets[order[Target::core_rows]];
   const int producer = add_stage_fifo(graph, wide.whole, graph.whole_bytes(wide) - start * bytes);
   const int rest = graph.add_link(joins ? producer : producer + 1, wide.where, true);
+  graph.links[rest].may_overlap = wide.may_overlap;
 
   graph.links[link].parts.clear();
   graph.links[link].offsets.clear();
@@ -56,6 +60,58 @@ constexpr void stage_wide_link(ir::Graph& graph, int link) {
     graph.add_part(offset < start ? link : rest, wide.parts[part], offset < start ? offset : (offset - start) * bytes);
   }
   graph.add_part(link, joins ? producer + 1 : producer, start);
+}
+
+/// Puts a forward of `depth` objects between a fifo's producers and its consumers. The producers go to a new fifo,
+/// which is returned; the old one keeps its consumers and its repeat.
+constexpr int stage_forward(ir::Graph& graph, int fifo, int depth) {
+  ir::Fifo feed = graph.fifos[fifo];
+  feed.consumers.clear();
+  feed.drained = -1;
+  feed.repeat = 1;
+  const int before = graph.fifos.push(feed);
+  for (const int end : feed.producers) graph.ends[end].fifo = before;
+  graph.fifos[fifo].producers.clear();
+  graph.fifos[fifo].initial.clear();
+
+  const ir::Where where = graph.ends[feed.producers[0]].where;
+  const int whole = graph.add_end(before, false, where);
+  graph.ends[whole].depth = depth;
+  graph.add_part(graph.add_link(whole, where, false), graph.add_end(fifo, true, where), 0);
+  return before;
+}
+
+/// Whether one channel has the descriptors with which a producer would repeat its objects.
+constexpr bool can_repeat(const ir::Graph& graph, int end) {
+  const ir::End& producer = graph.ends[end];
+  const int repeat = graph.fifo_of(end).repeat;
+  const bool of_link = producer.owner == ir::Owner::link;
+  const hw::TileKind kind = of_link ? hw::TileKind::memory : hw::TileKind::compute;
+  const std::int64_t visit = descriptors_for(graph, end, 0, graph.stored_bytes(end), kind, repeat).size();
+  if (!of_link) return visit * repeat * graph.depth_of(end) <= hw::resources(kind).descriptors;
+  const ir::Link& link = graph.links[producer.owner_index];
+  const std::int64_t objects = link.is_split_or_join ? 1 : pool_bytes(graph, link) / graph.stored_bytes(end);
+  return visit * (repeat / laps_of(graph, link, end)) * objects * pool_depth(graph, link) <= hw::descriptors_per_half;
+}
+
+/// Hands as large a factor of the repeat as possible to a forward of one object. The rest stays with the producer.
+constexpr void stage_repeat(ir::Graph& graph, int fifo) {
+  const int repeat = graph.fifos[fifo].repeat;
+  if (repeat == 1 || can_repeat(graph, graph.fifos[fifo].producers[0])) return;
+  constexpr int most_descriptors = hw::descriptors_per_half / 2;  // which leaves room for others in the tile
+  int factor = base::smaller(repeat, hw::max_lock_value * most_descriptors);
+  while (repeat % factor != 0 || factor / most_laps(factor) > most_descriptors) --factor;
+  if (factor == 1) return;
+  const int before = stage_forward(graph, fifo, 1);
+  graph.fifos[before].repeat = repeat / factor;
+  graph.fifos[fifo].repeat = factor;
+}
+
+/// A stream either merges or broadcasts, so a memory tile collects the packets and sends them on to all consumers.
+constexpr void stage_merged_broadcast(ir::Graph& graph, int fifo) {
+  if (graph.fifos[fifo].producers.size() < 2 || graph.fifos[fifo].consumers.size() < 2) return;
+  const int before = stage_forward(graph, fifo, graph.fifos[fifo].depth);
+  std::swap(graph.fifos[before].repeat, graph.fifos[fifo].repeat);
 }
 
 /// When there are more fills, or drains, than shim channels, some share one: a memory tile splits or joins its
@@ -184,6 +240,11 @@ constexpr bool stage(ir::Graph& graph, Failure& failure) {
     const int producer = fifo.producers[0];
     if (graph.ends[producer].owner == ir::Owner::none && !fifo.consumers.empty())
       graph.add_part(graph.add_link(-1, graph.ends[producer].where, false), producer, 0);
+  }
+  for (int fifo = 0; fifo < graph.fifos.size(); ++fifo) {
+    if (graph.fifos[fifo].consumers.empty()) continue;
+    stage_repeat(graph, fifo);
+    stage_merged_broadcast(graph, fifo);
   }
   const Vec<ir::HostEnd> ends = host_ends(graph);
   return ChannelSharing{graph, ends, true, failure}.run() && ChannelSharing{graph, ends, false, failure}.run();
