@@ -1,1 +1,1 @@
-test_programs += {'random': {'sources': files('designs.cpp', 'evaluate.cpp', 'generate.cpp')}}
+test_programs += {'random': {'sources': files('designs.cpp', 'evaluate.cpp', 'generate.cpp', 'pipelines.cpp')}}

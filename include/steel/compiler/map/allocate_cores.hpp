@@ -60,6 +60,7 @@ class CoreAllocation {
   }
 
   constexpr bool no_room(int worker, const Text& what, Coord tile, const Need& need) {
+    if (all_.leaves_out(worker, need.bytes)) return true;
     const ir::Worker& owner = graph_.workers[worker];
     all_.hopeless = Ledger::exceeds(tile, need);
     Text list;
@@ -159,7 +160,7 @@ class CoreAllocation {
   }
 
   constexpr bool check_reach(int worker, ir::NameId name_id, Coord tile) {
-    if (hw::window_to(tile_of(worker), tile) >= 0) return true;
+    if (hw::window_to(tile_of(worker), tile) >= 0 || all_.leaves_out_of_reach(worker, tile)) return true;
     return all_.fail(worker, graph_.names(graph_.workers[worker].name_id), " on ", tile_of(worker), " cannot reach ",
                      graph_.names(name_id), " in ", tile,
                      "; a core reaches its own tile and those to its south, west and north", graph_.names.at(name_id));
@@ -276,5 +277,20 @@ class CoreAllocation {
   Vec<Use> in_memory_;       ///< buffers, and the producers of shared fifos
   Vec<std::int64_t> sizes_;  ///< of those
 };
+
+constexpr bool connect_cascades(Allocation& all) {
+  const ir::Graph& graph = all.graph;
+  for (const ir::CascadeUse& cascade : graph.cascades) {
+    const Coord from = all.netlist.nodes[cascade.from].tile, to = all.netlist.nodes[cascade.to].tile;
+    if (to != hw::neighbour(from, hw::Bundle::south) && to != hw::neighbour(from, hw::Bundle::east)) {
+      if (all.leaves_out_of_reach(cascade.to, from)) continue;
+      return all.fail(cascade.to, "the cascade from ", graph.names(graph.workers[cascade.from].name_id), " on ", from,
+                      " cannot reach ", graph.names(graph.workers[cascade.to].name_id), " on ", to,
+                      ", which must be directly south or east of it", graph.names.at(cascade.where));
+    }
+    all.ledger.design().cascades.push({cascade.from, cascade.to});
+  }
+  return true;
+}
 
 }  // namespace libsteel::passes

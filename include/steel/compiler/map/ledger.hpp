@@ -102,6 +102,12 @@ class Ledger {
   Vec<int> channel_nodes_;
 };
 
+/// What finds no room in one placement.
+struct Shortfall {
+  std::int64_t bytes = 0;  ///< and a fixed amount for each thing
+  Vec<int> workers = {};   ///< whose things those are
+};
+
 /// What the steps of allocation share.
 struct Allocation {
   const ir::Graph& graph;
@@ -111,6 +117,23 @@ struct Allocation {
   Vec<int> buffer_regions = {};  ///< by buffer; -1 until it has one
   int culprit = -1;              ///< the node that did not fit
   bool hopeless = false;         ///< and would not even in an empty tile
+
+  Shortfall* survey = nullptr;  ///< with one, allocation leaves out what does not fit, and goes on
+
+  /// Whether this is a survey, which has now counted `bytes` of the worker's as left out.
+  [[nodiscard]] constexpr bool leaves_out(int worker, std::int64_t bytes) const {
+    constexpr int for_each = 2048;
+    if (survey == nullptr) return false;
+    survey->bytes += bytes + for_each;
+    survey->workers.push(worker);
+    return true;
+  }
+  /// The same for something that must be beside the worker's tile, or in it, and is at `tile`.
+  [[nodiscard]] constexpr bool leaves_out_of_reach(int worker, Coord tile) const {
+    constexpr int for_each_step = 4096;
+    const Coord own = netlist.nodes[worker].tile;
+    return leaves_out(worker, for_each_step * (base::distance(own.col, tile.col) + base::distance(own.row, tile.row)));
+  }
 
   constexpr bool fail(int node, const auto&... parts) {
     if (!failure) culprit = node;

@@ -1,40 +1,35 @@
 #pragma once
 
-#include <steel/compiler/map/allocate_cores.hpp>
-#include <steel/compiler/map/allocate_links.hpp>
-#include <steel/compiler/map/allocate_pinned.hpp>
 #include <steel/compiler/map/assign.hpp>
 #include <steel/compiler/map/connect.hpp>
 #include <steel/compiler/map/place.hpp>
+#include <steel/compiler/map/search.hpp>
 #include <steel/compiler/map/stage.hpp>
 
 /// Places, allocates and routes. What the allocator or the router cannot do is fed back to the placer.
 namespace libsteel::passes {
 
-constexpr bool connect_cascades(Allocation& all) {
-  const ir::Graph& graph = all.graph;
-  for (const ir::CascadeUse& cascade : graph.cascades) {
-    const Coord from = all.netlist.nodes[cascade.from].tile, to = all.netlist.nodes[cascade.to].tile;
-    if (to != hw::neighbour(from, hw::Bundle::south) && to != hw::neighbour(from, hw::Bundle::east)) {
-      return all.fail(cascade.to, "the cascade from ", graph.names(graph.workers[cascade.from].name_id), " on ", from,
-                      " cannot reach ", graph.names(graph.workers[cascade.to].name_id), " on ", to,
-                      ", which must be directly south or east of it", graph.names.at(cascade.where));
-    }
-    all.ledger.design().cascades.push({cascade.from, cascade.to});
-  }
-  return true;
-}
+/// A design, or why there is none.
+struct Mapping {
+  ir::Design design;
+  Failure trouble;
+  bool hopeless = false;    ///< no placement would help
+  bool lacks_room = false;  ///< a worker did, in some attempt
+};
 
-/// The design without its names, code and kernels, which the graph still has.
-constexpr ir::Design map_to_array(const ir::Graph& graph, Failure& failure) {
+constexpr Mapping place_and_route(const ir::Graph& graph, Netlist& netlist) {
   constexpr int attempts = 6, first_effort = 400, later_effort = 30000;
-  Netlist netlist{graph};
   bool movable = false;
   for (const Node& node : netlist.nodes) movable = movable || !node.pinned;
 
-  for (int attempt = 0;; ++attempt) {
+  Mapping mapping;
+  for (int attempt = 0; attempt < attempts && !mapping.hopeless; ++attempt) {
     Placer{netlist, graph.target, attempt == 0 ? first_effort : later_effort}.run();
-    ir::Design design;
+    ir::Design& design = mapping.design;
+    if (attempt > 0) {
+      design = {};
+      mapping.trouble = {};
+    }
     design.target = graph.target;
     design.host_ends = host_ends(graph);
     design.regions.reserve(2 * (graph.ends.size() + graph.workers.size()));
@@ -42,19 +37,47 @@ constexpr ir::Design map_to_array(const ir::Graph& graph, Failure& failure) {
     design.channels.reserve(graph.ends.size());
     design.connections.reserve(3 * graph.ends.size());
 
-    Failure trouble;
-    Allocation all{graph, netlist, Ledger{design}, trouble};
+    Allocation all{graph, netlist, Ledger{design}, mapping.trouble};
     const bool allocated = connect_cascades(all) && allocate_host_ports(all) && allocate_pinned(all) &&
                            allocate_links(all) && CoreAllocation{all}.run() && assign_numbers(all);
-    if (allocated && Connector{design, graph.names, trouble}.run()) return design;
+    if (allocated && Connector{design, graph.names, mapping.trouble}.run()) break;
 
     if (allocated) netlist.congestion = 2 * netlist.congestion + 1;
     if (all.culprit >= 0) ++netlist.nodes[all.culprit].pressure;
-    if (!movable || attempt == attempts - 1 || (!allocated && (all.culprit < 0 || all.hopeless))) {
-      failure(trouble.message);
-      return design;
-    }
+    mapping.lacks_room = mapping.lacks_room || (all.culprit >= 0 && all.culprit < netlist.first_link);
+    mapping.hopeless = !movable || (!allocated && (all.culprit < 0 || all.hopeless));
   }
+  return mapping;
+}
+
+/// The design without its names, code and kernels, which the graph still has.
+constexpr ir::Design map_to_array(const ir::Graph& graph, Failure& failure) {
+  Netlist netlist{graph};
+  Mapping first = place_and_route(graph, netlist);
+  if (!first.trouble || first.hopeless) {
+    if (first.trouble) failure(first.trouble.message);
+    return static_cast<ir::Design&&>(first.design);
+  }
+
+  // A placement in which all workers find room may still have no routes.
+  constexpr int most_routed = 16;
+  PlacementSearch search{graph, netlist};
+  for (int routed = 0; first.lacks_room && routed < most_routed && search.next(); ++routed) {
+    Netlist settled{graph};
+    for (int worker = 0; worker < graph.workers.size(); ++worker) {
+      settled.nodes[worker].tile = netlist.nodes[worker].tile;
+      settled.nodes[worker].pinned = true;
+    }
+    if (Mapping other = place_and_route(graph, settled); !other.trouble) return static_cast<ir::Design&&>(other.design);
+  }
+
+  bool pinned = first.lacks_room;
+  for (const ir::Worker& worker : graph.workers) pinned = pinned && worker.tile != ir::unpinned;
+  const char* const further =
+      search.is_cut_short() ? " while compiling, but compile(target, design) searches further" : "";
+  failure(first.trouble.message);
+  if (!pinned) failure.message << "; steel found no placement that avoids this" << further;
+  return static_cast<ir::Design&&>(first.design);
 }
 
 }  // namespace libsteel::passes
