@@ -205,7 +205,13 @@ namespace libsteel::api {
 template <DesignFunction auto Design, Target... Targets,
           base::FixedString Refusal = detail::refusal<Design, Targets...>()>
 consteval decltype(auto) compile() {
-#ifdef __clang__
+#if defined(__clang__) && defined(STEEL_COMPUTED_MESSAGES)
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wc++26-extensions"
+  constexpr bool accepted = base::Accepted<Refusal>;
+  static_assert(accepted, Refusal);
+#pragma clang diagnostic pop
+#elif defined(__clang__)
   static_assert(base::Accepted<Refusal>, "steel refuses this design, for the reason in quotes");
 #else
   base::demand<Refusal, base::Accepted<Refusal> || !detail::Evaluates<Design, Targets...> >();

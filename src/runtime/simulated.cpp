@@ -1,5 +1,7 @@
 #include "runtime/simulated.hpp"
 
+#include "backend/cores/kernels.hpp"
+#include "backend/cores/symbolize.hpp"
 #include "backend/lower.hpp"
 #include "runtime/engine.hpp"
 #include "sim/checks/rerun.hpp"
@@ -68,6 +70,12 @@ std::vector<sim::CoreStandIn> stand_ins_of(const ir::Design& design, const backe
     cores.push_back({core.tile, programs[core.program], hw::seen_address(core.tile, table.tile, table.address),
                      slots_of(design, core),
                      std::ranges::count(design.programs[core.program].ops, ir::Opcode::call, &ir::Op::code) > 0});
+    std::vector<std::string> kernels;
+    for (const int kernel : backend::kernels_called(design.programs[core.program]))
+      kernels.emplace_back(design.kernels[kernel].symbol.view());
+    cores.back().place_of = [program = programs[core.program], kernels](std::span<const std::uintptr_t> addresses) {
+      return backend::place_in_kernels(*program, addresses, kernels);
+    };
   }
   return cores;
 }

@@ -8,6 +8,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -38,6 +39,8 @@ struct CoreStandIn {
   std::uint32_t table = 0;     ///< as the core sees it
   std::vector<Slot> slots{};   ///< optional: for `check_objects`, and to keep bystanders out of a deadlock's report
   bool calls_kernels = false;  ///< then its slots' objects are guarded against overruns
+  /// Optional, for messages: a phrase for a stack of addresses in the shared object, the innermost first.
+  std::function<std::string(std::span<const std::uintptr_t>)> place_of{};
 };
 
 /// The user's names, for messages only. Each text is a phrase, such as "worker 'copy'" or "data in fifo 'in'".

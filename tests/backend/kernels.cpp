@@ -116,6 +116,17 @@ TEST_CASE_FIXTURE(Caller, "a kernel that cannot be built is named, with the caus
     calls("k");
     CHECK_CONTAINS(failure(), "defines no extern \"C\" function");
   }
+  SUBCASE("a helper that nothing defines") {
+    add(ir::SourceKind::text,
+        "int helper(int); extern int table[]; extern \"C\" void k(int* x) { *x = helper(table[*x]); }");
+    calls("k");
+    const std::string sentence = failure();
+    CHECK(
+        (sentence ==
+             "cannot link a worker, as its kernels use 'table' and 1 more, which none of their sources defines" ||
+         sentence ==
+             "cannot link a worker, as its kernels use 'helper(int)' and 1 more, which none of their sources defines"));
+  }
   SUBCASE("a missing symbol") {
     add(ir::SourceKind::text, "extern \"C\" void other(int*) {}");
     calls("k");

@@ -6,8 +6,13 @@
 
 /// Compile errors that lead with their sentence.
 ///
-/// C++20 has no computed `static_assert` message, and GCC prints a literal one only after the whole stack of constant
-/// evaluation. But GCC names a template's arguments first, and Clang prints them whole where a concept fails.
+/// Clang 20 and GCC 14 take a computed `static_assert` message as an extension, and print it on the `error:` line.
+/// Older GCC prints even a literal one only after the whole stack of constant evaluation, but names a template's
+/// arguments first. Clang 19 prints those whole where a concept fails.
+#if __clang_major__ >= 20 || (!defined(__clang__) && __GNUC__ >= 14)
+#define STEEL_COMPUTED_MESSAGES
+#endif
+
 namespace libsteel::base {
 
 template <int Size>
@@ -17,6 +22,9 @@ struct FixedString {
   constexpr FixedString(const auto* chars) {
     for (int i = 0; i < Size; ++i) text[i] = static_cast<char>(chars[i]);
   }
+
+  [[nodiscard]] constexpr const char* data() const { return text; }
+  [[nodiscard]] constexpr std::size_t size() const { return Size; }
 };
 
 template <std::size_t Size>
@@ -28,10 +36,19 @@ concept Accepted = sizeof(Refusal.text) == 1;
 template <bool Holds, class... Types>
 inline constexpr bool holds_for = Holds;
 
+#pragma GCC diagnostic push
+#ifdef STEEL_COMPUTED_MESSAGES
+#pragma GCC diagnostic ignored "-Wc++26-extensions"
+#endif
 template <FixedString Sentence, bool Holds, class... Types>
 constexpr void demand() {
+#ifdef STEEL_COMPUTED_MESSAGES
+  static_assert(Holds, Sentence);
+#else
   static_assert(Holds, "steel refuses this, for the reason in quotes above");
+#endif
 }
+#pragma GCC diagnostic pop
 
 }  // namespace libsteel::base
 

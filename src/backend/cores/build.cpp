@@ -53,20 +53,33 @@ std::string read_prebuilt(const ir::Design& design, int source, const Toolchain&
   return object;
 }
 
-std::string blame_link(const ir::Design& design, int program, std::string_view complaint) {
+/// The symbols that a linker has missed, as GNU ld, gold and lld say it.
+std::vector<std::string> missing_symbols(std::string_view complaint) {
+  std::vector<std::string> symbols;
+  for (const std::string_view phrase :
+       {"undefined reference to `", "undefined reference to '", "undefined symbol: ", "undefined hidden symbol: "}) {
+    for (std::size_t at = 0; (at = complaint.find(phrase, at)) != std::string_view::npos;) {
+      at += phrase.size();
+      const std::string symbol(complaint.substr(at, complaint.find_first_of("'\n", at) - at));
+      if (std::ranges::count(symbols, symbol) == 0) symbols.push_back(symbol);
+    }
+  }
+  return symbols;
+}
+
+std::string explain_link(const ir::Design& design, int program, std::string_view complaint) {
+  const std::vector<std::string> missing = missing_symbols(complaint);
+  if (missing.empty()) return {};
   for (const int index : kernels_called(design.programs[program])) {
     const ir::Kernel& kernel = design.kernels[index];
-    const std::string_view symbol = kernel.symbol.view();
-    // As GNU ld, gold and lld say it.
-    for (const std::string& phrase :
-         {fmt::format("reference to `{}'", symbol), fmt::format("reference to '{}'", symbol),
-          fmt::format("undefined symbol: {}\n", symbol)})
-      if (complaint.find(phrase) != std::string_view::npos)
-        return fmt::format("the {} of kernel '{}' defines no extern \"C\" function of that name",
-                           design.sources[kernel.source].kind == ir::SourceKind::prebuilt ? "object" : "source",
-                           symbol);
+    if (std::ranges::count(missing, kernel.symbol.view()) > 0)
+      return fmt::format("the {} of kernel '{}' defines no extern \"C\" function of that name",
+                         design.sources[kernel.source].kind == ir::SourceKind::prebuilt ? "object" : "source",
+                         kernel.symbol.view());
   }
-  return fmt::format("cannot link {}", worker_of(design, program));
+  return fmt::format("cannot link {}, as its kernels use '{}'{}, which none of their sources defines",
+                     worker_of(design, program), missing[0],
+                     missing.size() > 1 ? fmt::format(" and {} more", missing.size() - 1) : "");
 }
 
 Job link_job(const ir::Design& design, int program, std::string core, const std::map<int, Product>& objects) {
@@ -87,7 +100,10 @@ Job link_job(const ir::Design& design, int program, std::string core, const std:
     job.files[job.arguments.back()] = std::move(object.bytes);
   }
   job.arguments.emplace_back("-Wl,--end-group");
-  job.blame = [&design, program](std::string_view complaint) { return blame_link(design, program, complaint); };
+  job.blame = [&design, program](std::string_view) {
+    return fmt::format("cannot link {}", worker_of(design, program));
+  };
+  job.explain = [&design, program](std::string_view complaint) { return explain_link(design, program, complaint); };
   return job;
 }
 

@@ -82,6 +82,7 @@ std::string run_job(const Toolchain& toolchain, const Job& job, const Cache& cac
     for (const int code : {ENOSPC, EDQUOT})
       if (const std::string full = std::generic_category().message(code); complaint.find(full) != std::string::npos)
         cache.refuse(full);
+    if (const std::string sentence = job.explain ? job.explain(complaint) : ""; !sentence.empty()) fail("{}", sentence);
     fail("{}:\n{}", job.blame(complaint), shortened(complaint));
   }
 

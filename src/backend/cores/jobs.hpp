@@ -19,6 +19,8 @@ struct Job {
   std::function<std::string(std::string_view complaint)> blame;
   /// The user's folders that are searched for headers. A new file there may hide one that was found elsewhere.
   std::vector<std::string> folders = {};
+  /// One sentence that stands in for a complaint, if it is understood; else nothing.
+  std::function<std::string(std::string_view complaint)> explain = {};
 };
 
 struct Product {

@@ -8,5 +8,5 @@ cores_lib = static_library(
   'steel_cores',
   'archive.cpp', 'build.cpp', 'cache.cpp', 'expressions.cpp', 'generate.cpp', 'identity.cpp', 'isolate.cpp',
   'jobs.cpp', 'kernel_code.cpp', 'kernels.cpp', 'machine_code.cpp', 'npu_fit.cpp', 'pack.cpp', 'peano.cpp',
-  'process.cpp', 'prototypes.cpp', 'stack.cpp', 'toolchain.cpp',
+  'process.cpp', 'prototypes.cpp', 'stack.cpp', 'symbolize.cpp', 'toolchain.cpp',
   dependencies: [fmt_dep, dependency('libxxhash'), dependency('threads'), dependency('dl')], kwargs: library_part)

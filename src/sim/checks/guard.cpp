@@ -31,6 +31,16 @@ constexpr unsigned tight_loop = 32;
 /// The model keeps the access free of allocation, as a signal handler needs.
 [[gnu::tls_model("initial-exec")]] thread_local Runner* this_runner = nullptr;
 
+std::uintptr_t instruction_of([[maybe_unused]] const ucontext_t& context) {
+#if defined(__x86_64__)
+  return static_cast<std::uintptr_t>(context.uc_mcontext.gregs[REG_RIP]);
+#elif defined(__aarch64__)
+  return context.uc_mcontext.pc;
+#else
+  return 0;
+#endif
+}
+
 /// Lent to a thread that has no signal stack, until the thread ends.
 class SignalStack {
  public:
@@ -117,7 +127,7 @@ struct Handlers {
       return;
     }
     runner->crash_ = {runner->program_.load()->is_revoked() ? overtime_signal : signal,
-                      info->si_code > 0 ? info->si_addr : nullptr};
+                      info->si_code > 0 ? info->si_addr : nullptr, instruction_of(*static_cast<ucontext_t*>(context))};
     pthread_sigmask(SIG_SETMASK, &static_cast<ucontext_t*>(context)->uc_sigmask, nullptr);
     fiber->leave();
   }

@@ -26,6 +26,7 @@ inline constexpr int overtime_signal = STEEL_WITH_TSAN(true ? SIGSYS :) SIGURG;
 struct Crash {
   int signal = 0;  ///< 0 if there was none
   const void* address = nullptr;
+  std::uintptr_t instruction = 0;
 };
 
 /// A thread that runs fibers, as the signal handlers and the watchdog see it.

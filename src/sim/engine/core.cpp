@@ -4,7 +4,10 @@
 #include "sim/model/array.hpp"
 #include "sim/words.hpp"
 
+#include <execinfo.h>
+
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstring>
 
@@ -17,6 +20,14 @@ constexpr unsigned slices_per_sample = 32;
 /// The capacity of a core's output stream, in words, and of a cascade, in values.
 int port_depth(const Array& array) { return array.options().slack == Slack::real ? hw::cascade_depth : 1; }
 
+/// An address within each call on the stack.
+std::vector<std::uintptr_t> calls_here() {
+  std::array<void*, 32> returns{};
+  std::vector<std::uintptr_t> calls(backtrace(returns.data(), returns.size()));
+  for (std::size_t i = 0; i < calls.size(); ++i) calls[i] = reinterpret_cast<std::uintptr_t>(returns[i]) - 1;
+  return calls;
+}
+
 }  // namespace
 
 /// What a core's code calls. All of it runs on the core's fiber, and nothing may throw through that code.
@@ -27,6 +38,7 @@ struct Services {
 
   [[noreturn, gnu::cold, gnu::noinline]] static void stop(CoreActor& core, auto describe) {
     core.fault_ = describe();
+    core.calls_ = calls_here();
     core.fiber_->leave();
   }
 
@@ -281,8 +293,11 @@ void CoreActor::finish_time_slice() {
 }
 
 [[gnu::noinline]] void CoreActor::throw_fault() const {
-  if (crash_.signal != 0) fail("{} {}", name(), explain_crash());
-  fail("{} {}", name(), fault_.empty() ? sanitizer_->breach() : fault_);
+  const bool crashed = crash_.signal != 0;
+  const auto addresses = program_.in_file(crashed ? std::span(&crash_.instruction, 1) : std::span(calls_));
+  const std::string place = stand_in_.place_of ? stand_in_.place_of(addresses) : "";
+  const std::string what = crashed ? explain_crash() : fault_.empty() ? sanitizer_->breach() : fault_;
+  fail("{} {}{}{}", name(), what, place.empty() ? "" : ", ", place);
 }
 
 std::string CoreActor::explain_crash() const {

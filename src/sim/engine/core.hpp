@@ -16,6 +16,7 @@
 #include <cstdint>
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace libsteel::sim {
 
@@ -93,6 +94,7 @@ class CoreActor final : public Actor, public Job {
   std::chrono::nanoseconds typical_time_slice_{};
   Crash crash_;
   std::string fault_;
+  std::vector<std::uintptr_t> calls_;  ///< that led to the fault, the innermost first
   std::array<Byte*, windows> memories_{};
   std::array<Lock*, windows * locks_per_window> locks_{};
   const CoreStandIn& stand_in_;

@@ -71,6 +71,16 @@ void SharedObject::revoke() {
   if (!revoked_.exchange(true)) mprotect(code_.data(), code_.size(), PROT_READ);
 }
 
+std::vector<std::uintptr_t> SharedObject::in_file(std::span<const std::uintptr_t> addresses) const {
+  const link_map* loaded = nullptr;
+  dlinfo(handle_.get(), RTLD_DI_LINKMAP, static_cast<void*>(&loaded));
+  std::vector<std::uintptr_t> own;
+  for (const std::uintptr_t address : addresses)
+    if (address - reinterpret_cast<std::uintptr_t>(code_.data()) < code_.size())
+      own.push_back(address - loaded->l_addr);
+  return own;
+}
+
 bool SharedObject::has_thread_locals() const {
   std::size_t module = 0;
   dlinfo(handle_.get(), RTLD_DI_TLS_MODID, &module);

@@ -5,6 +5,7 @@
 #include <memory>
 #include <span>
 #include <string>
+#include <vector>
 
 struct SteelCoreServices;
 
@@ -23,6 +24,8 @@ class SharedObject {
   [[nodiscard]] bool is_revoked() const { return revoked_; }
 
   [[nodiscard]] Entry entry() const { return entry_; }
+  /// Those of the addresses that lie in its code, as its file numbers them.
+  [[nodiscard]] std::vector<std::uintptr_t> in_file(std::span<const std::uintptr_t> addresses) const;
   /// Such code would notice a change of thread.
   [[nodiscard]] bool has_thread_locals() const;
 

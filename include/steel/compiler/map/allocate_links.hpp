@@ -42,11 +42,24 @@ class LinkAllocation {
     int laps = 1;  ///< of its sender's chain for each object; its locks count those
   };
 
+  constexpr bool no_room(const auto&... why) {
+    return all_.fail(node_, graph_.names(name_id_), " does not fit where it is split, joined or forwarded, as ", depth_,
+                     " x ", bytes_, " bytes: it ", why..., graph_.names.at(link_.where));
+  }
+
   constexpr bool check(const Need& need) {
     if (all_.ledger.fits(tile_, need)) return true;
     all_.hopeless = Ledger::exceeds(tile_, need);
-    return all_.fail(node_, graph_.names(name_id_), " does not fit where it is split, joined or forwarded, as ", depth_,
-                     " x ", bytes_, " bytes: it ", all_.ledger.explain(tile_, need), graph_.names.at(link_.where));
+    return no_room(all_.ledger.explain(tile_, need));
+  }
+
+  /// A channel of a memory tile may use only half of the tile's descriptors.
+  constexpr bool check_channel(int descriptors, bool sends) {
+    const int most = tile_.row == 1 ? hw::descriptors_per_half : hw::resources(tile_).descriptors;
+    if (descriptors <= most) return check({0, 0, descriptors, sends ? 0 : 1, sends ? 1 : 0});
+    all_.hopeless = true;
+    return no_room("needs ", descriptors, " descriptors for one channel of a ", hw::resources(tile_).name,
+                   ", which has ", most, "; each object takes ", descriptors / depth_);
   }
 
   /// A memory tile's DMA also reaches the memory of those beside it.
@@ -91,7 +104,7 @@ class LinkAllocation {
       visits.back().back().continues = visits.size() < pieces.size();
       descriptors += depth_ * visits.back().size();
     }
-    if (!check({0, 0, descriptors, end.produces ? 0 : 1, end.produces ? 1 : 0})) return false;
+    if (!check_channel(descriptors, end.produces)) return false;
 
     ir::Channel channel{name_id, tile_, direction_of(end), -1, end.fifo, {}, end.pad_word};
     channel.chain.reserve(descriptors);
@@ -125,7 +138,7 @@ class LinkAllocation {
       if (run.empty()) return all_.no_descriptors(name_id_, tile_);
       append_visit(visit, run, 0, acquire, release);
     }
-    if (!check({0, 0, depth_ * visit.size(), 1})) return false;
+    if (!check_channel(depth_ * visit.size(), false)) return false;
 
     ir::Channel channel{name_id_, tile_, hw::Direction::s2mm, -1, graph_.ends[link_.whole].fifo, {}};
     for (const int object : objects_)

@@ -111,7 +111,10 @@ class GraphCheck {
     if (end.owner == ir::Owner::none && (fifo.initial.empty() || fifo.producers.size() > 1))
       return fail(name_id, "has no producer; fill it, or give a worker its prod()");
     if (depth < 1 || depth > hw::max_lock_value)
-      return fail(name_id, "has depth ", depth, "; a lock counts 1 to 63 objects");
+      return fail(name_id, "has depth ", depth, "; a lock counts 1 to 63 objects",
+                  depth < 1 || shareable(graph_, fifo)
+                      ? ""
+                      : ", but a DMA channel has descriptors for 16, or 24 in a memory tile");
     if (end.size * fifo.element.bytes % hw::word_bytes != 0)
       return fail(name_id, "has objects of ", end.size * fifo.element.bytes, " bytes; a DMA moves whole 4-byte words");
     if (fifo.size % end.size != 0)

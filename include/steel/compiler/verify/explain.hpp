@@ -80,16 +80,38 @@ class Explanation : CallPass {
                         " in the middle of its body, where it ", wait_of(actor), effect,
                         names_.at(failed_.state.action_of(actor).where));
     }
-    ir::NameId name_id = model_.actors[0].name_id;
-    for (int actor = 0; actor < model_.actors.size(); ++actor)
-      name_id = strays(actor) ? model_.actors[actor].name_id : name_id;
-    for (int lock = 0; lock < design_.locks.size(); ++lock)
-      name_id = failed_.state.cells[lock] != at_rest_.cells[lock] ? design_.locks[lock].name_id : name_id;
-    return base::text("the call does not leave ", names_(name_id), " as it found it", effect, names_.at(name_id));
+    return imbalance(effect);
   }
 
  private:
   static constexpr std::int64_t plenty = std::int64_t{1} << 40;
+
+  /// Names a lock that the call has changed, best one that counts full objects, or else a channel that it has.
+  [[nodiscard]] constexpr Text imbalance(const char* effect) const {
+    int changed = -1;
+    for (int lock = 0; lock < design_.locks.size(); ++lock)
+      if (failed_.state.cells[lock] != at_rest_.cells[lock] &&
+          (changed < 0 || design_.locks[lock].role == ir::LockRole::data))
+        changed = lock;
+    const auto sentence = [&](ir::NameId name_id, const auto&... counts) {
+      return base::text("the call does not leave ", names_(name_id), " as it found it: ", counts..., effect,
+                        names_.at(name_id));
+    };
+    if (changed >= 0) {
+      const ir::Lock& lock = design_.locks[changed];
+      const char* const counted = lock.role == ir::LockRole::data    ? "its full objects"
+                                  : lock.role == ir::LockRole::space ? "its empty objects"
+                                                                     : "its counts";
+      return sentence(lock.name_id, counted, " in tile ", lock.tile, " go from ", at_rest_.cells[changed], " to ",
+                      failed_.state.cells[changed]);
+    }
+    int actor = model_.actors.size() - 1;
+    while (actor > 0 && !strays(actor)) --actor;
+    const std::int64_t before = at_rest_.counters[actor], after = failed_.state.counters[actor];
+    if (before == after) return sentence(model_.actors[actor].name_id, "its DMA ends at another of its descriptors");
+    return sentence(model_.actors[actor].name_id, "the words that its DMA has yet to move of a descriptor go from ",
+                    before, " to ", after);
+  }
 
   [[nodiscard]] constexpr bool is_fill(PortId port) const {
     return design_.host_ports[port].direction == hw::Direction::mm2s;
