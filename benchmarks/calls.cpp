@@ -162,6 +162,7 @@ void add_rows() {
   add_simulator("two_threads/long_kernels", two_threads, every_core<4 * kib, 64>, 16 * mib, {.speed = 1.8});
   add_simulator("two_threads/short_kernels", two_threads, every_core<kib, 8>, 16 * mib);
   add_simulator("timed", [] { return Device::timed(); }, every_core<kib, 8>, mib);
+  add_simulator("guards", [] { return Device::simulator(npu2, {.guards = true}); }, every_core<kib, 8>, mib);
   add_simulator("checking", [] { return Device::simulator(npu2, {.checking = true}); }, every_core<kib, 8>, mib);
 }
 

@@ -40,6 +40,22 @@ sim::Labels labels_of(const ir::Design& design) {
   return labels;
 }
 
+/// Whether the slot is a buffer that no other slot and no descriptor names.
+bool is_private(const ir::Design& design, const ir::Slot& slot) {
+  if (design.names.entries[slot.name_id].kind != ir::NameKind::buffer || slot.objects.size() != 1) return false;
+  std::ptrdiff_t users = 0;
+  for (const ir::CoreConfig& core : design.cores)
+    users += std::ranges::count(core.slots, slot.objects, &ir::Slot::objects);
+  for (const ir::Channel& channel : design.channels)
+    users += std::ranges::count(channel.chain, slot.objects[0], &ir::Bd::region);
+  return users == 1;
+}
+
+bool has_merge(const ir::Design& design) {
+  return std::ranges::any_of(design.connections,
+                             [](const ir::Connection& one) { return one.stream >= 0 && one.arbiter >= 0; });
+}
+
 std::vector<sim::Slot> slots_of(const ir::Design& design, const ir::CoreConfig& core) {
   const auto seen = [&](int lock) {
     return lock < 0 ? -1 : hw::seen_lock(core.tile, design.locks[lock].tile, design.locks[lock].id);
@@ -50,6 +66,7 @@ std::vector<sim::Slot> slots_of(const ir::Design& design, const ir::CoreConfig& 
     const bool parameters = slot.acquire >= 0 && design.locks[slot.acquire].role == ir::LockRole::parameters;
     slots.push_back(
         {std::string(design.names(slot.name_id).view()), parameters ? -1 : seen(slot.acquire), seen(slot.release), {}});
+    slots.back().is_private = is_private(design, slot);
     for (const int object : slot.objects) {
       const ir::Region& region = design.regions[object];
       slots.back().objects.push_back(
@@ -107,10 +124,13 @@ std::optional<std::size_t> scratch_of(const Run& run) {
 
 class SimulatedContext final : public Context {
  public:
-  SimulatedContext(sim::Setup setup, const SimulatorOptions& options, bool carries_state)
-      : simulator_(std::move(setup)), checking_(options.checking), carries_state_(carries_state), seed_(options.seed) {}
+  SimulatedContext(sim::Setup setup, const SimulatorOptions& options, sim::Freedoms freedoms)
+      : simulator_(std::move(setup)),
+        rerunner_(simulator_, options.seed, freedoms),
+        checking_(options.checking),
+        carries_state_(freedoms.earlier_runs) {}
 
-  void restart() override { simulator_.reset(); }
+  void restart() override { rerunner_.reset(); }
   [[nodiscard]] bool carries_state() const override { return carries_state_; }
 
   [[nodiscard]] bool has_timeline() const override { return simulator_.setup().machine.has_value(); }
@@ -123,7 +143,7 @@ class SimulatedContext final : public Context {
       const formats::InstructionStream& stream =
           static_cast<const PlainInstructions&>(*each.instruction_buffer).with(each.edits);
       if (checking_) {
-        sim::run_and_rerun(simulator_, stream, each.buffers, seed_++, scratch_of(each));
+        rerunner_.run(stream, each.buffers, scratch_of(each));
       } else {
         simulator_.run(stream, each.buffers);
       }
@@ -132,8 +152,8 @@ class SimulatedContext final : public Context {
 
  private:
   sim::Simulator simulator_;
+  sim::Rerunner rerunner_;
   bool checking_, carries_state_;
-  unsigned seed_;
 };
 
 class SimulatedEngine final : public Engine {
@@ -157,11 +177,13 @@ class SimulatedEngine final : public Engine {
     sim::Setup setup = simulator_setup(design, cores);
     setup.machine = machine_;
     setup.threads = options_.threads;
-    setup.options.check_objects = options_.checking;
+    setup.options.check_objects = options_.checking || options_.guards;
+    setup.options.samples_objects = !options_.checking;
     setup.options.time_limit = std::chrono::ceil<std::chrono::milliseconds>(
         std::chrono::duration<double>(std::min(options_.time_limit, longest_time_limit)));
-    return std::make_unique<SimulatedContext>(std::move(setup), options_,
-                                              cores.keep_state || backend::carries_state(design));
+    return std::make_unique<SimulatedContext>(
+        std::move(setup), options_,
+        sim::Freedoms{cores.keep_state || backend::carries_state(design), has_merge(design)});
   }
 
  private:

@@ -30,6 +30,7 @@ struct Slot {
   std::string text;  ///< such as "fifo 'in'"
   int acquire = -1, release = -1;
   std::vector<Object> objects;
+  bool is_private = false;  ///< nothing but this core uses its objects
 };
 
 /// A core's program, compiled for the host: a shared object that exports `steel_core_entry`.
@@ -76,6 +77,8 @@ struct Options {
   std::uint64_t seed = 0;
   /// Stops a kernel that reads or writes outside the objects that it holds.
   bool check_objects = false;
+  /// With that: closes the pages of only some of the objects that a core releases, which is far quicker.
+  bool samples_objects = false;
   /// Makes it an error to end a run with a token unclaimed, or with a descriptor half done or words in a stream.
   bool clean_end = false;
   /// For one time slice of a core's code, and for a busy array that moves nothing to or from the host.

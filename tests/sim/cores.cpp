@@ -157,7 +157,7 @@ TEST_CASE("reruns catch a result that rests on luck") {
     sim::Simulator simulator(rig.setup);
     Words out(words_out);
     const std::span<std::uint8_t> buffers[] = {bytes_in(in), bytes_in(out)};
-    const std::string error = error_of([&] { sim::run_and_rerun(simulator, rig.stream, buffers, 0); });
+    const std::string error = error_of([&] { sim::Rerunner(simulator, 0).run(rig.stream, buffers); });
     CHECK((out == result(rig, in, words_out)));
     return error;
   };

@@ -20,6 +20,8 @@ struct SimulatorOptions {
   unsigned seed = 0;  ///< of the first call's reruns; each later call takes the next
   /// In seconds: for a kernel, and for a busy array that moves nothing to or from the host.
   double time_limit = 10;
+  /// Stops such a kernel too, but with no reruns, and far more quickly.
+  bool guards = false;
 };
 
 struct TraceOptions {

@@ -3,6 +3,7 @@
 #include "sim/words.hpp"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 namespace libsteel::sim {
@@ -33,33 +34,56 @@ void compare(const Snapshot& expected, Buffers buffers, std::optional<std::size_
   }
 }
 
-}  // namespace
-
-void run_and_rerun(Simulator& simulator, const formats::InstructionStream& stream, Buffers buffers, std::uint64_t seed,
-                   std::optional<std::size_t> scratch) {
-  const Snapshot before = snapshot(buffers);
-  simulator.run(stream, buffers);
-  const Snapshot after = snapshot(buffers);
+std::vector<std::unique_ptr<Simulator>> shuffled_copies(const Simulator& simulator, std::uint64_t seed) {
+  std::vector<std::unique_ptr<Simulator>> copies;
   for (const Slack slack : {Slack::least, Slack::real}) {
     Setup setup = simulator.setup();
     const bool least = slack == Slack::least;
     setup.options.slack = slack;
     setup.options.seed = 2 * seed + (least ? 1 : 2);  // Odd and even seeds guard opposite ends of the objects.
     setup.options.clean_end = least;
-    Simulator other(std::move(setup));
-    for (const char* const array : {"fresh", "used"}) {
+    copies.push_back(std::make_unique<Simulator>(std::move(setup)));
+  }
+  return copies;
+}
+
+}  // namespace
+
+void Rerunner::reset() {
+  simulator_.reset();
+  others_.clear();
+}
+
+void Rerunner::run(const formats::InstructionStream& stream, Buffers buffers, std::optional<std::size_t> scratch) {
+  const std::uint64_t seed = seed_++;
+  // If anything throws, the simulator starts afresh, and so must they.
+  auto others = std::exchange(others_, {});
+  const Snapshot before = snapshot(buffers);
+  simulator_.run(stream, buffers);
+  const Snapshot after = snapshot(buffers);
+
+  const bool fresh = others.empty();
+  if (fresh) {
+    others = shuffled_copies(simulator_, seed);
+    others_seed_ = seed;
+  }
+  for (const std::unique_ptr<Simulator>& other : others) {
+    for (int turn = 0; turn < (freedoms_.earlier_runs ? 1 : 2); ++turn) {
       restore(before, buffers);
       try {
-        other.run(stream, buffers);
-        compare(after, buffers, scratch);
+        other->run(stream, buffers);
+        if (!freedoms_.order) compare(after, buffers, scratch);
       } catch (const Error& error) {
         restore(after, buffers);
-        simulator.reset();
-        fail("in a shuffled rerun on a {} array with {} slack in the streams (seed {}), {}", array,
-             least ? "no" : "real", seed, error.what());
+        simulator_.reset();
+        fail("in a shuffled rerun on a {} array with {} slack in the streams (seed {}), {}",
+             fresh && turn == 0 ? "fresh" : "used", other->setup().options.slack == Slack::least ? "no" : "real",
+             others_seed_, error.what());
       }
     }
   }
+  restore(after, buffers);
+  if (freedoms_.earlier_runs) others_ = std::move(others);
 }
 
 }  // namespace libsteel::sim

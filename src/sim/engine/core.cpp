@@ -214,7 +214,8 @@ void CoreActor::start_sanitizer() {
         fail("{} cannot reach the object of {} at {}", name(), slot.text, hex(object.address));
     }
   }
-  sanitizer_ = std::make_unique<ObjectSanitizer>(stand_in_.slots, object_addresses, array_.options().seed);
+  sanitizer_ = std::make_unique<ObjectSanitizer>(stand_in_.slots, object_addresses, array_.options().seed,
+                                                 array_.options().samples_objects);
 }
 
 CoreActor* CoreActor::cascade_peer(bool output) const {
