@@ -2,6 +2,8 @@
 #include "mistakes/mistake.hpp"
 #include "support/running.hpp"
 
+#include <algorithm>
+
 namespace libsteel::test {
 namespace {
 
@@ -241,6 +243,31 @@ TEST_CASE("what cannot fit is refused, naming the resource") {
   CHECK_ERROR(compile(npu1.narrowed(5), inputs(1)), "a partition of 5 columns does not exist");
   CHECK_ERROR(compile({npu1, npu2}, [](Program& p) { const Copier<Chunk> base{p, {5, 2}}; }),
               "for npu1, worker 'A' is pinned to (5,2), which is not a compute tile of npu1");
+}
+
+/// A chain of four with a skip connection. The first and the last have tables that spill into a neighbour.
+constexpr void tight_column(Program& p) {
+  const auto chain = object_fifos<Ints<512>>(p, "chain", 5);
+  const ObjectFifo<Ints<512>> skip{p, "skip"};
+  const auto body = [](Core&, auto from, auto to, const auto&, auto... also) {
+    from.acquire(), to.acquire(), (also.acquire(), ...);
+    from.release(), to.release(), (also.release(), ...);
+  };
+  for (int i = 0; const int count : {10, 2, 4, 8}) {
+    Several<Buffer<Ints<2048>>> tables;
+    while (tables.size() < count) tables.push({p, "table"});
+    const auto stage = [&](auto... also) {
+      Worker{p, {"w", i}, body, chain[i].cons(), chain[i + 1].prod(), tables, also...};
+    };
+    i == 0 ? stage(skip.prod()) : i == 3 ? stage(skip.cons()) : stage();
+    ++i;
+  }
+  fill_and_drain<512>(p, chain[0], chain[4]);
+}
+
+TEST_CASE("the search for a placement gives the same image while compiling") {
+  static constexpr auto early = compile<tight_column, npu1.narrowed(1)>();
+  CHECK(std::ranges::equal(early.bytes(), compile(npu1.narrowed(1), tight_column).bytes()));
 }
 
 }  // namespace

@@ -6,10 +6,10 @@
 
 /// Compile errors that lead with their sentence.
 ///
-/// Clang 20 and GCC 14 take a computed `static_assert` message as an extension, and print it on the `error:` line.
-/// Older GCC prints even a literal one only after the whole stack of constant evaluation, but names a template's
-/// arguments first. Clang 19 prints those whole where a concept fails.
-#if __clang_major__ >= 20 || (!defined(__clang__) && __GNUC__ >= 14)
+/// A computed `static_assert` message stands on the `error:` line. It is C++26, and an extension of Clang 20 and
+/// GCC 14. Older GCC prints even a literal one only after the whole stack of constant evaluation, but names a
+/// template's arguments first. Clang 19 prints those whole where a concept fails.
+#if __cpp_static_assert >= 202306L || (defined(__clang__) ? __clang_major__ >= 20 : __GNUC__ >= 14)
 #define STEEL_COMPUTED_MESSAGES
 #endif
 

@@ -107,10 +107,9 @@ class PlacementSearch {
     for (int& occupant : occupants_) occupant = -1;
     for (int worker = 0, free = tiles_.size(); worker < graph_.workers.size(); ++worker) {
       if (netlist_.nodes[worker].pinned) continue;
-      int at = -1;
-      for (int skipped = rank % free; skipped >= 0; --skipped) do
-          ++at;
-        while (occupants_[at] >= 0);
+      int at = 0;
+      for (int to_skip = rank % free; occupants_[at] >= 0 || to_skip > 0; ++at)
+        if (occupants_[at] < 0) --to_skip;
       occupants_[at] = worker;
       rank /= free--;
     }
