@@ -8,6 +8,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -29,6 +30,7 @@ struct Slot {
   std::string text;  ///< such as "fifo 'in'"
   int acquire = -1, release = -1;
   std::vector<Object> objects;
+  bool is_private = false;  ///< nothing but this core uses its objects
 };
 
 /// A core's program, compiled for the host: a shared object that exports `steel_core_entry`.
@@ -38,6 +40,8 @@ struct CoreStandIn {
   std::uint32_t table = 0;     ///< as the core sees it
   std::vector<Slot> slots{};   ///< optional: for `check_objects`, and to keep bystanders out of a deadlock's report
   bool calls_kernels = false;  ///< then its slots' objects are guarded against overruns
+  /// Optional, for messages: a phrase for a stack of addresses in the shared object, the innermost first.
+  std::function<std::string(std::span<const std::uintptr_t>)> place_of{};
 };
 
 /// The user's names, for messages only. Each text is a phrase, such as "worker 'copy'" or "data in fifo 'in'".
@@ -73,6 +77,8 @@ struct Options {
   std::uint64_t seed = 0;
   /// Stops a kernel that reads or writes outside the objects that it holds.
   bool check_objects = false;
+  /// With that: closes the pages of only some of the objects that a core releases, which is far quicker.
+  bool samples_objects = false;
   /// Makes it an error to end a run with a token unclaimed, or with a descriptor half done or words in a stream.
   bool clean_end = false;
   /// For one time slice of a core's code, and for a busy array that moves nothing to or from the host.

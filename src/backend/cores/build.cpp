@@ -32,6 +32,9 @@ Job compile_job(const Toolchain& toolchain, const std::string& what, const char*
   job.arguments.insert(job.arguments.end(), {"-c", file});
   job.blame = [sentence = fmt::format("cannot compile {} for {}", what, toolchain.name),
                advice = toolchain.without_api](std::string_view complaint) {
+    if (complaint.find("?:") != std::string_view::npos && complaint.find("different types") != std::string_view::npos &&
+        complaint.find("bfloat16") != std::string_view::npos)
+      return sentence + ", where bfloat16 is a built-in type only under Clang 19 or later; install that, or cast";
     if (advice.empty() || complaint.find("'aie_api/") == std::string_view::npos) return sentence;
     return fmt::format("{}, as AMD's AIE API was not found; {}", sentence, advice);
   };
@@ -50,31 +53,45 @@ std::string read_prebuilt(const ir::Design& design, int source, const Toolchain&
   return object;
 }
 
-std::string blame_link(const ir::Design& design, int program, std::string_view complaint) {
+/// The symbols that a linker has missed, as GNU ld, gold and lld say it.
+std::vector<std::string> missing_symbols(std::string_view complaint) {
+  std::vector<std::string> symbols;
+  for (const std::string_view phrase :
+       {"undefined reference to `", "undefined reference to '", "undefined symbol: ", "undefined hidden symbol: "}) {
+    for (std::size_t at = 0; (at = complaint.find(phrase, at)) != std::string_view::npos;) {
+      at += phrase.size();
+      const std::string symbol(complaint.substr(at, complaint.find_first_of("'\n", at) - at));
+      if (std::ranges::count(symbols, symbol) == 0) symbols.push_back(symbol);
+    }
+  }
+  return symbols;
+}
+
+std::string explain_link(const ir::Design& design, int program, std::string_view complaint) {
+  const std::vector<std::string> missing = missing_symbols(complaint);
+  if (missing.empty()) return {};
   for (const int index : kernels_called(design.programs[program])) {
     const ir::Kernel& kernel = design.kernels[index];
-    const std::string_view symbol = kernel.symbol.view();
-    // As GNU ld, gold and lld say it.
-    for (const std::string& phrase :
-         {fmt::format("reference to `{}'", symbol), fmt::format("reference to '{}'", symbol),
-          fmt::format("undefined symbol: {}\n", symbol)})
-      if (complaint.find(phrase) != std::string_view::npos)
-        return fmt::format("the {} of kernel '{}' defines no extern \"C\" function of that name",
-                           design.sources[kernel.source].kind == ir::SourceKind::prebuilt ? "object" : "source",
-                           symbol);
+    if (std::ranges::count(missing, kernel.symbol.view()) > 0)
+      return fmt::format("the {} of kernel '{}' defines no extern \"C\" function of that name",
+                         design.sources[kernel.source].kind == ir::SourceKind::prebuilt ? "object" : "source",
+                         kernel.symbol.view());
   }
-  return fmt::format("cannot link {}", worker_of(design, program));
+  return fmt::format("cannot link {}, as its kernels use '{}'{}, which none of their sources defines",
+                     worker_of(design, program), missing[0],
+                     missing.size() > 1 ? fmt::format(" and {} more", missing.size() - 1) : "");
 }
 
 Job link_job(const ir::Design& design, int program, std::string core, const std::map<int, Product>& objects) {
   std::vector<KernelObject> linked;
-  for (const int index : kernels_called(design.programs[program])) {
-    const ir::Kernel& kernel = design.kernels[index];
-    // Several declarations may name one object.
-    auto object = std::ranges::find(linked, objects.at(kernel.source).bytes, &KernelObject::bytes);
-    if (object == linked.end()) object = linked.insert(object, {objects.at(kernel.source).bytes, {}});
-    object->kernels.insert(kernel.symbol.view());
-  }
+  // Several declarations may name one object.
+  const auto link = [&](int source) {
+    const auto object = std::ranges::find(linked, objects.at(source).bytes, &KernelObject::bytes);
+    return object != linked.end() ? object : linked.insert(object, {objects.at(source).bytes, {}});
+  };
+  for (const int index : kernels_called(design.programs[program]))
+    link(design.kernels[index].source)->kernels.insert(design.kernels[index].symbol.view());
+  for (const int source : sources_linked(design, design.programs[program])) link(source);
   isolate(linked);
 
   Job job{{{"core.o", std::move(core)}}, {"core.o", "-Wl,--start-group"}, false, {}};
@@ -83,7 +100,10 @@ Job link_job(const ir::Design& design, int program, std::string core, const std:
     job.files[job.arguments.back()] = std::move(object.bytes);
   }
   job.arguments.emplace_back("-Wl,--end-group");
-  job.blame = [&design, program](std::string_view complaint) { return blame_link(design, program, complaint); };
+  job.blame = [&design, program](std::string_view) {
+    return fmt::format("cannot link {}", worker_of(design, program));
+  };
+  job.explain = [&design, program](std::string_view complaint) { return explain_link(design, program, complaint); };
   return job;
 }
 
@@ -114,8 +134,11 @@ ir::Design decide_rounding(ir::Design design, bool strict) {
   }
   if (undecided.empty()) return design;
   // A kernel may call a function of another source.
-  for (const ir::Kernel& kernel : design.kernels)
-    if (design.sources[kernel.source].kind != ir::SourceKind::prebuilt) sources.insert(kernel.source);
+  for (const ir::Kernel& kernel : design.kernels) {
+    const ir::Source& source = design.sources[kernel.source];
+    if (source.kind != ir::SourceKind::prebuilt) sources.insert(kernel.source);
+    sources.insert(source.companions.begin(), source.companions.end());
+  }
 
   std::vector<Product> objects;
   try {
@@ -142,10 +165,8 @@ ir::Design decide_rounding(ir::Design design, bool strict) {
 ir::Design with_rounding_decided(ir::Design design) { return decide_rounding(std::move(design), false); }
 
 KernelCode CompiledPrograms::kernels_of(const ir::Design& design, int program) const {
-  std::set<int> sources;
-  for (const int kernel : kernels_called(design.programs[program])) sources.insert(design.kernels[kernel].source);
   KernelCode code;
-  for (const int source : sources) code.add(objects.at(source));
+  for (const int source : sources_linked(design, design.programs[program])) code.add(objects.at(source));
   return code;
 }
 
@@ -164,7 +185,7 @@ bool CompiledPrograms::keep_state(const ir::Design& design) const {
 CompiledPrograms compile_programs(const ir::Design& design, const Toolchain& toolchain) {
   CompiledPrograms compiled;
   for (const ir::Code& program : design.programs)
-    for (const int kernel : kernels_called(program)) compiled.objects[design.kernels[kernel].source];
+    for (const int source : sources_linked(design, program)) compiled.objects[source];
 
   // Kernels take longest, so they start first.
   std::vector<Job> jobs;

@@ -102,6 +102,12 @@ class Ledger {
   Vec<int> channel_nodes_;
 };
 
+/// What finds no room in one placement.
+struct Shortfall {
+  std::int64_t bytes = 0;  ///< and a fixed amount for each thing
+  Vec<int> workers = {};   ///< whose things those are
+};
+
 /// What the steps of allocation share.
 struct Allocation {
   const ir::Graph& graph;
@@ -112,6 +118,23 @@ struct Allocation {
   int culprit = -1;              ///< the node that did not fit
   bool hopeless = false;         ///< and would not even in an empty tile
 
+  Shortfall* survey = nullptr;  ///< with one, allocation leaves out what does not fit, and goes on
+
+  /// Whether this is a survey, which has now counted `bytes` of the worker's as left out.
+  [[nodiscard]] constexpr bool leaves_out(int worker, std::int64_t bytes) const {
+    constexpr int for_each = 2048;
+    if (survey == nullptr) return false;
+    survey->bytes += bytes + for_each;
+    survey->workers.push(worker);
+    return true;
+  }
+  /// The same for something that must be beside the worker's tile, or in it, and is at `tile`.
+  [[nodiscard]] constexpr bool leaves_out_of_reach(int worker, Coord tile) const {
+    constexpr int for_each_step = 4096;
+    const Coord own = netlist.nodes[worker].tile;
+    return leaves_out(worker, for_each_step * (base::distance(own.col, tile.col) + base::distance(own.row, tile.row)));
+  }
+
   constexpr bool fail(int node, const auto&... parts) {
     if (!failure) culprit = node;
     return failure(parts...);
@@ -120,9 +143,8 @@ struct Allocation {
   constexpr bool no_descriptors(ir::NameId name_id, Coord tile) {
     return failure(graph.names(name_id), " has a layout or a repeat that the descriptors of a ",
                    hw::resources(tile).name, " cannot express: they have ", hw::resources(tile).dimensions,
-                   " dimensions, each repeat takes one of the ", hw::resources(tile).descriptors,
-                   " unless it is of a forward of depth 1, and only a memory tile's pad, by at most 63 words, 31 rows "
-                   "and 15 planes",
+                   " dimensions, a repeat's prime factors are at most 63, and only a memory tile's pad, by at most 63 "
+                   "words, 31 rows and 15 planes",
                    graph.names.at(name_id));
   }
 
