@@ -64,6 +64,7 @@ TEST_CASE("the guards alone catch a stray access, early or late in a long call")
       if (x[0] == 2) before[3] = 1;
       if (x[0] == 3) y[1] = before[0];
       if (x[0] == 4) own[-1] = 1;
+      if (x[0] == 5) y[1] = x[-1];
       before = y;
     })")};
   constexpr int objects = 400;
@@ -90,6 +91,7 @@ TEST_CASE("the guards alone catch a stray access, early or late in a long call")
     CHECK_ERROR(with(2, object), "writes an object of fifo 'out' that it does not hold");
     CHECK_ERROR(with(4, object), "writes byte -4 of an object of buffer 'own'");
   }
+  CHECK_ERROR(with(5, 301), "byte -4 of an object of fifo 'in'");
   CHECK_ERROR(with(3, 5), "reads or writes an object of fifo 'out' that it does not hold, in kernel 'stray'");
 }
 

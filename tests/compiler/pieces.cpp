@@ -89,7 +89,7 @@ TEST_CASE("npu2 pads with a value") {
   CHECK_ERROR(compile(npu1, design), "fifo 'out' pads with a value other than zero, which npu2 can do");
 }
 
-TEST_CASE("any producer repeats its objects thousands of times") {
+TEST_CASE("a worker or a memory tile repeats its objects thousands of times") {
   const auto repeating = [](bool on_a_core, int times) {
     return compile(npu2, [=](Program& p) {
       const ObjectFifo<Ints<4>> in{p, "in"}, out = on_a_core ? ObjectFifo<Ints<4>>{p, "out"} : in.cons().forward("out");
@@ -103,6 +103,20 @@ TEST_CASE("any producer repeats its objects thousands of times") {
       check_calls(repeating(on_a_core, times), 12, [&](const Words& x) { return visited(x, each_repeated); });
     }
     CHECK_ERROR(repeating(on_a_core, 2 * 67), "a repeat's prime factors are at most 63");
+  }
+}
+
+TEST_CASE("the pieces of a split take any small repeat, although they share a tile's descriptors") {
+  for (const int times : {4, 5, 12, 13}) {
+    const auto design = [=](Program& p) {
+      const ObjectFifo<Ints<8>> in{p, "in"}, out{p, "out"};
+      const auto from = in.cons().split<Ints<2>>();
+      const auto to = out.prod().join<Ints<2>>();
+      for (int i = 0; i < 4; ++i) Worker{p, {"w", i}, copy_body, from[i].repeat(times).cons(), to[i].prod()};
+      fill_and_drain<16, dynamic>(p, in, out);
+    };
+    const TensorAccessPattern<Ints<16>> each_repeated{0, {2, times, 8}, {8, 0, 1}};
+    check_calls(compile(npu2, design), 16, [&](const Words& x) { return visited(x, each_repeated); });
   }
 }
 
@@ -179,6 +193,43 @@ TEST_CASE("a row of an object is a kernel's argument, and has elements and rows 
                 from.release();
               }),
               "passes one object as arguments 1 and 2 of kernel 'add_to'");
+}
+
+TEST_CASE("each declaration keeps its own copy of a further file, which one compiler builds with the first") {
+  const TemporaryFolder folder;
+  const std::string first = folder / "first.cc", second = folder / "second.cc";
+  write_text(first, R"(#include <aie_api/aie.hpp>
+    template <class T> int weak();
+    int strong(bfloat16*);
+    extern "C" void NAME(int* y) {
+      bfloat16 x = FACTOR;
+      x = x < 0 ? 0 : x;
+      y[FACTOR - 5] = weak<int>() + strong(&x);
+    })");
+  write_text(second, R"(#include <aie_api/aie.hpp>
+    template <class T> int weak() { return FACTOR; }
+    template int weak<int>();
+    int strong(bfloat16* x) { return 10 * FACTOR * (float(*x) == FACTOR); })");
+  const auto declared = [&](const char* name, int factor) {
+    return Kernel<Ints<2>>{name, source_file(first).with_file(second).define("NAME", name).define("FACTOR", factor)}
+        .simulator_only();
+  };
+  const auto five = declared("five", 5), six = declared("six", 6);
+  const auto design = [&](Program& p) {
+    const ObjectFifo<Ints<2>> in{p, "in"}, out{p, "out"};
+    const auto body = [&](Core&, auto from, auto to) {
+      from.acquire();
+      five(to.acquire());
+      six(to.acquire());
+      from.release();
+      to.release();
+    };
+    Worker{p, "A", body, in.cons(), out.prod()};
+    fill_and_drain<2>(p, in, out);
+  };
+  Words x(2), y(2);
+  Device::simulator(npu1).load(compile(npu1, design))(x, y);
+  CHECK((y == Words{55, 66}));
 }
 
 TEST_CASE("a kernel of two files decodes the host's blocks, and encodes them alike") {

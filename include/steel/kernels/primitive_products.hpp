@@ -82,7 +82,8 @@ void add_product(Sum* __restrict sums, const T* __restrict a, const T* __restric
     const auto place = [&](int i) STEEL_KERNEL_FLAT { return c + below(i / 2, width) + i % 2 * block; };
     Mmul chains[Chains][kept];
     unroll<kept>([&](int i) STEEL_KERNEL_FLAT { chains[0][i] = Mmul(aie::load_v<Rows * 8>(place(i))); });
-    unroll<(Chains - 1) * kept>([&](int i) STEEL_KERNEL_FLAT { chains[1][i] = Mmul(aie::zeros<Sum, Rows * 8>()); });
+    unroll<(Chains - 1) * kept>([&](int i)
+                                    STEEL_KERNEL_FLAT { chains[Chains - 1][i] = Mmul(aie::zeros<Sum, Rows * 8>()); });
     times_over(depths, [&]() STEEL_KERNEL_FLAT {
       unroll<Steps>([&](int step) STEEL_KERNEL_FLAT {
         const aie::vector<T, block> columns[] = {aie::load_v<block>(right), aie::load_v<block>(right + run)};

@@ -83,21 +83,24 @@ std::string explain_link(const ir::Design& design, int program, std::string_view
 }
 
 Job link_job(const ir::Design& design, int program, std::string core, const std::map<int, Product>& objects) {
-  std::vector<KernelObject> linked;
-  // Several declarations may name one object.
-  const auto link = [&](int source) {
-    const auto object = std::ranges::find(linked, objects.at(source).bytes, &KernelObject::bytes);
-    return object != linked.end() ? object : linked.insert(object, {objects.at(source).bytes, {}});
-  };
-  for (const int index : kernels_called(design.programs[program]))
-    link(design.kernels[index].source)->kernels.insert(design.kernels[index].symbol.view());
-  for (const int source : sources_linked(design, design.programs[program])) link(source);
+  std::vector<KernelObjects> linked;
+  for (const int index : kernels_called(design.programs[program])) {
+    const ir::Kernel& kernel = design.kernels[index];
+    std::vector files{objects.at(kernel.source).bytes};
+    for (const int companion : design.sources[kernel.source].companions) files.push_back(objects.at(companion).bytes);
+    // Several declarations may name one source.
+    auto source = std::ranges::find(linked, files, &KernelObjects::files);
+    if (source == linked.end()) source = linked.insert(source, {files, {}});
+    source->kernels.insert(kernel.symbol.view());
+  }
   isolate(linked);
 
   Job job{{{"core.o", std::move(core)}}, {"core.o", "-Wl,--start-group"}, false, {}};
-  for (KernelObject& object : linked) {
-    job.arguments.push_back(fmt::format("kernel{}.o", job.files.size()));
-    job.files[job.arguments.back()] = std::move(object.bytes);
+  for (KernelObjects& source : linked) {
+    for (std::string& bytes : source.files) {
+      job.arguments.push_back(fmt::format("kernel{}.o", job.files.size()));
+      job.files[job.arguments.back()] = std::move(bytes);
+    }
   }
   job.arguments.emplace_back("-Wl,--end-group");
   job.blame = [&design, program](std::string_view) {
@@ -121,6 +124,24 @@ std::vector<Product> compile_all(const Toolchain& toolchain, std::vector<Job> jo
                    false,
                    jobs[index].blame};
   return run_jobs(toolchain, jobs);
+}
+
+/// Where only some files of a source have fallen to Clang, the rest follow, as the two compilers name `bfloat16` apart.
+void use_one_compiler(const ir::Design& design, const Toolchain& toolchain, std::map<int, Product>& objects) {
+  const auto is_by_clang = [&](int source) {
+    return objects.at(source).bytes.find("clang version") != std::string::npos;
+  };
+  for (const auto& [source, object] : objects) {
+    if (design.sources[source].companions.empty() || !toolchain.second_compiler) continue;
+    std::vector<int> files(design.sources[source].companions.begin(), design.sources[source].companions.end());
+    files.push_back(source);
+    if (std::ranges::none_of(files, is_by_clang) || std::ranges::all_of(files, is_by_clang)) continue;
+    Toolchain clang = toolchain;
+    clang.compiler = toolchain.second_compiler("bfloat16").value_or(toolchain.compiler);
+    clang.identity += clang.compiler;
+    for (const int file : files)
+      if (!is_by_clang(file)) objects.at(file) = run_jobs(clang, {kernel_job(design, file, clang)}).front();
+  }
 }
 
 /// `with_rounding_decided`. If `strict`, a kernel that the host cannot build is an `Error`.
@@ -203,6 +224,7 @@ CompiledPrograms compile_programs(const ir::Design& design, const Toolchain& too
   auto product = products.begin();
   for (auto& [source, object] : compiled.objects)
     if (design.sources[source].kind != ir::SourceKind::prebuilt) object = std::move(*product++);
+  use_one_compiler(design, toolchain, compiled.objects);
   for (const ir::Kernel& kernel : design.kernels)
     if (compiled.objects.contains(kernel.source)) check_prototype(kernel, compiled.objects.at(kernel.source).bytes);
   for (int program = 0; program < design.programs.size(); ++program)

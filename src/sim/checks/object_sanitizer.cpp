@@ -42,7 +42,9 @@ ObjectSanitizer::ObjectSanitizer(std::span<const Slot> slots, std::span<Byte* co
     for (const Slot::Object object : slot.objects) {
       const std::span pages(next, open_bytes(object));
       next += pages.size() + 2 * guard_bytes;
-      const std::size_t lead = seed % 2 == 0 ? pages.size() - aligned_bytes(object) : 0;
+      // With no reruns to try both ends, a ring's objects take turns.
+      const std::size_t turn = samples && ring ? copies_.size() - rings_.back().first : 0;
+      const std::size_t lead = (seed + turn) % 2 == 0 ? pages.size() - aligned_bytes(object) : 0;
       copies_.push_back(
           {&slot, object, homes[copies_.size()], pages, pages.data() + lead + object.address % alignment});
       open_pages(pages);

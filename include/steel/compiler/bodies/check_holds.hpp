@@ -193,9 +193,11 @@ class HoldCheck {
       }
       if (steady && idle) return;
       const std::int64_t skipped = steady ? base::larger<std::int64_t>(passes - pass - 2, 0) : 0;
+      // Far more releases than a fifo has objects are all alike, and nested loops would overflow the count.
+      const auto in_skipped = [&](std::int64_t each) { return base::smaller(skipped * each, many * many); };
       for (int slot = 0; slot < now_.size(); ++slot) {
-        now_[slot].released += skipped * (now_[slot].released - before[slot].released);
-        now_[slot].perhaps += skipped * (now_[slot].perhaps - before[slot].perhaps);
+        now_[slot].released += in_skipped(now_[slot].released - before[slot].released);
+        now_[slot].perhaps += in_skipped(now_[slot].perhaps - before[slot].perhaps);
       }
       pass += skipped;
     }

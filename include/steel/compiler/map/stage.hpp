@@ -81,17 +81,34 @@ constexpr int stage_forward(ir::Graph& graph, int fifo, int depth) {
   return before;
 }
 
-/// Whether one channel has the descriptors with which a producer would repeat its objects.
+/// Roughly, for the channel of one of a link's parts.
+constexpr std::int64_t descriptors_of_part(const ir::Graph& graph, const ir::Link& link, int end) {
+  const int repeat = graph.fifo_of(end).repeat;
+  const std::int64_t visit =
+      descriptors_for(graph, end, 0, graph.stored_bytes(end), hw::TileKind::memory, repeat).size();
+  const std::int64_t objects = link.is_split_or_join ? 1 : pool_bytes(graph, link) / graph.stored_bytes(end);
+  return visit * (repeat / laps_of(graph, link, end)) * objects * pool_depth(graph, link);
+}
+
+/// Whether its tile has the descriptors with which a producer would repeat its objects.
 constexpr bool can_repeat(const ir::Graph& graph, int end) {
   const ir::End& producer = graph.ends[end];
-  const int repeat = graph.fifo_of(end).repeat;
-  const bool of_link = producer.owner == ir::Owner::link;
-  const hw::TileKind kind = of_link ? hw::TileKind::memory : hw::TileKind::compute;
-  const std::int64_t visit = descriptors_for(graph, end, 0, graph.stored_bytes(end), kind, repeat).size();
-  if (!of_link) return visit * repeat * graph.depth_of(end) <= hw::resources(kind).descriptors;
+  if (producer.owner != ir::Owner::link) {
+    const int repeat = graph.fifo_of(end).repeat;
+    const std::int64_t visit =
+        descriptors_for(graph, end, 0, graph.stored_bytes(end), hw::TileKind::compute, repeat).size();
+    return visit * repeat * graph.depth_of(end) <= hw::resources(hw::TileKind::compute).descriptors;
+  }
   const ir::Link& link = graph.links[producer.owner_index];
-  const std::int64_t objects = link.is_split_or_join ? 1 : pool_bytes(graph, link) / graph.stored_bytes(end);
-  return visit * (repeat / laps_of(graph, link, end)) * objects * pool_depth(graph, link) <= hw::descriptors_per_half;
+  if (end == link.whole || link.parts.size() == 1)
+    return descriptors_of_part(graph, link, end) <= hw::descriptors_per_half;
+  // The channels of a split share the two halves of the tile's descriptors.
+  Vec<std::int64_t> channels{std::int64_t{pool_depth(graph, link)} * link.parts.size()};
+  for (const int part : link.parts) channels.push(descriptors_of_part(graph, link, part));
+  std::int64_t halves[2] = {};
+  for (const Vec<int> order = base::descending(channels); const int index : order)
+    halves[halves[1] < halves[0] ? 1 : 0] += channels[index];
+  return base::larger(halves[0], halves[1]) <= hw::descriptors_per_half;
 }
 
 /// Hands as large a factor of the repeat as possible to a forward of one object. The rest stays with the producer.
