@@ -64,7 +64,7 @@ double unit_of(Eigen::Index terms) {
 inline Exact patches(const Exact& image, const ops::ConvShape& s) {
   const Eigen::Index channels = image.cols();
   Exact all = Exact::Zero(s.output_height() * s.output_width(), s.filter_height * s.filter_width * channels);
-  for (Eigen::Index out = 0; out < all.rows(); ++out) {
+  for (Eigen::Index out = 0; channels > 0 && out < all.rows(); ++out) {
     for (int tap = 0; tap < s.filter_height * s.filter_width; ++tap) {
       const Eigen::Index y = out / s.output_width() * s.stride + tap / s.filter_width - s.padding;
       const Eigen::Index x = out % s.output_width() * s.stride + tap % s.filter_width - s.padding;
