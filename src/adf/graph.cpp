@@ -60,7 +60,7 @@ graph::~graph() {
   try {
     if (run_ != nullptr && !run_->failed() && std::uncaught_exceptions() == 0) end();
   } catch (const steel::Error& error) {
-    (void)std::fprintf(stderr, "steel: %s\n", error.what());
+    steel_adf::report_unthrown(error);
   }
   delete run_;
 }
@@ -111,6 +111,7 @@ return_code graph::end(unsigned cycles) {
   const std::unique_ptr<steel_adf::Run> run(std::exchange(run_, nullptr));
   if (cycles == 0 || run->failed()) run->require_finished();
   run->write_files();
+  run->report_partial_blocks();
   ended_ = std::make_shared<steel_adf::Recording>(std::move(run->recording()));
   if (const std::string file(libsteel::setting("STEEL_ADF_TRACE")); !file.empty()) {
     const steel::Timeline timeline = steel_adf::timeline(*this);

@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <deque>
@@ -34,6 +35,15 @@ void report_uncaught_errors() {
   });
 }
 
+std::atomic<bool> has_unthrown_error;
+
+/// Graphs are destroyed before this runs, so each of the others still writes its outputs.
+void exit_on_unthrown_error() {
+  if (!has_unthrown_error) return;
+  (void)std::fflush(nullptr);
+  std::_Exit(1);
+}
+
 struct Registry {
   std::mutex mutex;
   std::deque<KernelRecord> kernels;
@@ -51,7 +61,7 @@ struct Registry {
 
 /// Graphs are global objects, which use this before and after `main`.
 Registry& registry() {
-  static Registry* const only = (report_uncaught_errors(), new Registry);
+  static Registry* const only = (report_uncaught_errors(), (void)std::atexit(exit_on_unthrown_error), new Registry);
   return *only;
 }
 
@@ -63,6 +73,11 @@ bool is_outside(const void* later, const void* graph) {
 }
 
 }  // namespace
+
+void report_unthrown(const steel::Error& error) {
+  (void)std::fprintf(stderr, "steel: %s\n", error.what());
+  has_unthrown_error = true;
+}
 
 std::string at(const Location& where) {
   const std::string_view path = where.file_name();
@@ -79,8 +94,10 @@ KernelRecord* new_kernel(void (*function)(), const char* type, std::initializer_
   return kernel;
 }
 
-IoRecord* new_io(Direction direction, const std::string& name, unsigned bits, const std::string& file) {
-  IoRecord* io = registry().add(registry().ios, {name, file, bits, new_port()});
+IoRecord* new_io(Direction direction, const IoRecord& described, bool binary) {
+  IoRecord* io = registry().add(registry().ios, described);
+  if (binary) fail("steel does not support binary PLIO files, and '{}' is one", io->file);
+  io->port = new_port();
   io->port->io = io;
   io->port->type.direction = direction;
   return io;

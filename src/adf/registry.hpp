@@ -11,6 +11,9 @@ namespace steel_adf {
 
 using libsteel::fail;
 
+/// For an error that a destructor cannot throw: prints it, and makes the program's exit status 1.
+void report_unthrown(const steel::Error& error);
+
 /// " (graph.h:12)"
 std::string at(const Location& where);
 

@@ -18,6 +18,8 @@ constexpr int max_free_rounds = 20'000;
 
 bool is_file(const PortRecord* port) { return port->io != nullptr && port->io->bits > 0; }
 
+PlioFile file_of(const IoRecord& io, Sample sample) { return {io.file, sample, io.bits, io.hexadecimal}; }
+
 char* bytes_at(steel::Tensor<std::uint32_t>& tensor, std::size_t offset) {
   return reinterpret_cast<char*>(tensor.data()) + offset;
 }
@@ -69,7 +71,7 @@ void Run::open_files() {
   for (const Net& net : network_.nets) {
     if (!is_file(net.source)) continue;
     const IoRecord& io = *net.source->io;
-    inlets_[net.source] = parse_plio(libsteel::read_file(io.file), io.file, net.sample, io.bits);
+    inlets_[net.source] = parse_plio(libsteel::read_file(io.file), file_of(io, net.sample));
     users[real(io)] = &io;
   }
   for (const auto& [port, outlet] : outlets_) {
@@ -80,13 +82,19 @@ void Run::open_files() {
 }
 
 void Run::write_files() const {
+  std::string failures;
   for (const auto& [port, outlet] : outlets_) {
     if (!is_file(port)) continue;
     std::error_code ignored;
     fs::create_directories(fs::path(port->io->file).parent_path(), ignored);
-    libsteel::replace_file(port->io->file, format_plio(outlet.samples, net_of(port)->sample, port->io->bits),
-                           libsteel::Durability::process);
+    try {
+      libsteel::replace_file(port->io->file, format_plio(outlet.samples, file_of(*port->io, net_of(port)->sample)),
+                             libsteel::Durability::process);
+    } catch (const steel::Error& error) {
+      failures += fmt::format("{}{}", failures.empty() ? "" : "; ", error.what());
+    }
   }
+  if (!failures.empty()) fail("{}", failures);
 }
 
 void Run::start(int iterations) {

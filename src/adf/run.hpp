@@ -27,7 +27,10 @@ class Run {
   void start(int iterations);
   /// Throws, with the cause, unless the iterations are finished.
   void require_finished();
+  /// Tries every file, and then throws if any could not be written.
   void write_files() const;
+  /// After a run without a count: prints a line for each input whose last samples did not fill a block.
+  void report_partial_blocks() const;
   /// Whether the user has been told that something is wrong.
   [[nodiscard]] bool failed() const { return failed_; }
 

@@ -22,8 +22,17 @@ struct Samples {
   std::size_t last_line = 1;             ///< of the file that they came from
 };
 
-/// Throws `steel::Error` with the file, the line and the cause.
-Samples parse_plio(std::string_view text, const std::string& file, Sample sample, unsigned bits);
-std::string format_plio(const Samples& samples, Sample sample, unsigned bits);
+/// A PLIO's file, and how its numbers are written.
+struct PlioFile {
+  std::string path;
+  Sample sample;
+  unsigned bits = 32;
+  bool hexadecimal = false;
+};
+
+/// Text that starts with the header `CMD` is CSV. Throws `steel::Error` with the file, the line and the cause.
+Samples parse_plio(std::string_view text, const PlioFile& file);
+/// As CSV if the path ends in ".csv".
+std::string format_plio(const Samples& samples, const PlioFile& file);
 
 }  // namespace steel_adf

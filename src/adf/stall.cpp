@@ -12,6 +12,21 @@ void Run::require_finished() {
     if (!finished(node)) give_up(why_stalled());
 }
 
+void Run::report_partial_blocks() const {
+  if (command_.endless == 0) return;
+  for (const Port& port : network_.ports) {
+    const Net& net = network_.nets[port.net];
+    if (port.queue.output != 0 || port.queue.block == 0 || port.is_parameter()) continue;
+    const std::uint32_t left = port.queue.size() - port.queue.margin, bytes = net.sample.bytes();
+    if (left == 0 || left >= port.queue.block) continue;
+    const IoRecord* io = net.source->io;
+    std::string source;
+    if (io != nullptr && io->bits > 0) source = fmt::format("{}:{}: ", io->file, inlets_.at(net.source).last_line);
+    fmt::print(stderr, "steel: {}the last block of {} has only {} of its {} samples, and was not processed\n", source,
+               network_.name_of(port), left / bytes, port.queue.block / bytes);
+  }
+}
+
 std::string Run::why_starved(int port) const {
   const Port& consumer = network_.ports[port];
   const Net& net = network_.nets[consumer.net];

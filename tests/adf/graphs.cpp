@@ -8,6 +8,10 @@
 #include <steel/host/device.hpp>
 #include <steel/host/timeline.hpp>
 
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <cstdio>
 #include <cstdlib>
 #include <memory>
 
@@ -94,6 +98,37 @@ TEST_CASE("packets of any length go from one text file to another") {
   bench.run();
   bench.end();
   CHECK(read_text(out) == expected + "TLAST\n4001\n");
+}
+
+TEST_CASE("a last partial block is reported, and an output that a destructor cannot write fails the program") {
+  const TemporaryFolder folder;
+  write_text(folder / "in.txt", "0x10\n0x20\n0x30\n");
+  const auto status_with = [&](const std::string& second_output) {
+    (void)std::fflush(nullptr);
+    const pid_t child = fork();
+    if (child == 0) {
+      if (std::freopen((folder / "log").c_str(), "w", stderr) != nullptr) {
+        Bench bench;
+        const Increase step(2);
+        connect(input_plio::create(plio_32_bits, folder / "in.txt", 0, false, true).out[0], step.in);
+        connect(step.out, output_plio::create(plio_32_bits, second_output).in[0]);
+        connect(step.out, output_plio::create(plio_32_bits, folder / "out.csv").in[0]);
+        bench.init();
+        bench.run();
+      }
+      std::exit(0);
+    }
+    int status = 0;
+    waitpid(child, &status, 0);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+  };
+  CHECK(status_with("/dev/full") == 1);
+  CHECK_CONTAINS(read_text(folder / "log"), "/dev/full");
+  CHECK(read_text(folder / "out.csv") == "CMD, D, TLAST, TKEEP\nDATA, 17, 0, -1\nDATA, 33, 0, -1\n");
+  CHECK(status_with(folder / "out.txt") == 0);
+  CHECK_CONTAINS(read_text(folder / "log"),
+                 "in.txt:3: the last block of in[0] of kernel 'kernels::increase<1>' has only 1 of its 2 samples");
+  CHECK_ERROR(input_plio::create(plio_32_bits, "in.bin", 0, true), "does not support binary PLIO files");
 }
 
 TEST_CASE("a cascade keeps whole accumulators, and an input is broadcast") {
@@ -314,13 +349,13 @@ adf::shared_buffer<int> shared;
 void packets(input_pktstream*);
 void pointer(int*);
 auto a = adf::kernel::create(pointer), b = adf::kernel::create_object<int>();
-auto hex = adf::input_plio::create("in", adf::plio_32_bits, "in.txt", 250, false, true);
+auto fileless = adf::input_plio::create("in", adf::plio_32_bits);
 )");
   const Outcome outcome =
       run_program({"c++", "-std=c++20", "-fsyntax-only", "-I", AIE_FOLDER, "graph.cpp"}, folder.path());
   CHECK(outcome.status != 0);
   for (const std::string what : {"adf::pktsplit", "adf::shared_buffer", "packet streams", "this kernel parameter",
-                                 "kernel::create_object", "binary or hexadecimal PLIO files"})
+                                 "kernel::create_object", "a PLIO without a file"})
     CHECK_CONTAINS(outcome.err, "steel does not support " + what);
 }
 

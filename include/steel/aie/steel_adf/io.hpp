@@ -24,8 +24,9 @@ struct Io<Direction::out> {
 };
 
 template <Direction Way>
-Io<Way> make_io(const std::string& name, unsigned bits = 0, const std::string& file = {}) {
-  return {{new_io(Way, name, bits, file)}};
+Io<Way> make_io(const std::string& name, unsigned bits = 0, const std::string& file = {}, bool binary = false,
+                bool hexadecimal = false) {
+  return {{new_io(Way, {name, file, bits, hexadecimal}, binary)}};
 }
 
 }  // namespace steel_adf
@@ -36,16 +37,15 @@ enum plio_type : uint8_t { plio_32_bits = 32, plio_64_bits = 64, plio_128_bits =
 
 template <steel_adf::Direction Way>
 struct plio : steel_adf::Io<Way> {
-  static plio create(const std::string& name, plio_type width, const std::string& file, double /*megahertz*/ = 0) {
-    return {steel_adf::make_io<Way>(name, width, file)};
+  static plio create(const std::string& name, plio_type width, const std::string& file, double /*megahertz*/ = 0,
+                     bool binary = false, bool hexadecimal = false) {
+    return {steel_adf::make_io<Way>(name, width, file, binary, hexadecimal)};
   }
-  static plio create(plio_type width, const std::string& file, double /*megahertz*/ = 0) {
-    return create(file, width, file);
+  static plio create(plio_type width, const std::string& file, double megahertz = 0, bool binary = false,
+                     bool hexadecimal = false) {
+    return create(file, width, file, megahertz, binary, hexadecimal);
   }
   STEEL_ADF_LACKS("a PLIO without a file") static plio create(const std::string& name, plio_type width = plio_32_bits);
-  STEEL_ADF_LACKS("binary or hexadecimal PLIO files")
-  static plio create(const std::string& name, plio_type width, const std::string& file, double megahertz, bool binary,
-                     bool hexadecimal = false);
 };
 using input_plio = plio<steel_adf::Direction::in>;
 using output_plio = plio<steel_adf::Direction::out>;

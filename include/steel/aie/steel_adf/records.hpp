@@ -54,12 +54,13 @@ struct KernelRecord {
 struct IoRecord {
   std::string name, file;
   unsigned bits;  ///< 0 for a GMIO
-  PortRecord* port;
+  bool hexadecimal = false;
+  PortRecord* port = nullptr;
   Run* run = nullptr;  ///< of its graph, between `init` and `end`
 };
 
 KernelRecord* new_kernel(void (*function)(), const char* type, std::initializer_list<PortType> ports, Location where);
-IoRecord* new_io(Direction direction, const std::string& name, unsigned bits, const std::string& file);
+IoRecord* new_io(Direction direction, const IoRecord& described, bool binary);
 PortRecord* new_port();
 LinkRecord* new_link(const LinkRecord& link);
 
