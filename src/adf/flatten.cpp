@@ -234,11 +234,6 @@ class Flattener {
 
 }  // namespace
 
-const PortRecord* source_of(const PortRecord* port) {
-  while (!port->from.empty()) port = port->from[0]->from;
-  return port;
-}
-
 std::string Network::name_of(const Port& port) const {
   return fmt::format("{}[{}] of kernel '{}'", spelled(port.record->type.direction), port.record->number,
                      nodes[port.node].name);

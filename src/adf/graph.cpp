@@ -54,9 +54,10 @@ namespace adf {
 using libsteel::fail;
 using steel_adf::Direction;
 
-graph::graph() { steel_adf::note_graph(this); }
+graph::graph(steel_adf::Location constructor) { steel_adf::note_graph(this, constructor); }
 
 graph::~graph() {
+  steel_adf::forget_graph(this);
   try {
     if (run_ != nullptr && !run_->failed() && std::uncaught_exceptions() == 0) end();
   } catch (const steel::Error& error) {

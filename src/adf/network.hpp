@@ -81,9 +81,6 @@ constexpr std::uint32_t frame_bytes(const Queue& queue) {
   return queue.capacity < max_frame_bytes ? queue.capacity : max_frame_bytes;
 }
 
-/// Where a port's data comes from.
-const PortRecord* source_of(const PortRecord* port);
-
 /// The steps from a graph's kernels to its design, in order. Each throws `steel::Error` on a mistake.
 Network flatten(const std::vector<const KernelRecord*>& kernels);
 void assign_cores(Network& network, steel::Target target);

@@ -1,5 +1,6 @@
 #include "adf/registry.hpp"
 
+#include <adf.h>
 #include <dlfcn.h>
 
 #include <algorithm>
@@ -9,14 +10,16 @@
 #include <deque>
 #include <exception>
 #include <mutex>
+#include <set>
 
 namespace steel_adf {
 namespace {
 
 struct GraphRecord {
-  const void* graph;
-  std::size_t first_kernel;
-  const void* top = nullptr;  ///< the graph whose `init` took it
+  const adf::graph* graph;       ///< null once it is destroyed
+  std::string_view constructor;  ///< of the class that derives from `adf::graph`
+  std::size_t first_kernel, first_link;
+  const adf::graph* top = nullptr;  ///< the graph whose `init` took it
 };
 
 /// A graph's `main` is written for an API that throws nothing, so an error that ends it should read as a message.
@@ -65,11 +68,64 @@ Registry& registry() {
   return *only;
 }
 
-/// A base class cannot tell how large its object is, but the symbol table knows that of a global one.
-bool is_outside(const void* later, const void* graph) {
-  Dl_info own{}, other{};
-  dladdr(graph, &own);
-  return dladdr(later, &other) != 0 && other.dli_saddr != own.dli_saddr;
+void add_ports(KernelRecord* kernel, std::initializer_list<PortType> ports) {
+  for (PortType port : ports) {
+    port.async = port.async || port.direction == Direction::inout;
+    const auto number = static_cast<int>(count_ports(kernel, port.direction));
+    kernel->ports.push_back(registry().add(registry().ports, {port, kernel, nullptr, number}));
+  }
+}
+
+/// The object whose `registerKernelClass` is running.
+thread_local KernelRecord* registering = nullptr;
+
+/// Tells the graphs that are nested in one from those that were only constructed after it. A base class cannot know
+/// where its object ends, or when its constructor does, so this goes by what they leave behind.
+class Nesting {
+ public:
+  using Graphs = std::deque<GraphRecord>::iterator;
+
+  Nesting(const Registry& all, const Graphs& own) : all_(all), own_(*own) {
+    const auto twin = std::find_if(own + 1, own + (all.graphs.end() - own),
+                                   [&](const GraphRecord& other) { return other.constructor == own_.constructor; });
+    for (std::size_t i = own_.first_link; i < (twin == all.graphs.end() ? all.links.size() : twin->first_link); ++i)
+      if (all.links[i].where.function_name() == own_.constructor) links_end_ = i + 1;
+    has_parts_ = links_end_ > 0 || (own + 1 != all.graphs.end() && own[1].first_kernel > own_.first_kernel);
+  }
+
+  /// For each later graph in turn, until one is not.
+  [[nodiscard]] bool holds(const GraphRecord& later) const {
+    if (later.top != nullptr) return later.top == own_.graph;
+    // The symbol table knows the extent of an exported variable.
+    Dl_info own{}, other{};
+    dladdr(own_.graph, &own);
+    if (dladdr(later.graph, &other) != 0 && other.dli_saddr != own.dli_saddr) return false;
+    if (later.first_kernel == own_.first_kernel || is_connected_across(later.first_kernel)) return true;
+    if (later.graph != nullptr && typeid(*later.graph) == typeid(*own_.graph)) return false;
+    // A constructor's body comes after the members, and a graph with no parts of its own is there for its members.
+    return other.dli_saddr != nullptr || later.first_link < links_end_ || !has_parts_;
+  }
+
+ private:
+  /// Whether the graph's kernels before this one share a connection with any from it on.
+  [[nodiscard]] bool is_connected_across(std::size_t boundary) const {
+    std::set<const PortRecord*> sources;
+    for (std::size_t i = own_.first_kernel; i < all_.kernels.size(); ++i)
+      for (const PortRecord* port : all_.kernels[i].ports) {
+        if (i < boundary) sources.insert(source_of(port));
+        if (i >= boundary && sources.contains(source_of(port))) return true;
+      }
+    return false;
+  }
+
+  const Registry& all_;
+  const GraphRecord& own_;
+  std::size_t links_end_ = 0;  ///< just after the last that its constructor made
+  bool has_parts_ = false;
+};
+
+Nesting::Graphs find_graph(Registry& all, const adf::graph* graph) {
+  return std::ranges::find(all.graphs.rbegin(), all.graphs.rend(), graph, &GraphRecord::graph).base() - 1;
 }
 
 }  // namespace
@@ -86,12 +142,29 @@ std::string at(const Location& where) {
 
 KernelRecord* new_kernel(void (*function)(), const char* type, std::initializer_list<PortType> ports, Location where) {
   KernelRecord* kernel = registry().add(registry().kernels, {function, type, where});
-  for (PortType port : ports) {
-    port.async = port.async || port.direction == Direction::inout;
-    const auto number = static_cast<int>(count_ports(kernel, port.direction));
-    kernel->ports.push_back(registry().add(registry().ports, {port, kernel, nullptr, number}));
-  }
+  add_ports(kernel, ports);
   return kernel;
+}
+
+KernelRecord* new_object(const char* type, void (*register_class)(), std::vector<ConstructorArgument> arguments,
+                         Location where) {
+  KernelRecord* kernel = registering = new_kernel(nullptr, type, {}, where);
+  kernel->arguments = std::move(arguments);
+  register_class();
+  registering = nullptr;
+  if (kernel->method.empty()) fail("registerKernelClass of a kernel's class has no REGISTER_FUNCTION{}", at(where));
+  for (const ConstructorArgument& argument : kernel->arguments)
+    if (argument.bytes.empty()) fail("create_object is given an empty vector; give it the array's size{}", at(where));
+  return kernel;
+}
+
+void register_method(const char* name, std::initializer_list<PortType> ports) {
+  if (registering == nullptr) return;
+  if (!registering->method.empty())
+    fail("registerKernelClass of a kernel's class has a second REGISTER_FUNCTION{}", at(registering->where));
+  const std::string_view qualified = name;
+  registering->method = qualified.substr(qualified.rfind(':') + 1);
+  add_ports(registering, ports);
 }
 
 IoRecord* new_io(Direction direction, const IoRecord& described, bool binary) {
@@ -145,19 +218,32 @@ unsigned count_ports(const KernelRecord* kernel, Direction direction) {
       std::ranges::count(kernel->ports, direction, [](const PortRecord* port) { return port->type.direction; }));
 }
 
-void note_graph(const void* graph) { registry().add(registry().graphs, {graph, registry().kernels.size()}); }
+const PortRecord* source_of(const PortRecord* port) {
+  while (!port->from.empty()) port = port->from[0]->from;
+  return port;
+}
 
-std::vector<const KernelRecord*> claim_kernels(const void* graph) {
+void note_graph(const adf::graph* graph, const Location& constructor) {
   Registry& all = registry();
   const std::scoped_lock lock{all.mutex};
-  auto own = all.graphs.end() - 1;
-  while (own->graph != graph) --own;
+  all.graphs.push_back({graph, constructor.function_name(), all.kernels.size(), all.links.size()});
+}
+
+void forget_graph(const adf::graph* graph) {
+  const std::scoped_lock lock{registry().mutex};
+  find_graph(registry(), graph)->graph = nullptr;
+}
+
+std::vector<const KernelRecord*> claim_kernels(const adf::graph* graph) {
+  Registry& all = registry();
+  const std::scoped_lock lock{all.mutex};
+  const auto own = find_graph(all, graph);
   if (own->top != nullptr && own->top != graph)
-    fail("init is called on a graph that counts as part of another; declare each graph at namespace scope");
-  auto next = own;
-  for (; next != all.graphs.end() && (next->top == nullptr || next->top == graph) && !is_outside(next->graph, graph);
-       ++next)
-    next->top = graph;
+    fail("init is called on a graph that counts as part of an earlier one; if it is not, call its init first");
+  own->top = graph;
+  const Nesting nesting(all, own);
+  auto next = own + 1;
+  for (; next != all.graphs.end() && nesting.holds(*next); ++next) next->top = graph;
 
   std::vector<const KernelRecord*> kernels;
   for (std::size_t i = own->first_kernel; i < (next == all.graphs.end() ? all.kernels.size() : next->first_kernel); ++i)

@@ -7,6 +7,10 @@
 #include <string>
 #include <vector>
 
+namespace adf {
+class graph;
+}
+
 namespace steel_adf {
 
 using libsteel::fail;
@@ -22,8 +26,12 @@ constexpr const char* spelled(Direction direction) {
   return names[static_cast<int>(direction)];
 }
 
-void note_graph(const void* graph);
+/// Where a port's data comes from.
+const PortRecord* source_of(const PortRecord* port);
+
+void note_graph(const adf::graph* graph, const Location& constructor);
+void forget_graph(const adf::graph* graph);
 /// The kernels that a graph's constructor created, with those of the graphs nested in it.
-std::vector<const KernelRecord*> claim_kernels(const void* graph);
+std::vector<const KernelRecord*> claim_kernels(const adf::graph* graph);
 
 }  // namespace steel_adf

@@ -4,6 +4,7 @@
 #include "backend/cores/toolchain.hpp"
 
 #include <dlfcn.h>
+#include <boost/algorithm/string/join.hpp>
 #include <boost/core/demangle.hpp>
 
 #include <algorithm>
@@ -15,6 +16,57 @@ namespace {
 bool is_name(std::string_view text) {
   const auto allowed = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == ':'; };
   return std::ranges::all_of(text, allowed);
+}
+
+std::string numbers_of(std::string_view bytes) {
+  std::string list;
+  for (const unsigned char byte : bytes) list += std::to_string(byte) + ",";
+  return list;
+}
+
+/// The statements that start a kernel on its core, and make it the task `task`.
+std::string installation(const Node& node) {
+  const KernelRecord& kernel = *node.record;
+  const std::string type = boost::core::demangle(kernel.type);
+  std::string text = kernel.initialization.empty() ? "" : kernel.initialization + "(); ";
+  std::string callee = fmt::format("static_cast<{}>(&::{})", type, node.function);
+  if (kernel.function == nullptr) {
+    std::vector<std::string> arguments;
+    for (const auto& [mangled, bytes_each, is_array, bytes] : kernel.arguments) {
+      const std::string number = boost::core::demangle(mangled), name = fmt::format("steel_given{}", arguments.size());
+      text += fmt::format("alignas({}) static unsigned char {}[] = {{{}}}; ", is_array ? "64" : number, name,
+                          numbers_of(bytes));
+      if (is_array) text += fmt::format("static_assert(sizeof({}) == {}); ", number, bytes_each);
+      arguments.push_back(fmt::format("*reinterpret_cast<{} (*){}>({})", number,
+                                      is_array ? fmt::format("[{}]", bytes.size() / bytes_each) : "", name));
+    }
+    // A core runs no constructors of its own accord.
+    text += fmt::format(
+        "alignas({0}) static unsigned char steel_place[sizeof({0})]; static {0}* steel_object; "
+        "steel_object = ::new (steel_place) {0}({1}); ",
+        "::" + type, boost::algorithm::join(arguments, ", "));
+    callee = "*steel_object, &::" + node.function;
+  }
+  return fmt::format("{}steel_adf_install(task, [](steel_adf::Queue* queues) {{ steel_adf::call({}, queues); }});",
+                     text, callee);
+}
+
+/// Each object that a core links has its own static variables. So kernels on one core share a copy of their source
+/// only if they are different functions, and the graph put them there. Returns each node's copy.
+std::vector<int> source_copies(const Network& network) {
+  const auto is_placed = [](const KernelRecord& kernel) { return !kernel.together.empty() || kernel.column != -1; };
+  std::vector<int> copies(network.nodes.size());
+  for (const CoreAssignment& core : network.cores)
+    for (const int index : core.nodes) {
+      const Node& node = network.nodes[index];
+      const auto clashes = [&](int earlier) {
+        const Node& other = network.nodes[earlier];
+        return copies[earlier] == copies[index] && other.record->source == node.record->source &&
+               (other.function == node.function || !is_placed(*other.record) || !is_placed(*node.record));
+      };
+      while (std::any_of(core.nodes.begin(), core.nodes.begin() + node.task, clashes)) ++copies[index];
+    }
+  return copies;
 }
 
 }  // namespace
@@ -34,6 +86,7 @@ void steel_adf_wait(const steel_adf::Queue* queue) { rounds.wait(queue); }
 })";
 
 std::string function_name(const KernelRecord& kernel) {
+  if (kernel.function == nullptr) return boost::core::demangle(kernel.type) + "::" + kernel.method;
   Dl_info found{};
   const auto* address = reinterpret_cast<const void*>(kernel.function);
   if (dladdr(address, &found) == 0 || found.dli_sname == nullptr || found.dli_saddr != address)
@@ -56,23 +109,21 @@ Sources sources_of(const Network& network) {
   const std::vector<CompiledFile> files = compiled_files();
   std::map<std::string, int> units;
   std::map<std::string, std::string> installers;
+  const std::vector<int> copies = source_copies(network);
   for (const Node& node : network.nodes) {
     const KernelRecord& kernel = *node.record;
     if (!is_name(kernel.initialization))
       fail("the initialization_function of kernel '{}' is not a function's name{}", node.name, at(kernel.where));
 
-    const auto [unit, is_new] =
-        units.emplace(fmt::format("{}\n{}", kernel.where.file_name(), kernel.source), units.size());
+    const auto [unit, is_new] = units.emplace(
+        fmt::format("{}\n{}\n{}\n", kernel.where.file_name(), kernel.source, copies[sources.unit_of.size()]),
+        units.size());
     if (is_new) {
       auto [text, folders] = kernel_preamble(node, files);
       folders.push_back(libsteel::backend::include_root() + "/steel/aie");
       sources.units.push_back({std::move(text), kernel.where, std::move(folders)});
     }
-    const std::string body = fmt::format(
-        "{}steel_adf_install(task, [](steel_adf::Queue* queues) {{ steel_adf::call(static_cast<{}>(&::{}), queues); "
-        "}});",
-        kernel.initialization.empty() ? "" : kernel.initialization + "(); ", boost::core::demangle(kernel.type),
-        node.function);
+    const std::string body = installation(node);
     std::string& installer = installers[unit->first + body];
     if (installer.empty()) {
       std::string stem = node.function;

@@ -64,7 +64,60 @@ struct Increase : graph {
   output_port out;
 };
 
+/// A whole graph, which adds 1.
+template <int Kind>
+struct Whole : graph {
+  Whole() {
+    connect(in.out[0], step.in);
+    connect(step.out, out.in[0]);
+  }
+  int32 result_for(int32 given) const {
+    in.gm2aie(&given, sizeof given);
+    out.aie2gm(&given, sizeof given);
+    return given;
+  }
+
+  Increase step{1};
+  input_gmio in = input_gmio::create("in");
+  output_gmio out = output_gmio::create("out");
+};
+
 }  // namespace
+
+TEST_CASE("graphs side by side run apart, and those in one graph together") {
+  struct Both : graph {
+    Whole<0> parts[2];
+  };
+  steel_adf::use(steel::Device::simulator(steel::npu1));
+  Whole<0> array[2];
+  Whole<1> local;
+  Both both[2];
+  const std::vector<graph*> tops{array, array + 1, &local, both, both + 1};
+  for (graph* top : tops) top->init(), top->run(1);
+  CHECK(array[0].result_for(1) == 2);
+  CHECK(array[1].result_for(2) == 3);
+  CHECK(local.result_for(3) == 4);
+  for (const Both& each : both) CHECK(each.parts[0].result_for(each.parts[1].result_for(5)) == 7);
+  for (graph* top : tops) top->end();
+  CHECK_ERROR(both[0].parts[1].init(), "counts as part of an earlier one");
+}
+
+TEST_CASE("kernels on one core have their own static variables, and objects their own members") {
+  Bench bench;
+  const kernel chain[] = {Bench::make(kernels::count_calls), Bench::make(kernels::count_calls),
+                          kernel::create_object<kernels::Weigh<2>>(std::vector<int16>{1, -1}, 0.5F),
+                          kernel::create_object<kernels::Weigh<2>>(std::vector<int16>{10, 100}, -1.5F)};
+  for (const kernel& object : {chain[2], chain[3]}) source(object) = "kernels.hpp", repetition_count(object) = 2;
+  location<kernel>(chain[0]) = location<kernel>(chain[1]);
+  connect(bench.in.out[0], chain[0].in[0]);
+  for (int i = 1; i < 4; ++i) connect(chain[i - 1].out[0], chain[i].in[0]);
+  connect(chain[3].out[0], bench.out.in[0]);
+  bench.init();
+  // The first two add 2, and then 4.
+  CHECK(bench.through({0, 0, 0, 0}, 2) == std::vector<int32>{27, -103, 47, -303});
+  bench.end();
+  CHECK_ERROR(kernel::create_object<kernels::Weigh<2>>(std::vector<int16>(), 0), "an empty vector");
+}
 
 TEST_CASE("packets of any length go from one text file to another") {
   const TemporaryFolder folder;
@@ -348,14 +401,15 @@ adf::pktsplit<4> split;
 adf::shared_buffer<int> shared;
 void packets(input_pktstream*);
 void pointer(int*);
-auto a = adf::kernel::create(pointer), b = adf::kernel::create_object<int>();
+struct Object { static void registerKernelClass(); };
+auto a = adf::kernel::create(pointer), b = adf::kernel::create_object<Object>("text");
 auto fileless = adf::input_plio::create("in", adf::plio_32_bits);
 )");
   const Outcome outcome =
       run_program({"c++", "-std=c++20", "-fsyntax-only", "-I", AIE_FOLDER, "graph.cpp"}, folder.path());
   CHECK(outcome.status != 0);
   for (const std::string what : {"adf::pktsplit", "adf::shared_buffer", "packet streams", "this kernel parameter",
-                                 "kernel::create_object", "a PLIO without a file"})
+                                 "this argument of create_object", "a PLIO without a file"})
     CHECK_CONTAINS(outcome.err, "steel does not support " + what);
 }
 

@@ -60,6 +60,33 @@ inline void recur(input_stream<int32>* in, input_stream<int32>* back, output_str
   writeincr(out, readincr(in) + aie::sliding_mul<4, 4>(earlier, 0, earlier, 0).to_vector<int32>(2)[0]);
 }
 
+/// Adds the number of its calls so far.
+inline void count_calls(adf::input_buffer_1d<int32, 2>& in, adf::output_buffer_1d<int32, 2>& out) {
+  static int32 calls = 0;
+  ++calls;
+  for (unsigned i = 0; i < 2; ++i) out.data()[i] = in.data()[i] + calls;
+}
+
+/// Multiplies by each of its factors in turn, and adds an offset.
+template <int Count>
+class Weigh {
+ public:
+  Weigh(const int16 (&factors)[Count], float offset) : factors_(factors), offset_(offset) {}
+
+  void run(input_stream<int32>* in, output_stream<int32>* out) {
+    writeincr(out, readincr(in) * factors_[turn_++ % Count] + static_cast<int32>(2 * offset_));
+  }
+  static void registerKernelClass() {  // NOLINT(readability-identifier-naming): ADF's name
+    REGISTER_FUNCTION(Weigh<Count>::run);
+    REGISTER_PARAMETER(factors_);
+  }
+
+ private:
+  const int16 (&factors_)[Count];
+  float offset_;
+  int turn_ = 0;
+};
+
 inline void scale(int32 each, const float (&factors)[2], output_stream<cfloat>* out, int32& total) {
   total += each;
   writeincr(out, {static_cast<float>(each) * factors[0], factors[1]});

@@ -12,7 +12,13 @@
 #include "steel_adf/unsupported.hpp"
 #include "steel_adf/windows.hpp"
 
-#ifndef STEEL_ADF_CORE
+// For a class's `registerKernelClass`. Every array that its constructor is given lies in the core's memory anyway.
+#define REGISTER_PARAMETER(...) static_cast<void>(0)
+#ifdef STEEL_ADF_CORE
+#define REGISTER_FUNCTION(...) static_cast<void>(0)
+#else
+#define REGISTER_FUNCTION(...) ::steel_adf::register_method(#__VA_ARGS__, decltype(&__VA_ARGS__){})
+
 // A graph's own `main` is usually kept for the simulators.
 #ifndef __AIESIM__
 #define __AIESIM__ 1

@@ -8,6 +8,7 @@
 #include <typeinfo>
 #include <vector>
 
+#include "objects.hpp"
 #include "parameters.hpp"
 #include "records.hpp"
 #include "unsupported.hpp"
@@ -81,19 +82,27 @@ class kernel {
     [[nodiscard]] size_t size() const { return steel_adf::count_ports(record, Direction); }
   };
 
+  static kernel of(steel_adf::KernelRecord* record) {
+    kernel made;
+    made.in.record = made.out.record = made.inout.record = record;
+    return made;
+  }
+
  public:
   template <class... Parameters>
   static kernel create(void (*function)(Parameters...), steel_adf::Location where = steel_adf::Location::current()) {
-    kernel made;
-    made.in.record = made.out.record = made.inout.record =
-        steel_adf::new_kernel(reinterpret_cast<void (*)()>(function), typeid(function).name(),
-                              {steel_adf::ArgumentFor<Parameters>::type...}, where);
-    return made;
+    return of(steel_adf::new_kernel(reinterpret_cast<void (*)()>(function), typeid(function).name(),
+                                    {steel_adf::ArgumentFor<Parameters>::type...}, where));
+  }
+  /// The object is constructed on its core. A `std::vector` becomes an array there, which the object may keep.
+  template <class Class>
+  static kernel create_object(steel_adf::Location where = steel_adf::Location::current()) {
+    return of(steel_adf::new_object(typeid(Class).name(), Class::registerKernelClass, {}, where));
   }
   template <class Class>
-  static kernel create_object(const auto&... /*arguments*/) {
-    static_assert(supported<Class>, "steel does not support kernel::create_object; make the kernel a function");
-    return {};
+  static kernel create_object(const steel_adf::LocatedArgument& first, const auto&... more) {
+    return of(steel_adf::new_object(typeid(Class).name(), Class::registerKernelClass,
+                                    {first.argument, steel_adf::constructor_argument(more)...}, first.where));
   }
 
   [[nodiscard]] steel_adf::KernelRecord& record() const { return steel_adf::created(in.record); }
@@ -129,7 +138,7 @@ struct connect {
 /// Every failure is a `steel::Error`. If nothing catches it, the program prints it and exits with status 1.
 class graph {
  public:
-  graph();
+  explicit graph(steel_adf::Location constructor = steel_adf::Location::current());
   graph(const graph&) = delete;
   graph& operator=(const graph&) = delete;
   virtual ~graph();

@@ -1,6 +1,7 @@
 // From the parameters of a kernel to its ports: their types for the graph, and their arguments on a core.
 #pragma once
 
+#include <new>
 #include <type_traits>
 #include <utility>
 
@@ -91,10 +92,23 @@ template <class P>
 using ArgumentFor = Argument<std::conditional_t<std::is_reference_v<P>, std::remove_reference_t<P>&, P>>;
 
 template <class... P>
-void call(void (*kernel)(P...), [[maybe_unused]] Queue* queues) {
+void call_with_ports(const auto& kernel, [[maybe_unused]] Queue* queues) {
   [&]<size_t... I>(std::index_sequence<I...> /*each*/) {
     kernel(ArgumentFor<P>{queues[I]}.pass()...);
   }(std::index_sequence_for<P...>{});
+}
+
+template <class... P>
+void call(void (*kernel)(P...), Queue* queues) {
+  call_with_ports<P...>(kernel, queues);
+}
+template <class Class, class... P>
+void call(auto& object, void (Class::*method)(P...), Queue* queues) {
+  call_with_ports<P...>([&](P... ports) { (object.*method)(ports...); }, queues);
+}
+template <class Class, class... P>
+void call(auto& object, void (Class::*method)(P...) const, Queue* queues) {
+  call_with_ports<P...>([&](P... ports) { (object.*method)(ports...); }, queues);
 }
 
 }  // namespace steel_adf

@@ -38,9 +38,17 @@ struct LinkRecord {
   unsigned fifo_depth = 0;
 };
 
+/// A number, or an array of them, for the constructor of a kernel's class.
+struct ConstructorArgument {
+  const char* type;  ///< of one number, as `typeid` spells it
+  size_t number_bytes;
+  bool is_array;
+  std::string bytes;
+};
+
 struct KernelRecord {
-  void (*function)();
-  const char* type;  ///< of `function`, as `typeid` spells it
+  void (*function)();  ///< null if the kernel is an object
+  const char* type;    ///< of the function or the object, as `typeid` spells it
   Location where;
   std::vector<PortRecord*> ports = {};  ///< in the order of the parameters
   std::string source = {}, initialization = {};
@@ -49,6 +57,8 @@ struct KernelRecord {
   unsigned repetitions = 0, stack_bytes = 0, heap_bytes = 0;
   int column = -1, row = -1;
   std::vector<KernelRecord*> together = {}, apart = {};
+  std::string method = {};  ///< of an object
+  std::vector<ConstructorArgument> arguments = {};
 };
 
 struct IoRecord {
@@ -60,6 +70,10 @@ struct IoRecord {
 };
 
 KernelRecord* new_kernel(void (*function)(), const char* type, std::initializer_list<PortType> ports, Location where);
+/// `register_class` must call `register_method` once.
+KernelRecord* new_object(const char* type, void (*register_class)(), std::vector<ConstructorArgument> arguments,
+                         Location where);
+void register_method(const char* name, std::initializer_list<PortType> ports);
 IoRecord* new_io(Direction direction, const IoRecord& described, bool binary);
 PortRecord* new_port();
 LinkRecord* new_link(const LinkRecord& link);
