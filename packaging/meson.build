@@ -13,7 +13,6 @@ if get_option('prefix').contains('"') or get_option('prefix').contains('\'')
     pc_prefix = pc_prefix.replace(special, '\\' + special)
   endforeach
 endif
-install_data('adf/cc1plus', install_dir: get_option('datadir') / 'steel/adf', install_mode: 'rwxr-xr-x')
 
 values = {
   'pc_prefix': pc_prefix,

@@ -66,7 +66,7 @@ graph::~graph() {
   delete run_;
 }
 
-return_code graph::init_for(int architecture) {
+return_code graph::init_for(int architecture, const char* build_folder, const steel_adf::Location& where) {
   if (run_ != nullptr && !run_->failed()) fail("init is called twice on a graph, with no end between");
   delete std::exchange(run_, nullptr);
   ended_ = nullptr;
@@ -79,7 +79,8 @@ return_code graph::init_for(int architecture) {
   const steel::Target target = !chosen && device.is_simulator() ? own : device.target();
   steel_adf::assign_cores(network, target);
   steel_adf::lay_out(network);
-  run_ = new steel_adf::Run(std::move(network), device, target);
+  steel_adf::Sources sources = sources_of(network, steel_adf::CompilationDatabase(build_folder), where);
+  run_ = new steel_adf::Run(std::move(network), std::move(sources), device, target);
   return ok;
 }
 

@@ -1,31 +1,21 @@
+// Finds a kernel's source and its flags, and makes sure that no macro takes a default for want of one.
 #include "adf/sources.hpp"
 
+#include "adf/macros.hpp"
 #include "adf/registry.hpp"
 #include "backend/cores/jobs.hpp"
+#include "base/disk.hpp"
+
+#include <boost/algorithm/string/join.hpp>
 
 #include <algorithm>
-#include <map>
 #include <set>
-#include <sstream>
 
 namespace steel_adf {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::string core_prologue(const std::string& directives) {
-  return "#define STEEL_ADF_CORE\n#define STEEL_AIE_VERSAL 1\n" + directives + "#include <adf.h>\n";
-}
-
-/// What the preprocessor meets in the user's own files.
-struct PreprocessorTrace {
-  struct Macro {
-    fs::path file;
-    std::string name, directive;
-  };
-  std::set<fs::path> files;
-  std::vector<Macro> macros;  ///< defined or undefined before the file of interest starts
-};
+namespace backend = libsteel::backend;
 
 /// The text of a string literal. Clang writes bytes beyond ASCII in octal.
 std::string unescaped(std::string_view literal) {
@@ -43,162 +33,117 @@ std::string unescaped(std::string_view literal) {
   return text;
 }
 
-/// The output has a line `# 1 "file" flags` at each change of file. Flag 3 marks the system's headers.
-PreprocessorTrace read_output(const std::string& output, const fs::path& of_interest) {
-  const std::string own = fs::canonical(libsteel::backend::include_root() + "/steel").native() + "/";
-  PreprocessorTrace reading;
-  std::map<std::string, fs::path> real_paths;
-  fs::path file;
-  std::istringstream lines(output);
-  for (std::string line; std::getline(lines, line);) {
-    if (line.starts_with("# ")) {
-      const std::size_t first = line.find('"') + 1, last = line.rfind('"');
-      const std::string name = unescaped(line.substr(first, last - first)), flags = line.substr(last + 1);
-      const auto [known, is_new] = real_paths.try_emplace(name);
-      if (is_new && name.starts_with('/') && flags.find('3') == std::string::npos)
-        known->second = resolve_build_path(name);
-      file = known->second.native().starts_with(own) ? "" : known->second;
-      reading.files.insert(file);
-    } else if (!file.empty() && (line.starts_with("#define ") || line.starts_with("#undef ")) &&
-               !reading.files.contains(of_interest)) {
-      const std::size_t name = line.find(' ') + 1;
-      reading.macros.push_back({file, line.substr(name, line.find_first_of(" (", name) - name), line + "\n"});
-    }
+/// The texts of the user's files. The preprocessor's output has a line `# 1 "file" flags` at each change of file, where
+/// flag 3 marks the system's headers.
+std::vector<std::string> own_files(std::string_view output) {
+  const std::string steels = fs::canonical(backend::include_root() + "/steel").native() + "/";
+  std::set<std::string_view> seen;
+  std::vector<std::string> texts;
+  for (std::size_t at = 0; (at = output.find("\n# 1 \"/", at)) != std::string_view::npos;) {
+    at = output.find('"', at) + 1;
+    const std::string_view line = output.substr(at, output.find('\n', at) - at), name = line.substr(0, line.rfind('"'));
+    if (line.find('3', name.size()) != std::string_view::npos || !seen.insert(name).second) continue;
+    const fs::path file = resolve_build_path(unescaped(name));
+    if (!file.empty() && !file.native().starts_with(steels)) texts.push_back(libsteel::read_file(file));
   }
-  return reading;
+  return texts;
 }
 
 class PreambleBuilder {
  public:
-  PreambleBuilder(const Node& node, const std::vector<CompiledFile>& files)
-      : node_(node),
-        files_(files),
-        creator_(resolve_build_path(node.record->where.file_name())),
-        source_(find_source()) {}
+  PreambleBuilder(const Node& node, const CompilationDatabase& database, const Location& init)
+      : node_(node), creator_(resolve_build_path(node.record->where.file_name())) {
+    const Flags given = given_flags();
+    std::optional<Flags> programs = database.flags_of(creator_);
+    if (!programs) programs = database.flags_of(resolve_build_path(init.file_name()));
+    flags_ = {programs.value_or(Flags{}).options};
+    source_ = find_source(given);
+    if (std::optional<Flags> own = database.flags_of(source_)) flags_ = std::move(*own);
+    flags_.options.insert(flags_.options.end(), given.options.begin(), given.options.end());
+    folders_ = flags_.folders();
+    folders_.push_back(backend::include_root() + "/steel/aie");
+  }
 
-  Options run() && {
+  [[nodiscard]] Unit run() const {
     // A source that is missing is the compiler's to report.
-    if (!source_.empty() && !find_compiled() && !find_includer())
-      adopt_common_options(files_, "the program's files were");
-    if (env_options_) options_.append(*env_options_);
-    options_.directives =
-        fmt::format("{}{}#line {}\n{}", core_prologue(options_.directives), earlier_macros_, node_.record->where.line(),
-                    include_directive(source_.empty() ? node_.record->source : source_.native()));
-    return std::move(options_);
+    if (!source_.empty() && !flags_.complete) refuse_unknown_macros();
+    return {text_with(""), node_.record->where, folders_};
   }
 
  private:
-  /// Beside the file that creates the kernel, in the include folders, or in the current folder.
-  [[nodiscard]] fs::path find_source() const {
-    std::vector<fs::path> folders;
-    if (!creator_.empty()) folders.push_back(creator_.parent_path());
-    const auto add = [&](const std::optional<Options>& options) {
-      if (options) folders.insert(folders.end(), options->folders.begin(), options->folders.end());
-    };
-    add(env_options_);
+  [[nodiscard]] fs::path find_source(const Flags& given) const {
+    std::vector<std::string> folders = given.folders();
+    if (!creator_.empty()) folders.insert(folders.begin(), creator_.parent_path());
     folders.push_back(fs::current_path());
-    for (const CompiledFile& file : files_) add(file.options);
-    for (const fs::path& folder : folders)
+    std::ranges::copy(flags_.folders(), std::back_inserter(folders));
+    for (const fs::path folder : folders)
       if (const fs::path found = resolve_build_path(folder / node_.record->source); !found.empty()) return found;
     return {};
   }
 
-  [[noreturn]] void cannot_know(const std::string& why) const {
-    fail("the macros of kernel '{}' are not known, as {}{}", node_.name, why, at(node_.record->where));
+  [[nodiscard]] std::string text_with(const std::string& directives) const {
+    return fmt::format("#define STEEL_ADF_CORE\n#define STEEL_AIE_VERSAL 1\n{}#include <adf.h>\n{}#line {}\n{}",
+                       flags_.directives(), directives, node_.record->where.line(),
+                       include_directive(source_.empty() ? node_.record->source : source_.native()));
   }
 
-  /// Any of these files could be the kernel's, so their macros must agree. Adopts their options, or refuses.
-  void adopt_common_options(const std::vector<CompiledFile>& files, const std::string& subject) {
-    bool first = true;
-    for (const auto& [name, found, options] : files) {
-      if (!options && env_options_) continue;
-      if (!options)
-        cannot_know(
-            fmt::format("'{}' was compiled without the flags of `pkg-config --cflags steel-adf`", name.native()));
-      if (std::exchange(first, false)) options_.directives = options->directives;
-      if (options_.directives != options->directives) {
-        if (!env_options_)
-          cannot_know(subject + " compiled with several sets of them; put the right one in STEEL_ADF_FLAGS");
-        options_.directives.clear();
-      }
-      options_.append({"", options->folders});
-    }
-  }
-
-  /// The usual case: the source was itself given to the compiler.
-  bool find_compiled() {
-    std::vector<CompiledFile> same = files_;
-    // Files that could not be located are matched by their name alone.
-    const bool found_by_path = std::ranges::count(files_, source_, &CompiledFile::found) > 0;
-    std::erase_if(same, [&](const CompiledFile& file) {
-      return found_by_path ? file.found != source_ : !file.found.empty() || file.name.filename() != source_.filename();
-    });
-    adopt_common_options(same, fmt::format("'{}' was", node_.record->source));
-    return !same.empty();
-  }
-
-  [[nodiscard]] PreprocessorTrace preprocess(const CompiledFile& like, const fs::path& file, bool for_cores) const {
-    Options options = like.options.value_or(Options{});
-    if (env_options_) options.append(*env_options_);
-    options.folders.push_back(libsteel::backend::include_root() + "/steel/aie");
-    const std::string text =
-        (for_cores ? core_prologue(options.directives) : options.directives) + include_directive(file);
-    libsteel::backend::Job job{{{"file.cpp", text}}, {"-std=c++20", "-w", "-E", "-dD", "file.cpp"}, true, {}};
-    for (const std::string& folder : options.folders) job.arguments.push_back("-I" + folder);
+  [[nodiscard]] backend::Job preprocess(const std::string& directives) const {
+    backend::Job job{{{"file.cpp", text_with(directives)}}, {"-std=c++20", "-w", "-E", "file.cpp"}, true, {}, folders_};
+    for (const std::string& folder : folders_) job.arguments.push_back("-I" + folder);
     job.blame = [&](std::string_view /*complaint*/) {
-      return fmt::format("cannot find the macros that kernel '{}' has in '{}'", node_.name, like.name.native());
+      return fmt::format("cannot preprocess kernel '{}'; give any -I or -D that it needs in STEEL_ADF_FLAGS",
+                         node_.name);
     };
-    const libsteel::backend::Toolchain host = libsteel::backend::host_toolchain(steel::Generation::npu1, "");
-    return read_output(libsteel::backend::run_jobs(host, {job}).at(0).bytes, source_);
+    return job;
   }
 
-  /// Or another file includes it, and may define macros first. Of several such files, the one that also creates the
-  /// kernel is preferred.
-  bool find_includer() {
-    const CompiledFile* includer = nullptr;
-    PreprocessorTrace whole;
-    for (const CompiledFile& file : files_) {
-      if (file.found.empty() || (!file.options && !env_options_)) continue;
-      PreprocessorTrace reading = preprocess(file, file.found, false);
-      const bool creates = reading.files.contains(creator_);
-      if (!reading.files.contains(source_) || (includer != nullptr && !creates)) continue;
-      includer = &file;
-      whole = std::move(reading);
-      if (creates) break;
-    }
-    if (includer == nullptr) return false;
-    options_ = includer->options.value_or(Options{});
-    if (!whole.macros.empty()) keep_macros(whole, preprocess(*includer, source_, true));
-    return true;
+  [[nodiscard]] std::string refusal(const std::vector<std::string>& macros) const {
+    return fmt::format(
+        "kernel '{0}' tests the macro {1}, which steel was not told about; put -D{2}=VALUE in STEEL_ADF_FLAGS, or "
+        "-U{2} if the program is built without it{3}",
+        node_.name, boost::algorithm::join(macros, " with "), macros[0], at(node_.record->where));
   }
 
-  /// Keeps the macros that the including file defines before the source, except those from headers that the source
-  /// includes anyway.
-  void keep_macros(const PreprocessorTrace& whole, const PreprocessorTrace& alone) {
-    std::set<std::string> own;
-    for (const auto& [file, name, directive] : whole.macros) {
-      if (alone.files.contains(file)) {
-        own.insert(name);
-      } else if (own.contains(name)) {
-        cannot_know(fmt::format("'{}' changes {} after one of the kernel's headers defines it", file.native(), name));
-      } else {
-        earlier_macros_ += directive;
-      }
-    }
+  /// Defines the macros as something that no #if accepts.
+  [[nodiscard]] backend::Job trial(const std::vector<std::string>& macros) const {
+    std::string directives;
+    for (const std::string& macro : macros) directives += fmt::format("#ifndef {0}\n#define {0} @\n#endif\n", macro);
+    backend::Job job = preprocess(directives);
+    job.arguments.emplace_back("-P");
+    if (!macros.empty()) job.explain = [this, macros](std::string_view /*complaint*/) { return refusal(macros); };
+    return job;
+  }
+
+  /// A macro matters if defining it changes what the preprocessor makes of the source. So one is harmless if the source
+  /// defines it first, or tests it only in code that the cores skip.
+  void refuse_unknown_macros() const {
+    const backend::Toolchain host = backend::host_toolchain(steel::Generation::npu1, "");
+    std::vector<std::string> unknown;
+    for (const std::string& macro : tested_macros(own_files(backend::run_jobs(host, {preprocess("")})[0].bytes)))
+      if (!flags_.tells_of(macro)) unknown.push_back(macro);
+    if (unknown.empty()) return;
+
+    const auto code_with = [&](const std::vector<std::string>& macros) {
+      std::string code = std::move(backend::run_jobs(host, {trial(macros)})[0].bytes);
+      std::erase_if(code, [](char c) { return c == ' ' || c == '\n'; });
+      return code;
+    };
+    const std::string plain = code_with({});
+    for (const std::string& macro : unknown)
+      if (code_with({macro}) != plain) fail("{}", refusal({macro}));
+    if (unknown.size() > 1 && code_with(unknown) != plain) fail("{}", refusal(unknown));
   }
 
   const Node& node_;
-  const std::vector<CompiledFile>& files_;
-  const std::optional<Options> env_options_ = given_options();
-  const fs::path creator_, source_;
-  Options options_;
-  std::string earlier_macros_;
+  fs::path creator_, source_;
+  Flags flags_;
+  std::vector<std::string> folders_;
 };
 
 }  // namespace
 
-Options kernel_preamble(const Node& node, const std::vector<CompiledFile>& files) {
-  return PreambleBuilder(node, files).run();
+Unit kernel_preamble(const Node& node, const CompilationDatabase& database, const Location& init) {
+  return PreambleBuilder(node, database, init).run();
 }
 
 }  // namespace steel_adf

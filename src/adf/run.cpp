@@ -39,11 +39,11 @@ bool refresh(T& known, const char*& report) {
 
 }  // namespace
 
-Run::Run(Network network, const steel::Device& device, steel::Target target)
+Run::Run(Network network, Sources sources, const steel::Device& device, steel::Target target)
     : network_(std::move(network)),
       tasks_(network_.nodes.size()),
       sent_(network_.ports.size()),
-      recording_{target, sources_of(network_), std::vector<Recording::Traffic>(network_.ports.size())},
+      recording_{target, std::move(sources), std::vector<Recording::Traffic>(network_.ports.size())},
       from_host_(device.tensor<std::uint32_t>(network_.from_host_bytes / 4)),
       to_host_(device.tensor<std::uint32_t>(network_.to_host_bytes / 4)) {
   for (const Net& net : network_.nets) {

@@ -18,7 +18,7 @@ namespace steel_adf {
 /// calls it is always at rest.
 class Run {
  public:
-  Run(Network network, const steel::Device& device, steel::Target target);
+  Run(Network network, Sources sources, const steel::Device& device, steel::Target target);
   Run(const Run&) = delete;
   Run& operator=(const Run&) = delete;
   ~Run();

@@ -1,7 +1,6 @@
 #include "adf/sources.hpp"
 
 #include "adf/registry.hpp"
-#include "backend/cores/toolchain.hpp"
 
 #include <dlfcn.h>
 #include <boost/algorithm/string/join.hpp>
@@ -104,9 +103,8 @@ std::string function_name(const KernelRecord& kernel) {
   return name.starts_with("void ") ? name.substr(5) : name;  // a template's symbol has its result
 }
 
-Sources sources_of(const Network& network) {
+Sources sources_of(const Network& network, const CompilationDatabase& database, const Location& init) {
   Sources sources;
-  const std::vector<CompiledFile> files = compiled_files();
   std::map<std::string, int> units;
   std::map<std::string, std::string> installers;
   const std::vector<int> copies = source_copies(network);
@@ -118,11 +116,7 @@ Sources sources_of(const Network& network) {
     const auto [unit, is_new] = units.emplace(
         fmt::format("{}\n{}\n{}\n", kernel.where.file_name(), kernel.source, copies[sources.unit_of.size()]),
         units.size());
-    if (is_new) {
-      auto [text, folders] = kernel_preamble(node, files);
-      folders.push_back(libsteel::backend::include_root() + "/steel/aie");
-      sources.units.push_back({std::move(text), kernel.where, std::move(folders)});
-    }
+    if (is_new) sources.units.push_back(kernel_preamble(node, database, init));
     const std::string body = installation(node);
     std::string& installer = installers[unit->first + body];
     if (installer.empty()) {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "adf/flags.hpp"
 #include "adf/network.hpp"
-#include "adf/options.hpp"
 
 #include <steel/image/image.hpp>
 
@@ -14,10 +14,6 @@ namespace steel_adf {
 /// From the program's dynamic symbols, as `kernel::create` is given only an address.
 std::string function_name(const KernelRecord& kernel);
 
-/// Directives that include a kernel's source for the cores, with the macros and the folders that it had in the program.
-/// Throws `steel::Error` if those cannot be known.
-Options kernel_preamble(const Node& node, const std::vector<CompiledFile>& files);
-
 /// Defines `steel_adf_open`, `steel_adf_bind`, `steel_adf_send` and `steel_adf_work`.
 extern const char* const rounds_source;
 
@@ -28,13 +24,17 @@ struct Unit {
   std::vector<std::string> folders;  ///< to include
 };
 
+/// Directives that include a kernel's source for the cores, with its macros. `init` is where the graph's was called.
+/// Throws `steel::Error` if the source depends on a macro that is not known.
+Unit kernel_preamble(const Node& node, const CompilationDatabase& database, const Location& init);
+
 struct Sources {
   std::vector<Unit> units;
   std::vector<int> unit_of;             ///< by node
   std::vector<std::string> installers;  ///< by node
 };
 
-Sources sources_of(const Network& network);
+Sources sources_of(const Network& network, const CompilationDatabase& database, const Location& init);
 
 /// One worker for each core. A call of the design, on two tensors of `uint32`, is one round.
 steel::Image compile_network(const Network& network, const Sources& sources, steel::Target target);

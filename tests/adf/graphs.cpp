@@ -1,8 +1,6 @@
-// The cores must see this too.
-#define INCREASE_UNIT 1
-
 #include "adf/kernels.hpp"
 #include "support/process.hpp"
+#include "support/setting.hpp"
 #include "support/support.hpp"
 
 #include <steel/host/device.hpp>
@@ -342,11 +340,29 @@ TEST_CASE("a kernel has the macros and the include folders that its own file was
   CHECK(bench.through({1}, 1) == std::vector<int32>{1012});
   bench.end();
 
+  // The build does not compile this file.
   const TemporaryFolder folder;
-  write_text(folder / "other.cpp", "");
   source(step) = folder / "other.cpp";
-  CHECK_ERROR(bench.init(),
-              "the macros of kernel 'tuned' are not known, as the program's files were compiled with several");
+  write_text(folder / "gain.h", "#ifndef GAIN\n#define GAIN 1\n#endif\n");
+  write_text(folder / "other.cpp", R"(#include "gain.h"
+void tuned(input_stream<int32>* in, output_stream<int32>* out) {
+#if MODE == 3
+  readincr(in);
+#endif
+  writeincr(out, GAIN * readincr(in));
+}
+#ifdef __AIESIM__
+#if SKIPPED
+#endif
+#endif
+)");
+  CHECK_ERROR(bench.init(), "kernel 'tuned' tests the macro GAIN, which steel was not told about");
+  const Setting gain("STEEL_ADF_FLAGS", "-DGAIN=5");
+  CHECK_ERROR(bench.init(), "or -UMODE if the program is built without it");
+  const Setting both("STEEL_ADF_FLAGS", "-DGAIN=5 -UMODE");
+  bench.init();
+  CHECK(bench.through({2}, 1) == std::vector<int32>{10});
+  bench.end();
 }
 
 TEST_CASE("mistakes in a graph are named") {

@@ -3,10 +3,6 @@
 
 #include <adf.h>
 
-#ifndef INCREASE_UNIT
-#define INCREASE_UNIT 0
-#endif
-
 namespace kernels {
 
 // On the cores too.
@@ -31,7 +27,7 @@ inline void from_cascade(input_cascade<acc64>* in, input_stream<int32>* more, ou
 template <int Step>
 void increase(adf::input_buffer<int32>& in, adf::output_buffer<int32>& __restrict out) {
   auto to = aie::begin_circular(out);
-  for (unsigned i = 0; i < in.size(); ++i) *to++ = aie::begin(in)[i] + Step * INCREASE_UNIT;
+  for (unsigned i = 0; i < in.size(); ++i) *to++ = aie::begin(in)[i] + Step;
 }
 
 inline void add_streams(input_stream<int32>* a, input_stream<int32>* b, output_stream<int32>* sums) {

@@ -13,5 +13,7 @@ add_executable(runtime runtime.cpp)
 target_link_libraries(runtime PRIVATE steel::runtime)
 add_executable(graph graph.cpp negate.cpp)
 target_link_libraries(graph PRIVATE steel::adf)
+target_compile_definitions(graph PRIVATE FACTOR=-1)
+steel_adf_flags(graph)
 
 add_custom_target(version ALL steel::tool --version VERBATIM)

@@ -27,5 +27,4 @@
 #include "steel_adf/constraints.hpp"
 #include "steel_adf/graph.hpp"
 #include "steel_adf/io.hpp"
-#include "steel_adf/options.hpp"
 #endif

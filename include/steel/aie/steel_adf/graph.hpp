@@ -13,6 +13,11 @@
 #include "records.hpp"
 #include "unsupported.hpp"
 
+// The folder with the build's compile_commands.json, for a program that does not lie in it.
+#ifndef STEEL_ADF_BUILD_DIR
+#define STEEL_ADF_BUILD_DIR ""
+#endif
+
 namespace libsteel::api {
 class Device;
 struct Machine;
@@ -144,7 +149,9 @@ class graph {
   virtual ~graph();
 
   /// Compiles and loads the graph, and reads its input files.
-  return_code init() { return init_for(__AIE_ARCH__); }
+  return_code init(steel_adf::Location where = steel_adf::Location::current()) {
+    return init_for(__AIE_ARCH__, STEEL_ADF_BUILD_DIR, where);
+  }
   /// Goes as far as the data allows, and goes on whenever more comes. Without a count, it never finishes.
   return_code run(int iterations = -1);
   /// Fails unless the iterations are finished. Cycles are not counted: with a limit, the graph is not waited for.
@@ -178,7 +185,7 @@ class graph {
   }
 
  private:
-  return_code init_for(int architecture);
+  return_code init_for(int architecture, const char* build_folder, const steel_adf::Location& where);
   return_code set_number(const port_base& which, long double value);
   return_code set(const port_base& which, steel_adf::Sample sample, const void* values, size_t count);
   return_code get(const port_base& which, steel_adf::Sample sample, void* values, size_t count);
