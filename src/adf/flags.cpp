@@ -4,7 +4,6 @@
 #include "backend/cores/kernels.hpp"
 #include "base/disk.hpp"
 
-#include <wordexp.h>
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
@@ -67,11 +66,25 @@ Flags read_flags(const Words& words, const fs::path& home) {
   return flags;
 }
 
-std::optional<Words> shell_words(const std::string& command) {
-  wordexp_t split{};
-  if (wordexp(command.c_str(), &split, WRDE_NOCMD) != 0) return std::nullopt;
-  Words words(split.we_wordv, split.we_wordv + split.we_wordc);
-  wordfree(&split);
+/// Removes a shell's quotes, and expands nothing. `wordexp` would, and refuses the bare braces that CMake writes.
+Words shell_words(std::string_view command) {
+  Words words(1);
+  char quote = 0;
+  for (std::size_t at = 0; at < command.size(); ++at) {
+    const char c = command[at];
+    const bool escapes = c == '\\' && at + 1 < command.size() &&
+                         (quote == 0 || (quote == '"' && command.find_first_of("\"\\$`", at + 1) == at + 1));
+    if (escapes) {
+      words.back() += command[++at];
+    } else if (quote == 0 ? c == '\'' || c == '"' : c == quote) {
+      quote = quote == 0 ? c : '\0';
+    } else if (quote == 0 && c == ' ') {
+      words.emplace_back();
+    } else {
+      words.back() += c;
+    }
+  }
+  std::erase(words, "");
   return words;
 }
 
@@ -113,19 +126,20 @@ Flags given_flags() {
 }
 
 CompilationDatabase::CompilationDatabase(std::string_view build_folder) : program_(real("/proc/self/exe")) {
-  if (!build_folder.empty()) path_ = real(fs::path(build_folder) / database_name);
+  fs::path path;
+  if (!build_folder.empty()) path = real(fs::path(build_folder) / database_name);
   // One that lies elsewhere, or that a link in a source tree leads to, may be of another build.
   for (const std::string& folder : libsteel::backend::candidate_build_dirs(database_name))
     if (const fs::path found = real(fs::path(folder) / database_name);
-        path_.empty() && program_.native().starts_with((found.parent_path() / "").native()))
-      path_ = found;
-  if (path_.empty()) return;
+        path.empty() && program_.native().starts_with((found.parent_path() / "").native()))
+      path = found;
+  if (path.empty()) return;
   try {
-    for (const nlohmann::json& entry : nlohmann::json::parse(libsteel::read_file(path_)))
+    for (const nlohmann::json& entry : nlohmann::json::parse(libsteel::read_file(path)))
       entries_.push_back({entry.at("directory").get<std::string>(), entry.at("file").get<std::string>(),
                           entry.value("command", ""), entry.value("arguments", Words{})});
   } catch (const nlohmann::json::exception& error) {
-    fail("cannot read the flags of the graph's kernels in '{}': {}", path_.native(), error.what());
+    fail("cannot read the flags of the graph's kernels in '{}': {}", path.native(), error.what());
   }
 }
 
@@ -138,9 +152,8 @@ std::optional<Flags> CompilationDatabase::flags_of(const fs::path& file) const {
   std::vector<Flags> any, own;
   for (const auto& [folder, name, command, arguments] : entries_) {
     if (name.filename() != file.filename() || real(folder / name) != file) continue;
-    const std::optional<Words> words = arguments.empty() ? shell_words(command) : arguments;
-    if (!words) fail("the command for '{}' in '{}' is not a plain list of words", name.native(), path_.native());
-    (std::ranges::any_of(*words, is_programs) ? own : any).push_back(read_flags(unwrapped(*words), folder));
+    const Words words = arguments.empty() ? shell_words(command) : arguments;
+    (std::ranges::any_of(words, is_programs) ? own : any).push_back(read_flags(unwrapped(words), folder));
   }
   const std::vector<Flags>& ways = own.empty() ? any : own;
   if (ways.empty()) return std::nullopt;

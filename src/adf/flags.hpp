@@ -43,7 +43,7 @@ class CompilationDatabase {
     std::string command;  ///< for a shell, if there are no `arguments`
     std::vector<std::string> arguments;
   };
-  std::filesystem::path path_, program_;
+  std::filesystem::path program_;
   std::vector<Entry> entries_;
 };
 

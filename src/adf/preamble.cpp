@@ -67,7 +67,7 @@ class PreambleBuilder {
   [[nodiscard]] Unit run() const {
     // A source that is missing is the compiler's to report.
     if (!source_.empty() && !flags_.complete) refuse_unknown_macros();
-    return {text_with(""), node_.record->where, folders_};
+    return {text_with(""), node_.record->where, folders_, flags_.complete};
   }
 
  private:

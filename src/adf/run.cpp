@@ -51,7 +51,14 @@ Run::Run(Network network, Sources sources, const steel::Device& device, steel::T
     for (const PortRecord* outlet : net.outlets) outlets_[outlet];
   }
   open_files();
-  design_ = device.load(compile_network(network_, recording_.sources, target));
+  try {
+    design_ = device.load(compile_network(network_, recording_.sources, target));
+  } catch (const steel::Error& error) {
+    if (!std::string_view(error.what()).starts_with("cannot compile") ||
+        std::ranges::all_of(recording_.sources.units, &Unit::has_all_flags))
+      throw;
+    fail("{}\nIf the kernel needs a -D or a -I of the program's, give it in STEEL_ADF_FLAGS", error.what());
+  }
   serve_ios(this);
 }
 

@@ -22,6 +22,7 @@ struct Unit {
   std::string text;
   Location where;
   std::vector<std::string> folders;  ///< to include
+  bool has_all_flags;                ///< the build has a command for this very file
 };
 
 /// Directives that include a kernel's source for the cores, with its macros. `init` is where the graph's was called.

@@ -34,7 +34,7 @@ TEST_CASE("a compilation database gives a file's flags") {
   const std::filesystem::path home = std::filesystem::canonical(folder.path());
   for (const char* name : {"a.cc", "b.cc", "c.cc"}) write_text(home / name, "");
   write_text(home / "compile_commands.json", fmt::format(R"([
-    {{"directory": "{0}", "file": "a.cc", "command": "c++ -I. -Igone '-DA=$x y' -U B -o x.o -c a.cc"}},
+    {{"directory": "{0}", "file": "a.cc", "command": "c++ -I. -Igone '-DA=$x y' -U  B -DC={{\\\"c\\\"}} -o x.o -c a.cc"}},
     {{"directory": "{0}", "file": "b.cc", "arguments": ["c++", "-DA", "-DB=1"]}},
     {{"directory": "{0}", "file": "b.cc", "arguments": ["c++", "-DA", "-DB=2"]}},
     {{"directory": "{0}", "file": "c.cc", "command": "c++ -DA=1 -o other.p/c.o"}},
@@ -43,7 +43,7 @@ TEST_CASE("a compilation database gives a file's flags") {
   const steel_adf::CompilationDatabase database(home.native());
   const auto flags = [&](const char* name) { return database.flags_of(home / name).value_or(steel_adf::Flags{}); };
   CHECK(flags("a.cc").complete);
-  CHECK(flags("a.cc").directives() == "#undef A\n#define A $x y\n\n#undef B\n\n");
+  CHECK(flags("a.cc").directives() == "#undef A\n#define A $x y\n\n#undef B\n\n#undef C\n#define C {\"c\"}\n\n");
   CHECK(flags("a.cc").folders() == std::vector{home.native()});
   CHECK(!flags("b.cc").complete);
   CHECK(flags("b.cc").tells_of("A"));

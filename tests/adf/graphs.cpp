@@ -11,6 +11,7 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <memory>
 
 void tuned(input_stream<int32>* in, output_stream<int32>* out);
@@ -363,6 +364,9 @@ void tuned(input_stream<int32>* in, output_stream<int32>* out) {
   bench.init();
   CHECK(bench.through({2}, 1) == std::vector<int32>{10});
   bench.end();
+
+  write_text(folder / "gain.h", "int table[TAPS];\n");
+  CHECK_ERROR(bench.init(), "If the kernel needs a -D or a -I of the program's, give it in STEEL_ADF_FLAGS");
 }
 
 TEST_CASE("mistakes in a graph are named") {
@@ -427,6 +431,16 @@ auto fileless = adf::input_plio::create("in", adf::plio_32_bits);
   for (const std::string what : {"adf::pktsplit", "adf::shared_buffer", "packet streams", "this kernel parameter",
                                  "this argument of create_object", "a PLIO without a file"})
     CHECK_CONTAINS(outcome.err, "steel does not support " + what);
+}
+
+TEST_CASE("the ports of a kernel use only what AMD's AIE API has too") {
+  for (const auto& header : std::filesystem::directory_iterator(AIE_FOLDER "/steel_adf")) {
+    const std::string text = read_text(header.path());
+    INFO(header.path());
+    CHECK(text.find("aie::detail") == std::string::npos);
+    for (std::size_t at = 0; (at = text.find("aie_api/", at)) != std::string::npos; ++at)
+      CHECK(text.substr(at, 16) == "aie_api/aie.hpp>");
+  }
 }
 
 TEST_CASE("complex and symmetric products") {

@@ -79,13 +79,6 @@ STEEL_ADF_BUFFER(output_async_circular_buffer, out, true, true)
 
 }  // namespace adf
 
-namespace steel_adf {
-
-template <class T, unsigned N>
-using Circular = aie::detail::Circular<T, N, aie::dynamic_extent, true>;
-
-}  // namespace steel_adf
-
 namespace aie {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are not expressions.
@@ -101,9 +94,9 @@ namespace aie {
     Sample* const first = port.data();                                                                   \
     return __VA_ARGS__;                                                                                  \
   }
-#define STEEL_ADF_ROUND(name, name_vector, Sample)                                              \
-  STEEL_ADF_BEGIN(name, Sample, steel_adf::Circular<Sample, 1>(first, port.size_incl_margin())) \
-  STEEL_ADF_BEGIN_VECTOR(name_vector, Sample, steel_adf::Circular<Sample, N>(first, port.size_incl_margin()))
+#define STEEL_ADF_ROUND(name, name_vector, Sample)                                          \
+  STEEL_ADF_BEGIN(name, Sample, aie::begin_random_circular(first, port.size_incl_margin())) \
+  STEEL_ADF_BEGIN_VECTOR(name_vector, Sample, aie::begin_vector_random_circular<N>(first, port.size_incl_margin()))
 #define STEEL_ADF_ITERATORS(begin, Sample)                                                      \
   STEEL_ADF_BEGIN(begin, Sample, first)                                                         \
   STEEL_ADF_BEGIN_VECTOR(begin##_vector, Sample, aie::begin_vector<N>(first))                   \

@@ -1,8 +1,6 @@
 // Windows: the older form of buffer ports, with a position that wraps round the margin and the block.
 #pragma once
 
-#include <aie_api/circular.hpp>
-
 #include "streams.hpp"
 
 namespace steel_adf {
@@ -14,7 +12,10 @@ struct Window {
   int size;  ///< in samples, with the margin
   Queue* queue;
 
-  void step(int samples) { ptr = buffer + aie::detail::wrapped(static_cast<int>(ptr - buffer) + samples, size); }
+  void step(int samples) {
+    const int at = static_cast<int>(ptr - buffer) + samples;
+    ptr = buffer + (at >= 0 && at < size ? at : (at % size + size) % size);
+  }
 
   /// Calls `copy(bytes of the value, samples of the window, count of bytes)` for the piece on each side of the wrap.
   template <class V>
