@@ -16,6 +16,16 @@ test('host_through_xrt', test_executables['host'], env: preloaded, kwargs: commo
 device = executable('test_xrt', 'device.cpp', link_with: stand_in, dependencies: [test_dep, host_designs_dep, xrt_dep])
 test('xrt_device', device, env: xrt_env, kwargs: common)
 
+graphs = executable('test_xrt_adf', 'adf.cpp', link_with: [stand_in, adf_kernels], dependencies: [test_dep, adf_dep])
+test('xrt_adf', graphs, env: xrt_env, kwargs: common)
+foreach name, program : adf_examples
+  foreach target, npu : {'npu1': 'NPU Phoenix', 'npu2': 'NPU Strix'}
+    # They write their files in the current folder, so they take turns.
+    test('adf_@0@_on_@1@'.format(name, target), program, env: preloaded + {'STEEL_TEST_NPU': npu},
+         workdir: meson.current_build_dir(), is_parallel: false, kwargs: common)
+  endforeach
+endforeach
+
 example_paths = []
 foreach program : built_examples
   example_paths += program.full_path()
@@ -42,5 +52,6 @@ if has_ggml
   test('ggml_through_xrt', test_ggml, env: ggml_env + preloaded, kwargs: common + {'depends': [ggml_plugin, stand_in]})
 endif
 
-alias_target('xrt-tests', common['depends'], test_executables['host'], device, tools, bench_device,
-             report_programs['kernel_cycles'], has_ggml ? [ggml_plugin, test_ggml] : [])
+alias_target('xrt-tests', common['depends'], test_executables['host'], device, graphs, tools, bench_device,
+             adf_examples['fir'], adf_examples['vector_add'], report_programs['kernel_cycles'],
+             has_ggml ? [ggml_plugin, test_ggml] : [])
