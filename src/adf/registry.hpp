@@ -7,10 +7,6 @@
 #include <string>
 #include <vector>
 
-namespace adf {
-class graph;
-}
-
 namespace steel_adf {
 
 using libsteel::fail;

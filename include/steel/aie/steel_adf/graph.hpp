@@ -25,10 +25,6 @@ struct Timeline;
 }  // namespace libsteel::api
 namespace steel = libsteel::api;
 
-namespace adf {
-class graph;
-}
-
 namespace steel_adf {
 
 /// Graphs that are initialized from now on run on this device, and not on that of `Device::open()`.

@@ -7,6 +7,10 @@
 
 #include "port_type.hpp"
 
+namespace adf {
+class graph;
+}
+
 namespace steel_adf {
 
 using Location = std::source_location;
