@@ -32,6 +32,8 @@ std::string_view trimmed(std::string_view text) {
   return text.substr(0, text.find_last_not_of(blanks) + 1);
 }
 
+bool is_named_csv(const PlioFile& file) { return upper(file.path).ends_with(".CSV"); }
+
 bool has_hex_prefix(std::string_view token) { return token.starts_with("0x") || token.starts_with("0X"); }
 
 /// `invalid_argument` unless all of the text is one number.
@@ -81,6 +83,9 @@ class Parser {
   [[noreturn]] void fail_at(const std::string& cause) const { fail("{}:{}: {}", file_.path, line_, cause); }
 
   void read_line(std::string_view line) {
+    // Plain text under that name is read too, so this is only for a first line that cannot be plain text.
+    if (samples_.bytes.empty() && line.find_first_of(",;") != std::string_view::npos && is_named_csv(file_))
+      fail_at("a CSV file starts with its header, whose first column is CMD");
     for (std::size_t at = 0; (at = line.find_first_not_of(blanks, at)) != std::string_view::npos;
          at += tokens_.back().size())
       tokens_.push_back(line.substr(at, line.find_first_of(blanks, at) - at));
@@ -265,7 +270,7 @@ bool append_number(std::string& bytes, Sample sample, long double value) {
 Samples parse_plio(std::string_view text, const PlioFile& file) { return Parser(file).run(text); }
 
 std::string format_plio(const Samples& samples, const PlioFile& file) {
-  const bool csv = upper(file.path).ends_with(".CSV");
+  const bool csv = is_named_csv(file);
   const std::size_t numbers = numbers_in_beat(file), step = file.sample.number_bytes;
   std::string text;
   if (csv) {

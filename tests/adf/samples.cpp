@@ -92,5 +92,8 @@ TEST_CASE("CSV files") {
   CHECK_ERROR(row("DATA,1,2,1,0xC"), "TKEEP is '0xC'");
   CHECK_ERROR(row("DATA:x,1,2,0,-1"), "'DATA:x' is not a command");
   CHECK_ERROR(row("DATA:4000000000,1,2,0,-1"), "more than 1024 MiB");
+  CHECK_ERROR(steel_adf::parse_plio("Samples,,\nCMD,D\n", {"in.csv", int32}),
+              "in.csv:1: a CSV file starts with its header");
+  CHECK(steel_adf::parse_plio("7\n", {"in.csv", int8}).bytes == "\7");
   CHECK_ERROR(rewritten("CMD,VALUE\n", int32), "'VALUE' is not a column");
 }
