@@ -6,10 +6,6 @@
 #include <steel/host/device.hpp>
 #include <steel/host/timeline.hpp>
 
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <memory>
@@ -152,33 +148,31 @@ TEST_CASE("packets of any length go from one text file to another") {
   CHECK(read_text(out) == expected + "TLAST\n4001\n");
 }
 
+// The next case runs this one as a program of its own.
+TEST_CASE("a graph without end" * doctest::skip()) {
+  Bench bench;
+  const Increase step(2);
+  connect(input_plio::create(plio_32_bits, "in.txt", 0, false, true).out[0], step.in);
+  for (const char* file : {"out.txt", "out.csv"}) connect(step.out, output_plio::create(plio_32_bits, file).in[0]);
+  bench.init();
+  bench.run();
+}
+
 TEST_CASE("a last partial block is reported, and an output that a destructor cannot write fails the program") {
   const TemporaryFolder folder;
+  const std::vector<std::string> program{std::filesystem::read_symlink("/proc/self/exe"), "--no-skip",
+                                         "--test-case=a graph without end"};
   write_text(folder / "in.txt", "0x10\n0x20\n0x30\n");
-  const auto status_with = [&](const std::string& second_output) {
-    (void)std::fflush(nullptr);
-    const pid_t child = fork();
-    if (child == 0) {
-      if (std::freopen((folder / "log").c_str(), "w", stderr) != nullptr) {
-        Bench bench;
-        const Increase step(2);
-        connect(input_plio::create(plio_32_bits, folder / "in.txt", 0, false, true).out[0], step.in);
-        connect(step.out, output_plio::create(plio_32_bits, second_output).in[0]);
-        connect(step.out, output_plio::create(plio_32_bits, folder / "out.csv").in[0]);
-        bench.init();
-        bench.run();
-      }
-      std::exit(0);
-    }
-    int status = 0;
-    waitpid(child, &status, 0);
-    return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
-  };
-  CHECK(status_with("/dev/full") == 1);
-  CHECK_CONTAINS(read_text(folder / "log"), "/dev/full");
+  std::filesystem::create_symlink("/dev/full", folder / "out.txt");
+  const Outcome full = run_program(program, folder.path());
+  CHECK(full.status == 1);
+  CHECK_CONTAINS(full.err, "No space left");
   CHECK(read_text(folder / "out.csv") == "CMD, D, TLAST, TKEEP\nDATA, 17, 0, -1\nDATA, 33, 0, -1\n");
-  CHECK(status_with(folder / "out.txt") == 0);
-  CHECK_CONTAINS(read_text(folder / "log"),
+
+  std::filesystem::remove(folder / "out.txt");
+  const Outcome written = run_program(program, folder.path());
+  CHECK(written.status == 0);
+  CHECK_CONTAINS(written.err,
                  "in.txt:3: the last block of in[0] of kernel 'kernels::increase<1>' has only 1 of its 2 samples");
   CHECK_ERROR(input_plio::create(plio_32_bits, "in.bin", 0, true), "does not support binary PLIO files");
 }
