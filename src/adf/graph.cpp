@@ -54,18 +54,19 @@ namespace adf {
 using libsteel::fail;
 using steel_adf::Direction;
 
-graph::graph() { steel_adf::note_graph(this); }
+graph::graph(steel_adf::Location constructor) { steel_adf::note_graph(this, constructor); }
 
 graph::~graph() {
+  steel_adf::forget_graph(this);
   try {
     if (run_ != nullptr && !run_->failed() && std::uncaught_exceptions() == 0) end();
   } catch (const steel::Error& error) {
-    (void)std::fprintf(stderr, "steel: %s\n", error.what());
+    steel_adf::report_unthrown(error);
   }
   delete run_;
 }
 
-return_code graph::init_for(int architecture) {
+return_code graph::init_for(int architecture, const char* build_folder, const steel_adf::Location& where) {
   if (run_ != nullptr && !run_->failed()) fail("init is called twice on a graph, with no end between");
   delete std::exchange(run_, nullptr);
   ended_ = nullptr;
@@ -78,7 +79,8 @@ return_code graph::init_for(int architecture) {
   const steel::Target target = !chosen && device.is_simulator() ? own : device.target();
   steel_adf::assign_cores(network, target);
   steel_adf::lay_out(network);
-  run_ = new steel_adf::Run(std::move(network), device, target);
+  steel_adf::Sources sources = sources_of(network, steel_adf::CompilationDatabase(build_folder), where);
+  run_ = new steel_adf::Run(std::move(network), std::move(sources), device, target);
   return ok;
 }
 
@@ -111,6 +113,7 @@ return_code graph::end(unsigned cycles) {
   const std::unique_ptr<steel_adf::Run> run(std::exchange(run_, nullptr));
   if (cycles == 0 || run->failed()) run->require_finished();
   run->write_files();
+  run->report_partial_blocks();
   ended_ = std::make_shared<steel_adf::Recording>(std::move(run->recording()));
   if (const std::string file(libsteel::setting("STEEL_ADF_TRACE")); !file.empty()) {
     const steel::Timeline timeline = steel_adf::timeline(*this);

@@ -11,6 +11,9 @@ namespace steel_adf {
 
 using libsteel::fail;
 
+/// For an error that a destructor cannot throw: prints it, and makes the program's exit status 1.
+void report_unthrown(const steel::Error& error);
+
 /// " (graph.h:12)"
 std::string at(const Location& where);
 
@@ -19,8 +22,12 @@ constexpr const char* spelled(Direction direction) {
   return names[static_cast<int>(direction)];
 }
 
-void note_graph(const void* graph);
+/// Where a port's data comes from.
+const PortRecord* source_of(const PortRecord* port);
+
+void note_graph(const adf::graph* graph, const Location& constructor);
+void forget_graph(const adf::graph* graph);
 /// The kernels that a graph's constructor created, with those of the graphs nested in it.
-std::vector<const KernelRecord*> claim_kernels(const void* graph);
+std::vector<const KernelRecord*> claim_kernels(const adf::graph* graph);
 
 }  // namespace steel_adf

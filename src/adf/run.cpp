@@ -18,6 +18,8 @@ constexpr int max_free_rounds = 20'000;
 
 bool is_file(const PortRecord* port) { return port->io != nullptr && port->io->bits > 0; }
 
+PlioFile file_of(const IoRecord& io, Sample sample) { return {io.file, sample, io.bits, io.hexadecimal}; }
+
 char* bytes_at(steel::Tensor<std::uint32_t>& tensor, std::size_t offset) {
   return reinterpret_cast<char*>(tensor.data()) + offset;
 }
@@ -37,11 +39,11 @@ bool refresh(T& known, const char*& report) {
 
 }  // namespace
 
-Run::Run(Network network, const steel::Device& device, steel::Target target)
+Run::Run(Network network, Sources sources, const steel::Device& device, steel::Target target)
     : network_(std::move(network)),
       tasks_(network_.nodes.size()),
       sent_(network_.ports.size()),
-      recording_{target, sources_of(network_), std::vector<Recording::Traffic>(network_.ports.size())},
+      recording_{target, std::move(sources), std::vector<Recording::Traffic>(network_.ports.size())},
       from_host_(device.tensor<std::uint32_t>(network_.from_host_bytes / 4)),
       to_host_(device.tensor<std::uint32_t>(network_.to_host_bytes / 4)) {
   for (const Net& net : network_.nets) {
@@ -49,7 +51,14 @@ Run::Run(Network network, const steel::Device& device, steel::Target target)
     for (const PortRecord* outlet : net.outlets) outlets_[outlet];
   }
   open_files();
-  design_ = device.load(compile_network(network_, recording_.sources, target));
+  try {
+    design_ = device.load(compile_network(network_, recording_.sources, target));
+  } catch (const steel::Error& error) {
+    if (!std::string_view(error.what()).starts_with("cannot compile") ||
+        std::ranges::all_of(recording_.sources.units, &Unit::has_all_flags))
+      throw;
+    fail("{}\nIf the kernel needs a -D or a -I of the program's, give it in STEEL_ADF_FLAGS", error.what());
+  }
   serve_ios(this);
 }
 
@@ -69,7 +78,7 @@ void Run::open_files() {
   for (const Net& net : network_.nets) {
     if (!is_file(net.source)) continue;
     const IoRecord& io = *net.source->io;
-    inlets_[net.source] = parse_plio(libsteel::read_file(io.file), io.file, net.sample, io.bits);
+    inlets_[net.source] = parse_plio(libsteel::read_file(io.file), file_of(io, net.sample));
     users[real(io)] = &io;
   }
   for (const auto& [port, outlet] : outlets_) {
@@ -80,13 +89,19 @@ void Run::open_files() {
 }
 
 void Run::write_files() const {
+  std::string failures;
   for (const auto& [port, outlet] : outlets_) {
     if (!is_file(port)) continue;
     std::error_code ignored;
     fs::create_directories(fs::path(port->io->file).parent_path(), ignored);
-    libsteel::replace_file(port->io->file, format_plio(outlet.samples, net_of(port)->sample, port->io->bits),
-                           libsteel::Durability::process);
+    try {
+      libsteel::replace_file(port->io->file, format_plio(outlet.samples, file_of(*port->io, net_of(port)->sample)),
+                             libsteel::Durability::process);
+    } catch (const steel::Error& error) {
+      failures += fmt::format("{}{}", failures.empty() ? "" : "; ", error.what());
+    }
   }
+  if (!failures.empty()) fail("{}", failures);
 }
 
 void Run::start(int iterations) {

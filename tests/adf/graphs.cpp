@@ -1,14 +1,13 @@
-// The cores must see this too.
-#define INCREASE_UNIT 1
-
 #include "adf/kernels.hpp"
 #include "support/process.hpp"
+#include "support/setting.hpp"
 #include "support/support.hpp"
 
 #include <steel/host/device.hpp>
 #include <steel/host/timeline.hpp>
 
 #include <cstdlib>
+#include <filesystem>
 #include <memory>
 
 void tuned(input_stream<int32>* in, output_stream<int32>* out);
@@ -60,7 +59,60 @@ struct Increase : graph {
   output_port out;
 };
 
+/// A whole graph, which adds 1.
+template <int Kind>
+struct Whole : graph {
+  Whole() {
+    connect(in.out[0], step.in);
+    connect(step.out, out.in[0]);
+  }
+  int32 result_for(int32 given) const {
+    in.gm2aie(&given, sizeof given);
+    out.aie2gm(&given, sizeof given);
+    return given;
+  }
+
+  Increase step{1};
+  input_gmio in = input_gmio::create("in");
+  output_gmio out = output_gmio::create("out");
+};
+
 }  // namespace
+
+TEST_CASE("graphs side by side run apart, and those in one graph together") {
+  struct Both : graph {
+    Whole<0> parts[2];
+  };
+  steel_adf::use(steel::Device::simulator(steel::npu1));
+  Whole<0> array[2];
+  Whole<1> local;
+  Both both[2];
+  const std::vector<graph*> tops{array, array + 1, &local, both, both + 1};
+  for (graph* top : tops) top->init(), top->run(1);
+  CHECK(array[0].result_for(1) == 2);
+  CHECK(array[1].result_for(2) == 3);
+  CHECK(local.result_for(3) == 4);
+  for (const Both& each : both) CHECK(each.parts[0].result_for(each.parts[1].result_for(5)) == 7);
+  for (graph* top : tops) top->end();
+  CHECK_ERROR(both[0].parts[1].init(), "counts as part of an earlier one");
+}
+
+TEST_CASE("kernels on one core have their own static variables, and objects their own members") {
+  Bench bench;
+  const kernel chain[] = {Bench::make(kernels::count_calls), Bench::make(kernels::count_calls),
+                          kernel::create_object<kernels::Weigh<2>>(std::vector<int16>{1, -1}, 0.5F),
+                          kernel::create_object<kernels::Weigh<2>>(std::vector<int16>{10, 100}, -1.5F)};
+  for (const kernel& object : {chain[2], chain[3]}) source(object) = "kernels.hpp", repetition_count(object) = 2;
+  location<kernel>(chain[0]) = location<kernel>(chain[1]);
+  connect(bench.in.out[0], chain[0].in[0]);
+  for (int i = 1; i < 4; ++i) connect(chain[i - 1].out[0], chain[i].in[0]);
+  connect(chain[3].out[0], bench.out.in[0]);
+  bench.init();
+  // The first two add 2, and then 4.
+  CHECK(bench.through({0, 0, 0, 0}, 2) == std::vector<int32>{27, -103, 47, -303});
+  bench.end();
+  CHECK_ERROR(kernel::create_object<kernels::Weigh<2>>(std::vector<int16>(), 0), "an empty vector");
+}
 
 TEST_CASE("packets of any length go from one text file to another") {
   const TemporaryFolder folder;
@@ -94,6 +146,35 @@ TEST_CASE("packets of any length go from one text file to another") {
   bench.run();
   bench.end();
   CHECK(read_text(out) == expected + "TLAST\n4001\n");
+}
+
+// The next case runs this one as a program of its own.
+TEST_CASE("a graph without end" * doctest::skip()) {
+  Bench bench;
+  const Increase step(2);
+  connect(input_plio::create(plio_32_bits, "in.txt", 0, false, true).out[0], step.in);
+  for (const char* file : {"out.txt", "out.csv"}) connect(step.out, output_plio::create(plio_32_bits, file).in[0]);
+  bench.init();
+  bench.run();
+}
+
+TEST_CASE("a last partial block is reported, and an output that a destructor cannot write fails the program") {
+  const TemporaryFolder folder;
+  const std::vector<std::string> program{std::filesystem::read_symlink("/proc/self/exe"), "--no-skip",
+                                         "--test-case=a graph without end"};
+  write_text(folder / "in.txt", "0x10\n0x20\n0x30\n");
+  std::filesystem::create_symlink("/dev/full", folder / "out.txt");
+  const Outcome full = run_program(program, folder.path());
+  CHECK(full.status == 1);
+  CHECK_CONTAINS(full.err, "No space left");
+  CHECK(read_text(folder / "out.csv") == "CMD, D, TLAST, TKEEP\nDATA, 17, 0, -1\nDATA, 33, 0, -1\n");
+
+  std::filesystem::remove(folder / "out.txt");
+  const Outcome written = run_program(program, folder.path());
+  CHECK(written.status == 0);
+  CHECK_CONTAINS(written.err,
+                 "in.txt:3: the last block of in[0] of kernel 'kernels::increase<1>' has only 1 of its 2 samples");
+  CHECK_ERROR(input_plio::create(plio_32_bits, "in.bin", 0, true), "does not support binary PLIO files");
 }
 
 TEST_CASE("a cascade keeps whole accumulators, and an input is broadcast") {
@@ -254,11 +335,32 @@ TEST_CASE("a kernel has the macros and the include folders that its own file was
   CHECK(bench.through({1}, 1) == std::vector<int32>{1012});
   bench.end();
 
+  // The build does not compile this file.
   const TemporaryFolder folder;
-  write_text(folder / "other.cpp", "");
   source(step) = folder / "other.cpp";
-  CHECK_ERROR(bench.init(),
-              "the macros of kernel 'tuned' are not known, as the program's files were compiled with several");
+  write_text(folder / "gain.h", "#ifndef GAIN\n#define GAIN 1\n#endif\n");
+  write_text(folder / "other.cpp", R"(#include "gain.h"
+void tuned(input_stream<int32>* in, output_stream<int32>* out) {
+#if MODE == 3
+  readincr(in);
+#endif
+  writeincr(out, GAIN * readincr(in));
+}
+#ifdef __AIESIM__
+#if SKIPPED
+#endif
+#endif
+)");
+  CHECK_ERROR(bench.init(), "kernel 'tuned' tests the macro GAIN, which steel was not told about");
+  const Setting gain("STEEL_ADF_FLAGS", "-DGAIN=5");
+  CHECK_ERROR(bench.init(), "or -UMODE if the program is built without it");
+  const Setting both("STEEL_ADF_FLAGS", "-DGAIN=5 -UMODE");
+  bench.init();
+  CHECK(bench.through({2}, 1) == std::vector<int32>{10});
+  bench.end();
+
+  write_text(folder / "gain.h", "int table[TAPS];\n");
+  CHECK_ERROR(bench.init(), "If the kernel needs a -D or a -I of the program's, give it in STEEL_ADF_FLAGS");
 }
 
 TEST_CASE("mistakes in a graph are named") {
@@ -313,15 +415,26 @@ adf::pktsplit<4> split;
 adf::shared_buffer<int> shared;
 void packets(input_pktstream*);
 void pointer(int*);
-auto a = adf::kernel::create(pointer), b = adf::kernel::create_object<int>();
-auto hex = adf::input_plio::create("in", adf::plio_32_bits, "in.txt", 250, false, true);
+struct Object { static void registerKernelClass(); };
+auto a = adf::kernel::create(pointer), b = adf::kernel::create_object<Object>("text");
+auto fileless = adf::input_plio::create("in", adf::plio_32_bits);
 )");
   const Outcome outcome =
       run_program({"c++", "-std=c++20", "-fsyntax-only", "-I", AIE_FOLDER, "graph.cpp"}, folder.path());
   CHECK(outcome.status != 0);
   for (const std::string what : {"adf::pktsplit", "adf::shared_buffer", "packet streams", "this kernel parameter",
-                                 "kernel::create_object", "binary or hexadecimal PLIO files"})
+                                 "this argument of create_object", "a PLIO without a file"})
     CHECK_CONTAINS(outcome.err, "steel does not support " + what);
+}
+
+TEST_CASE("the ports of a kernel use only what AMD's AIE API has too") {
+  for (const auto& header : std::filesystem::directory_iterator(AIE_FOLDER "/steel_adf")) {
+    const std::string text = read_text(header.path());
+    INFO(header.path());
+    CHECK(text.find("aie::detail") == std::string::npos);
+    for (std::size_t at = 0; (at = text.find("aie_api/", at)) != std::string::npos; ++at)
+      CHECK(text.substr(at, 16) == "aie_api/aie.hpp>");
+  }
 }
 
 TEST_CASE("complex and symmetric products") {

@@ -3,10 +3,6 @@
 
 #include <adf.h>
 
-#ifndef INCREASE_UNIT
-#define INCREASE_UNIT 0
-#endif
-
 namespace kernels {
 
 // On the cores too.
@@ -31,7 +27,7 @@ inline void from_cascade(input_cascade<acc64>* in, input_stream<int32>* more, ou
 template <int Step>
 void increase(adf::input_buffer<int32>& in, adf::output_buffer<int32>& __restrict out) {
   auto to = aie::begin_circular(out);
-  for (unsigned i = 0; i < in.size(); ++i) *to++ = aie::begin(in)[i] + Step * INCREASE_UNIT;
+  for (unsigned i = 0; i < in.size(); ++i) *to++ = aie::begin(in)[i] + Step;
 }
 
 inline void add_streams(input_stream<int32>* a, input_stream<int32>* b, output_stream<int32>* sums) {
@@ -59,6 +55,33 @@ inline void recur(input_stream<int32>* in, input_stream<int32>* back, output_str
   const auto earlier = aie::broadcast<int32, 8>(std::exchange(started, true) ? readincr(back) : 0);
   writeincr(out, readincr(in) + aie::sliding_mul<4, 4>(earlier, 0, earlier, 0).to_vector<int32>(2)[0]);
 }
+
+/// Adds the number of its calls so far.
+inline void count_calls(adf::input_buffer_1d<int32, 2>& in, adf::output_buffer_1d<int32, 2>& out) {
+  static int32 calls = 0;
+  ++calls;
+  for (unsigned i = 0; i < 2; ++i) out.data()[i] = in.data()[i] + calls;
+}
+
+/// Multiplies by each of its factors in turn, and adds an offset.
+template <int Count>
+class Weigh {
+ public:
+  Weigh(const int16 (&factors)[Count], float offset) : factors_(factors), offset_(offset) {}
+
+  void run(input_stream<int32>* in, output_stream<int32>* out) {
+    writeincr(out, readincr(in) * factors_[turn_++ % Count] + static_cast<int32>(2 * offset_));
+  }
+  static void registerKernelClass() {  // NOLINT(readability-identifier-naming): ADF's name
+    REGISTER_FUNCTION(Weigh<Count>::run);
+    REGISTER_PARAMETER(factors_);
+  }
+
+ private:
+  const int16 (&factors_)[Count];
+  float offset_;
+  int turn_ = 0;
+};
 
 inline void scale(int32 each, const float (&factors)[2], output_stream<cfloat>* out, int32& total) {
   total += each;

@@ -8,9 +8,15 @@
 #include <typeinfo>
 #include <vector>
 
+#include "objects.hpp"
 #include "parameters.hpp"
 #include "records.hpp"
 #include "unsupported.hpp"
+
+// The folder with the build's compile_commands.json, for a program that does not lie in it.
+#ifndef STEEL_ADF_BUILD_DIR
+#define STEEL_ADF_BUILD_DIR ""
+#endif
 
 namespace libsteel::api {
 class Device;
@@ -18,10 +24,6 @@ struct Machine;
 struct Timeline;
 }  // namespace libsteel::api
 namespace steel = libsteel::api;
-
-namespace adf {
-class graph;
-}
 
 namespace steel_adf {
 
@@ -81,19 +83,27 @@ class kernel {
     [[nodiscard]] size_t size() const { return steel_adf::count_ports(record, Direction); }
   };
 
+  static kernel of(steel_adf::KernelRecord* record) {
+    kernel made;
+    made.in.record = made.out.record = made.inout.record = record;
+    return made;
+  }
+
  public:
   template <class... Parameters>
   static kernel create(void (*function)(Parameters...), steel_adf::Location where = steel_adf::Location::current()) {
-    kernel made;
-    made.in.record = made.out.record = made.inout.record =
-        steel_adf::new_kernel(reinterpret_cast<void (*)()>(function), typeid(function).name(),
-                              {steel_adf::ArgumentFor<Parameters>::type...}, where);
-    return made;
+    return of(steel_adf::new_kernel(reinterpret_cast<void (*)()>(function), typeid(function).name(),
+                                    {steel_adf::ArgumentFor<Parameters>::type...}, where));
+  }
+  /// The object is constructed on its core. A `std::vector` becomes an array there, which the object may keep.
+  template <class Class>
+  static kernel create_object(steel_adf::Location where = steel_adf::Location::current()) {
+    return of(steel_adf::new_object(typeid(Class).name(), Class::registerKernelClass, {}, where));
   }
   template <class Class>
-  static kernel create_object(const auto&... /*arguments*/) {
-    static_assert(supported<Class>, "steel does not support kernel::create_object; make the kernel a function");
-    return {};
+  static kernel create_object(const steel_adf::LocatedArgument& first, const auto&... more) {
+    return of(steel_adf::new_object(typeid(Class).name(), Class::registerKernelClass,
+                                    {first.argument, steel_adf::constructor_argument(more)...}, first.where));
   }
 
   [[nodiscard]] steel_adf::KernelRecord& record() const { return steel_adf::created(in.record); }
@@ -129,13 +139,15 @@ struct connect {
 /// Every failure is a `steel::Error`. If nothing catches it, the program prints it and exits with status 1.
 class graph {
  public:
-  graph();
+  explicit graph(steel_adf::Location constructor = steel_adf::Location::current());
   graph(const graph&) = delete;
   graph& operator=(const graph&) = delete;
   virtual ~graph();
 
   /// Compiles and loads the graph, and reads its input files.
-  return_code init() { return init_for(__AIE_ARCH__); }
+  return_code init(steel_adf::Location where = steel_adf::Location::current()) {
+    return init_for(__AIE_ARCH__, STEEL_ADF_BUILD_DIR, where);
+  }
   /// Goes as far as the data allows, and goes on whenever more comes. Without a count, it never finishes.
   return_code run(int iterations = -1);
   /// Fails unless the iterations are finished. Cycles are not counted: with a limit, the graph is not waited for.
@@ -169,7 +181,7 @@ class graph {
   }
 
  private:
-  return_code init_for(int architecture);
+  return_code init_for(int architecture, const char* build_folder, const steel_adf::Location& where);
   return_code set_number(const port_base& which, long double value);
   return_code set(const port_base& which, steel_adf::Sample sample, const void* values, size_t count);
   return_code get(const port_base& which, steel_adf::Sample sample, void* values, size_t count);
