@@ -37,7 +37,7 @@ constexpr Expr<T> take_argument(Body& body, int index) {
           converted(body, body.emit({.code = ir::Opcode::argument, .type = scalar_of<T>, .slot = index}), held<T>)};
 }
 
-template <Stored T>
+template <Element T>
 constexpr void give_result(Body& body, const Expr<T>& result, int index) {
   const int value = converted(body, operand<T>(body, result), scalar_of<T>);
   body.emit({.code = ir::Opcode::result, .type = scalar_of<T>, .a = value, .imm = index});

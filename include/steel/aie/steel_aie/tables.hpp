@@ -36,6 +36,7 @@ STEEL_AIE_INLINE Lanes<uint64_t, N> read_table(const void* ab, const void* cd, c
 
 }  // namespace steel_aie
 
+// NOLINTBEGIN(bugprone-macro-parentheses): an argument is a type
 /// The names give the type of half an entry. `load_lut_` reads for the first eight offsets, and `load_lut_2x_` for all.
 #define STEEL_AIE_LOADS(name, bytes, Result)                                                                          \
   template <steel_aie::OneOf<int32, uint32> Offset, class V = Result>                                                 \
@@ -50,6 +51,7 @@ STEEL_AIE_INLINE Lanes<uint64_t, N> read_table(const void* ab, const void* cd, c
     first = __builtin_bit_cast(V, steel_aie::low(words));                                                             \
     second = __builtin_bit_cast(V, steel_aie::high(words));                                                           \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 STEEL_AIE_LOADS(int8, 2, v64int8)
 STEEL_AIE_LOADS(int16, 4, v32int16)
 STEEL_AIE_LOADS(int32, 8, v16int32)
