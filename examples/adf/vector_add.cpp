@@ -31,13 +31,21 @@ class Addition : public graph {
   output_plio sums;
 };
 
+struct StreamAddition : Addition {
+  StreamAddition() : Addition(add_streams, "adf_stream_sums.txt") {
+    // An NPU must know how much each call of the kernel moves. The simulator can do without.
+    samples_per_iteration(adder.in[0]) = samples_per_iteration(adder.in[1]) = block;
+    samples_per_iteration(adder.out[0]) = block;
+  }
+};
+
 struct BufferAddition : Addition {
   BufferAddition() : Addition(add_buffers, "adf_buffer_sums.txt") {
     dimensions(adder.in[0]) = dimensions(adder.in[1]) = dimensions(adder.out[0]) = {block};
   }
 };
 
-Addition through_streams{add_streams, "adf_stream_sums.txt"};
+StreamAddition through_streams;
 BufferAddition through_buffers;
 
 namespace {

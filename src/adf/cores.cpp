@@ -1,12 +1,10 @@
-// Gives each kernel a core, and each port its queue and its frame.
+// Gives each kernel a core, and its times within an iteration.
 #include "adf/network.hpp"
 #include "adf/registry.hpp"
 
-#include <steel/base/numbers.hpp>
-
 #include <algorithm>
-#include <cstring>
 #include <map>
+#include <numeric>
 #include <set>
 
 namespace steel_adf {
@@ -31,14 +29,18 @@ class Grouping {
   }
 
   void fit(steel::Target target) {
-    const auto pack = [&](int a, int b) {
-      if (groups() > target.cores() && never_waits(a) && never_waits(b)) join(a, b);
-    };
-    for (const Net& net : network_.nets)
-      for (const int consumer : net.consumers)
-        if (net.producer >= 0) pack(network_.ports[net.producer].node, network_.ports[consumer].node);
-    for (int a = 0; a < count_; ++a)
-      for (int b = 0; b < a; ++b) pack(a, b);
+    // A tile has few locks and channels, so small groups come first.
+    for (int size = 2; size <= max_tasks && groups() > target.cores(); ++size) {
+      const auto pack = [&](int a, int b) {
+        if (groups() > target.cores() && size_of(a) + size_of(b) <= size && never_waits(a) && never_waits(b))
+          join(a, b);
+      };
+      for (const Net& net : network_.nets)
+        for (const int consumer : net.consumers)
+          if (net.producer >= 0) pack(network_.ports[net.producer].node, network_.ports[consumer].node);
+      for (int a = 0; a < count_; ++a)
+        for (int b = 0; b < a; ++b) pack(a, b);
+    }
     if (groups() > target.cores())
       fail(
           "the graph's {} kernels need {} cores, and {} has {}; kernels share one only if their ratios sum to at "
@@ -50,11 +52,14 @@ class Grouping {
 
  private:
   [[nodiscard]] int groups() const { return count_ - joins_; }
+  [[nodiscard]] std::ptrdiff_t size_of(int node) const {
+    return std::ranges::count(nodes_, nodes_[node].core, &Node::core);
+  }
 
   [[nodiscard]] bool never_waits(int node) const {
     return std::ranges::none_of(network_.ports, [&](const Port& port) {
       return nodes_[port.node].core == nodes_[node].core &&
-             (port.queue.locking == Locking::stream || port.queue.locking == Locking::manual);
+             (port.spec.locking == Locking::stream || port.spec.locking == Locking::manual);
     });
   }
 
@@ -88,7 +93,6 @@ class Grouping {
   int joins_ = 0;
 };
 
-/// Producers come before their consumers, but for feedback.
 void sort_from(const Network& network, int node, std::vector<bool>& seen, std::vector<int>& order) {
   if (seen[node]) return;
   seen[node] = true;
@@ -111,80 +115,22 @@ void shift_pins(std::vector<CoreAssignment>& cores, steel::Target target) {
   }
 }
 
-std::uint32_t grow(std::uint32_t& size, std::size_t bytes, std::uint32_t alignment = 4) {
-  const std::uint32_t place = libsteel::base::round_up(size, alignment);
-  size = place + libsteel::base::round_up(static_cast<std::uint32_t>(bytes), 4U);
-  return place;
-}
-
-std::uint32_t add_frame(std::uint32_t& size, const Queue& queue) {
-  return grow(size, sizeof(Frame) + frame_bytes(queue));
-}
-
-int channel_between(Network& network, const Port& producer, int from, const std::vector<int>& to) {
-  for (const int known : network.cores[from].sent)
-    if (network.channels[known].to == to) return known;
-  const auto channel = static_cast<int>(network.channels.size());
-  network.channels.push_back({network.short_name_of(producer), from, to});
-  network.cores[from].sent.push_back(channel);
-  for (const int core : to) network.cores[core].received.push_back(channel);
-  return channel;
-}
-
-/// Returns the net's channel, or -1.
-int place_frames(Network& network, const Net& net) {
-  if (net.producer < 0) {
-    for (const int consumer : net.consumers) {
-      Queue& queue = network.ports[consumer].queue;
-      queue.slot = from_host;
-      queue.offset = add_frame(network.cores[network.core_of(consumer)].from_host_bytes, queue);
+/// Each kernel starts as early as its inputs allow. Behind an unknown rate, that is after all of the producer's calls.
+void schedule(Network& network) {
+  std::int64_t length = 1;
+  for (const Node& node : network.nodes)
+    if ((length = std::lcm(length, node.repeats)) > 1 << 30)
+      fail("kernel '{}' is called too often in an iteration", node.name);
+  for (Node& node : network.nodes) node.period = length / node.repeats;
+  for (const int index : network.order)
+    for (Node& node = network.nodes[index]; const int port : node.ports) {
+      const Port &to = network.ports[port], &from = network.first_of(network.nets[to.net]);
+      if (!from.spec.output || from.node == index) continue;
+      const Node& before = network.nodes[from.node];
+      const bool known = to.spec.rate != 0 && from.spec.rate != 0;
+      const std::int64_t lag = known ? node.period - std::gcd(node.period, before.period) : length - before.period;
+      node.phase = std::max(node.phase, before.phase + lag);
     }
-    return -1;
-  }
-  Queue& sender = network.ports[net.producer].queue;
-  const int home = network.core_of(net.producer);
-  std::set<int> cores;
-  for (const int consumer : net.consumers) cores.insert(network.core_of(consumer));
-  if (cores.erase(home) > 0 || !net.outlets.empty())
-    sender.host_offset = add_frame(network.cores[home].to_host_bytes, sender);
-  int channel = -1;
-  if (!cores.empty()) {
-    channel = channel_between(network, network.ports[net.producer], home, {cores.begin(), cores.end()});
-    sender.offset = add_frame(network.channels[channel].bytes, sender);
-  }
-  for (const int consumer : net.consumers) {
-    Queue& queue = network.ports[consumer].queue;
-    if (network.core_of(consumer) == home) queue.slot = to_host;
-    queue.offset = queue.slot == to_host ? sender.host_offset : sender.offset;
-  }
-  return channel;
-}
-
-void fill_memory(Network& network, CoreAssignment& core) {
-  const auto count = [](const auto& all) { return static_cast<std::uint32_t>(all.size()); };
-  const Header header{count(core.nodes), count(core.ports), first_peer + count(core.sent),
-                      first_peer + count(core.sent) + count(core.received)};
-  if (header.slots > max_slots) fail("kernel '{}' is connected to too many other cores", core.name);
-  std::vector<Task> tasks;
-  std::uint32_t first = 0;
-  for (const int node : core.nodes) {
-    tasks.push_back({first, count(network.nodes[node].ports), network.nodes[node].repeats, 0, 0, none});
-    first += tasks.back().queues;
-  }
-  std::uint32_t size = sizeof header;
-  grow(size, tasks.size() * sizeof(Task));
-  const std::uint32_t first_queue = grow(size, core.ports.size() * sizeof(Queue));
-  const auto place_of = [&](const Port& port) { return first_queue + port.index * std::uint32_t{sizeof(Queue)}; };
-  for (const int index : core.ports) {
-    Port& port = network.ports[index];
-    port.queue.data = grow(size, port.queue.capacity, 64) - place_of(port);
-  }
-
-  core.memory.resize(size / 4);
-  std::memcpy(core.memory.data(), &header, sizeof header);
-  std::memcpy(core.memory.data() + sizeof header / 4, tasks.data(), tasks.size() * sizeof(Task));
-  for (const int port : core.ports)
-    std::memcpy(&core.memory[place_of(network.ports[port]) / 4], &network.ports[port].queue, sizeof(Queue));
 }
 
 }  // namespace
@@ -192,11 +138,10 @@ void fill_memory(Network& network, CoreAssignment& core) {
 void assign_cores(Network& network, steel::Target target) {
   Grouping(network).fit(target);
   std::vector<bool> seen(network.nodes.size());
-  std::vector<int> order;
-  for (int node = 0; node < std::ssize(network.nodes); ++node) sort_from(network, node, seen, order);
+  for (int node = 0; node < std::ssize(network.nodes); ++node) sort_from(network, node, seen, network.order);
 
   std::map<int, int> core_of_group;
-  for (const int index : order) {
+  for (const int index : network.order) {
     Node& node = network.nodes[index];
     node.core = core_of_group.emplace(node.core, core_of_group.size()).first->second;
     network.cores.resize(core_of_group.size());
@@ -206,35 +151,12 @@ void assign_cores(Network& network, steel::Target target) {
     node.task = static_cast<int>(core.nodes.size());
     core.nodes.push_back(index);
     for (const int port : node.ports) {
-      network.ports[port].index = static_cast<int>(core.ports.size());
+      network.ports[port].spec.index = core.ports.size();
       core.ports.push_back(port);
     }
   }
   shift_pins(network.cores, target);
-}
-
-void lay_out(Network& network) {
-  for (CoreAssignment& core : network.cores) {
-    grow(core.from_host_bytes, sizeof(Command) + core.ports.size() * sizeof(std::uint32_t));
-    grow(core.to_host_bytes, core.nodes.size() * sizeof(Task) + core.ports.size() * sizeof(Queue));
-  }
-  for (Port& port : network.ports) port.queue.slot = port.queue.host_offset = none;
-  std::vector<int> channels;
-  channels.reserve(network.nets.size());
-  for (const Net& net : network.nets) channels.push_back(place_frames(network, net));
-
-  for (Port& port : network.ports) {
-    if (port.queue.slot != none || channels[port.net] < 0) continue;
-    const CoreAssignment& core = network.cores[network.nodes[port.node].core];
-    const std::vector<int>& side = port.queue.output != 0 ? core.sent : core.received;
-    port.queue.slot = first_peer + (port.queue.output != 0 ? 0 : core.sent.size()) +
-                      (std::ranges::find(side, channels[port.net]) - side.begin());
-  }
-  for (CoreAssignment& core : network.cores) {
-    core.from_host = grow(network.from_host_bytes, core.from_host_bytes, 64);
-    core.to_host = grow(network.to_host_bytes, core.to_host_bytes, 64);
-    fill_memory(network, core);
-  }
+  schedule(network);
 }
 
 }  // namespace steel_adf

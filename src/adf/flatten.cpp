@@ -11,7 +11,7 @@
 namespace steel_adf {
 namespace {
 
-constexpr std::uint64_t max_block_bytes = 1 << 16, max_repeats = 1 << 16;
+constexpr std::uint64_t max_block_bytes = 1 << 16, max_repeats = 1 << 16, max_rate = 1 << 28;
 
 bool is_block(const PortType& type) { return type.form == Form::buffer || type.form == Form::window; }
 
@@ -57,6 +57,7 @@ class Flattener {
     for (const Net& net : network_.nets) size_ports(net);
     for (Port& port : network_.ports) finish(port);
     balance();
+    for (const Port& port : network_.ports) check_parameter(port);
     return std::move(network_);
   }
 
@@ -117,9 +118,7 @@ class Flattener {
     if (has_io && (parameter || type.sample.kind == Sample::Kind::accumulator))
       fail_at(port, "is a {}, which a PLIO or GMIO cannot carry", parameter ? "run-time parameter" : "cascade");
 
-    std::vector<int> ends = net.consumers;
-    if (net.producer >= 0) ends.push_back(net.producer);
-    for (const int end : ends) {
+    for (const int end : net.ends()) {
       Port& other = network_.ports[end];
       const PortType& its = other.record->type;
       if (parameter != (its.form == Form::parameter) || its.sample != type.sample ||
@@ -147,14 +146,14 @@ class Flattener {
       if (block == 0) continue;
       if (block > max_block_bytes) fail_at(port, "has blocks of {} bytes, and a core has {}", block, max_block_bytes);
       if (block % bytes != 0) fail_at(port, "has blocks of {} bytes, which is no whole number of samples", block);
-      if (port.queue.block != 0 && port.queue.block != block)
-        fail_at(port, "is given two sizes, {} and {} samples", port.queue.block / bytes, block / bytes);
-      port.queue.block = static_cast<std::uint32_t>(block);
+      if (port.spec.block != 0 && port.spec.block != block)
+        fail_at(port, "is given two sizes, {} and {} samples", port.spec.block / bytes, block / bytes);
+      port.spec.block = static_cast<std::uint32_t>(block);
     }
     if (type.direction != Direction::in) return;
     const std::uint64_t margin = std::max<std::uint64_t>(type.margin * bytes, window.margin);
     if (margin > max_block_bytes || margin % bytes != 0) fail_at(port, "cannot have a margin of {} bytes", margin);
-    port.queue.margin = static_cast<std::uint32_t>(margin);
+    port.spec.margin = static_cast<std::uint32_t>(margin);
   }
 
   /// A port with no size of its own takes that of another on its net.
@@ -163,7 +162,7 @@ class Flattener {
     std::vector<Port*> ends;
     const auto visit = [&](Port& port, const PathAttributes& said, WindowSize window) {
       size_port(port, said, window);
-      inherited = std::max({inherited, std::uint64_t{port.queue.block}, said.samples * net.sample.bytes()});
+      inherited = std::max({inherited, std::uint64_t{port.spec.block}, said.samples * net.sample.bytes()});
       ends.push_back(&port);
     };
     std::vector<const PortRecord*> sinks = net.outlets;
@@ -174,58 +173,62 @@ class Flattener {
       if (sink->kernel == nullptr) continue;
       Port& consumer = network_.ports[index_.at(sink)];
       visit(consumer, said, said.to.block > 0 ? said.to : said.from);
-      if (said.async || sink->type.async) consumer.queue.locking = Locking::latest;
+      if (said.async || sink->type.async) consumer.spec.locking = Locking::latest;
     }
     for (Port* port : ends)
-      if (port->queue.block == 0)
+      if (port->spec.block == 0)
         size_port(*port, {},
-                  {static_cast<unsigned>(std::min<std::uint64_t>(inherited, UINT32_MAX)), port->queue.margin});
+                  {static_cast<unsigned>(std::min<std::uint64_t>(inherited, UINT32_MAX)), port->spec.margin});
   }
 
   void finish(Port& port) const {
     const PortType& type = port.record->type;
-    Queue& queue = port.queue;
-    queue.output = type.direction == Direction::in ? 0 : 1;
-    if (type.form == Form::stream) {
-      queue.locking = Locking::stream;
-      queue.capacity = std::max(port.fifo_bytes, max_frame_bytes);
-    } else if (type.form == Form::parameter) {
-      queue.block = type.samples * type.sample.bytes();
-      if (queue.locking != Locking::latest) queue.locking = Locking::call;
-      queue.capacity = (queue.locking == Locking::latest ? 2 : 1) * queue.block;
+    const int producer = network_.nets[port.net].producer;
+    PortSpec& spec = port.spec;
+    spec.output = type.direction != Direction::in;
+    spec.narrow = type.sample.bytes() < 4;
+    if (type.form == Form::parameter) {
+      spec.block = type.samples * type.sample.bytes();
+      if (spec.locking != Locking::latest || producer >= 0) spec.locking = Locking::call;
+    } else if (type.form == Form::stream) {
+      spec.locking = Locking::stream;
     } else {
-      if (queue.block == 0) fail_at(port, "has no size; give it dimensions(), extents<> or a window<>");
-      queue.locking = type.async ? Locking::manual : Locking::call;
-      queue.capacity = queue.margin + queue.block;
-      queue.tail = queue.margin;
+      if (spec.block == 0) fail_at(port, "has no size; give it dimensions(), extents<> or a window<>");
+      spec.locking = type.async ? Locking::manual : Locking::call;
     }
+    const std::uint64_t declared = std::uint64_t{port.record->samples_per_iteration} * type.sample.bytes();
+    if (declared > max_rate) fail_at(port, "moves {} bytes a call; the limit is {}", declared, max_rate);
+    if (spec.locking != Locking::latest) spec.rate = spec.locking == Locking::call ? spec.block : declared;
   }
 
-  /// Where blocks of different sizes meet, the kernel with the smaller is called more often in each iteration.
+  /// Where different rates meet, the kernel with the lower is called more often in each iteration.
   void balance() {
-    const auto is_regular = [](const Port& port) {
-      return is_block(port.record->type) && port.queue.locking == Locking::call;
-    };
     for (bool changed = true; std::exchange(changed, false);) {
       for (const Port& to : network_.ports) {
-        const int producer = network_.nets[to.net].producer;
-        if (to.queue.output != 0 || producer < 0 || !is_regular(to) || !is_regular(network_.ports[producer])) continue;
-        const Port& from = network_.ports[producer];
+        const Port& from = network_.first_of(network_.nets[to.net]);
+        if (!from.spec.output || to.spec.rate == 0 || from.spec.rate == 0 || to.is_parameter()) continue;
         const auto bytes = [&](const Port& port) {
-          return std::uint64_t{network_.nodes[port.node].repeats} * port.queue.block;
+          return std::uint64_t{network_.nodes[port.node].repeats} * port.spec.rate;
         };
         if (bytes(from) == bytes(to)) continue;
         const std::uint64_t common = std::lcm(bytes(from), bytes(to));
         for (const Port* port : {&from, &to}) {
           Node& node = network_.nodes[port->node];
-          if (common != bytes(*port) && (node.record->repetitions > 0 || common / port->queue.block > max_repeats))
+          if (common != bytes(*port) && (node.record->repetitions > 0 || common / port->spec.rate > max_repeats))
             fail_at(to, "takes {} bytes a call and {} makes {}, and no repetition counts balance the graph",
-                    to.queue.block, network_.name_of(from), from.queue.block);
-          node.repeats = static_cast<std::uint32_t>(common / port->queue.block);
+                    to.spec.rate, network_.name_of(from), from.spec.rate);
+          node.repeats = static_cast<std::uint32_t>(common / port->spec.rate);
         }
         changed = true;
       }
     }
+  }
+
+  void check_parameter(const Port& to) const {
+    const Port& from = network_.first_of(network_.nets[to.net]);
+    const std::uint32_t sets = network_.nodes[from.node].repeats, reads = network_.nodes[to.node].repeats;
+    if (to.is_parameter() && from.spec.output && sets != reads)
+      fail_at(to, "is read {} times in an iteration, but {} sets it {} times", reads, network_.name_of(from), sets);
   }
 
   Network network_;
@@ -233,6 +236,12 @@ class Flattener {
 };
 
 }  // namespace
+
+std::vector<int> Net::ends() const {
+  std::vector<int> all = consumers;
+  if (producer >= 0) all.insert(all.begin(), producer);
+  return all;
+}
 
 std::string Network::name_of(const Port& port) const {
   return fmt::format("{}[{}] of kernel '{}'", spelled(port.record->type.direction), port.record->number,

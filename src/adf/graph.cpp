@@ -1,16 +1,21 @@
 // The calls of <adf.h> on a graph and its GMIOs.
 #include "adf/registry.hpp"
 #include "adf/run.hpp"
+#include "adf/sources.hpp"
 #include "base/disk.hpp"
 
 #include <adf.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <memory>
 
-extern "C" void steel_adf_wait(const steel_adf::Queue* /*queue*/) {
+// The program has a copy of each kernel too, which names these.
+extern "C" const uint32_t* steel_locks(uint32_t /*slot*/) {
   steel_adf::fail("a kernel's ports work only when its graph calls it");
 }
+extern "C" void steel_take(uint32_t lock, uint32_t /*count*/) { steel_locks(lock); }
+extern "C" void steel_give(uint32_t lock, uint32_t /*count*/) { steel_locks(lock); }
 
 namespace steel_adf {
 namespace {
@@ -35,12 +40,37 @@ std::size_t checked_size(const char* call, const PortType& type, Sample sample, 
   return count * sample.bytes();
 }
 
+/// Gives up double buffers, and then cascades, until the graph fits.
+Run* load(const Network& placed, const CompilationDatabase& database, const Location& init, const steel::Device& device,
+          steel::Target target) {
+  for (int attempt = 0;; ++attempt) {
+    Network network = placed;
+    choose_carriers(network, target, {attempt < 2, attempt % 2 == 0});
+    if (!device.is_simulator() && !network.why_dynamic.empty())
+      fail("an NPU cannot run this graph, because {}; the simulator can, with STEEL_DEVICE=simulator",
+           network.why_dynamic);
+    const Sources sources = sources_of(network, database, init);
+    std::optional<steel::Image> image;
+    try {
+      image = compile_network(network, sources, target);
+      return new Run(network, {*image, target}, device);
+    } catch (const steel::Error& error) {
+      const auto is_cascade = [](const Port& port) { return port.spec.carrier == Carrier::cascade; };
+      if (!image && (attempt % 2 == 0 || std::ranges::any_of(network.ports, is_cascade))) continue;
+      if (!std::string_view(error.what()).starts_with("cannot compile") ||
+          std::ranges::all_of(sources.units, &Unit::has_all_flags))
+        throw;
+      fail("{}\nIf the kernel needs a -D or a -I of the program's, give it in STEEL_ADF_FLAGS", error.what());
+    }
+  }
+}
+
 }  // namespace
 
 void use(const steel::Device& device) { chosen_device() = device; }
 
 steel::Timeline timeline(const adf::graph& graph, const steel::Machine& machine) {
-  return replay(graph.recording(), machine);
+  return graph.recording().timeline(machine);
 }
 
 steel::Timeline timeline(const adf::graph& graph) {
@@ -78,9 +108,7 @@ return_code graph::init_for(int architecture, const char* build_folder, const st
   const steel::Target own = architecture == 21 ? steel::npu2 : steel::npu1;
   const steel::Target target = !chosen && device.is_simulator() ? own : device.target();
   steel_adf::assign_cores(network, target);
-  steel_adf::lay_out(network);
-  steel_adf::Sources sources = sources_of(network, steel_adf::CompilationDatabase(build_folder), where);
-  run_ = new steel_adf::Run(std::move(network), std::move(sources), device, target);
+  run_ = steel_adf::load(network, steel_adf::CompilationDatabase(build_folder), where, device, target);
   return ok;
 }
 
@@ -102,7 +130,7 @@ return_code graph::run(int iterations) {
 
 return_code graph::wait() { return running("wait").require_finished(), ok; }
 
-return_code graph::wait(unsigned cycles) { return cycles == 0 ? wait() : (running("wait"), ok); }
+return_code graph::wait(unsigned cycles) { return cycles == 0 ? wait() : (running("wait").advance(), ok); }
 
 return_code graph::resume() { return running("resume"), ok; }
 
@@ -111,7 +139,7 @@ return_code graph::end() { return end(0); }
 return_code graph::end(unsigned cycles) {
   running("end");
   const std::unique_ptr<steel_adf::Run> run(std::exchange(run_, nullptr));
-  if (cycles == 0 || run->failed()) run->require_finished();
+  cycles == 0 || run->failed() ? run->require_finished() : run->advance(true);
   run->write_files();
   run->report_partial_blocks();
   ended_ = std::make_shared<steel_adf::Recording>(std::move(run->recording()));

@@ -22,6 +22,8 @@ constexpr const char* spelled(Direction direction) {
   return names[static_cast<int>(direction)];
 }
 
+inline bool is_file(const PortRecord* port) { return port->io != nullptr && port->io->bits > 0; }
+
 /// Where a port's data comes from.
 const PortRecord* source_of(const PortRecord* port);
 

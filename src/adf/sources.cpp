@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <boost/algorithm/string/join.hpp>
+#include <boost/algorithm/string/replace.hpp>
 #include <boost/core/demangle.hpp>
 
 #include <algorithm>
@@ -23,31 +24,55 @@ std::string numbers_of(std::string_view bytes) {
   return list;
 }
 
-/// The statements that start a kernel on its core, and make it the task `task`.
-std::string installation(const Node& node) {
-  const KernelRecord& kernel = *node.record;
-  const std::string type = boost::core::demangle(kernel.type);
-  std::string text = kernel.initialization.empty() ? "" : kernel.initialization + "(); ";
-  std::string callee = fmt::format("static_cast<{}>(&::{})", type, node.function);
-  if (kernel.function == nullptr) {
-    std::vector<std::string> arguments;
-    for (const auto& [mangled, bytes_each, is_array, bytes] : kernel.arguments) {
-      const std::string number = boost::core::demangle(mangled), name = fmt::format("steel_given{}", arguments.size());
-      text += fmt::format("alignas({}) static unsigned char {}[] = {{{}}}; ", is_array ? "64" : number, name,
-                          numbers_of(bytes));
-      if (is_array) text += fmt::format("static_assert(sizeof({}) == {}); ", number, bytes_each);
-      arguments.push_back(fmt::format("*reinterpret_cast<{} (*){}>({})", number,
-                                      is_array ? fmt::format("[{}]", bytes.size() / bytes_each) : "", name));
-    }
-    // A core runs no constructors of its own accord.
-    text += fmt::format(
-        "alignas({0}) static unsigned char steel_place[sizeof({0})]; static {0}* steel_object; "
-        "steel_object = ::new (steel_place) {0}({1}); ",
-        "::" + type, boost::algorithm::join(arguments, ", "));
-    callee = "*steel_object, &::" + node.function;
+/// The statements that construct a kernel's object. A core runs no constructors of its own accord.
+std::string construction(const KernelRecord& kernel) {
+  std::string text;
+  std::vector<std::string> arguments;
+  for (const auto& [mangled, bytes_each, is_array, bytes] : kernel.arguments) {
+    const std::string number = boost::core::demangle(mangled), name = fmt::format("steel_given{}", arguments.size());
+    text += fmt::format("alignas({}) static unsigned char {}[] = {{{}}}; ", is_array ? "64" : number, name,
+                        numbers_of(bytes));
+    if (is_array) text += fmt::format("static_assert(sizeof({}) == {}); ", number, bytes_each);
+    arguments.push_back(fmt::format("*reinterpret_cast<{} (*){}>({})", number,
+                                    is_array ? fmt::format("[{}]", bytes.size() / bytes_each) : "", name));
   }
-  return fmt::format("{}steel_adf_install(task, [](steel_adf::Queue* queues) {{ steel_adf::call({}, queues); }});",
-                     text, callee);
+  return text + fmt::format(
+                    "alignas(::{0}) static unsigned char steel_place[sizeof(::{0})]; @_object = ::new (steel_place) "
+                    "::{0}({1}); ",
+                    boost::core::demangle(kernel.type), boost::algorithm::join(arguments, ", "));
+}
+
+std::string spelled(const PortSpec& spec) {
+  return fmt::format(
+      "{{steel_adf::Carrier({}), steel_adf::Locking({}), {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}}}",
+      static_cast<int>(spec.carrier), static_cast<int>(spec.locking), spec.output, spec.narrow, spec.coded,
+      spec.refuses_last, spec.index, spec.block, spec.margin, spec.rate, spec.slot, spec.unit, spec.state, spec.data);
+}
+
+/// The functions that start a kernel and call it, on one line, with "@" for their symbol.
+std::string entry_points(const Network& network, const Node& node) {
+  const KernelRecord& kernel = *node.record;
+  const bool is_object = kernel.function == nullptr;
+  const std::string type = boost::core::demangle(kernel.type);
+  std::string start = node.task == 0 ? "set_rnd(rnd_floor); " : "";  // as after a reset
+  if (!kernel.initialization.empty()) start += kernel.initialization + "(); ";
+  if (is_object) start += construction(kernel);
+  std::string parameters, specs, ports;
+  for (const int index : node.ports) {
+    const PortSpec& spec = network.ports[index].spec;
+    const std::string object = spec.carrier == Carrier::object ? fmt::format("steel_object{}", spec.index) : "";
+    if (!object.empty()) parameters += ", uint32_t* __restrict " + object;
+    specs += fmt::format("static constexpr steel_adf::PortSpec steel_spec{}{}; ", spec.index, spelled(spec));
+    ports += fmt::format(", steel_adf::PortHandle{{&steel_spec{}, (uint8_t*)steel_memory, (uint8_t*){}}}", spec.index,
+                         object.empty() ? "nullptr" : "__builtin_assume_aligned(" + object + ", 64)");
+  }
+  return fmt::format(
+      "static {0} @_object{6}; extern \"C\" void @_start() {{ {1}}} "
+      "extern \"C\" void @(uint32_t* __restrict steel_memory{2}) {{ {3}"
+      "steel_memory = (uint32_t*)__builtin_assume_aligned(steel_memory, 64); "
+      "decltype(steel_adf::signature_of({4}))::call<{4}>(@_object{5}); }}",
+      is_object ? "::" + type + "*" : "void* const", start, parameters, specs,
+      is_object ? "&::" + node.function : fmt::format("static_cast<{}>(&::{})", type, node.function), ports, "{}");
 }
 
 /// Each object that a core links has its own static variables. So kernels on one core share a copy of their source
@@ -69,20 +94,6 @@ std::vector<int> source_copies(const Network& network) {
 }
 
 }  // namespace
-
-const char* const rounds_source = R"(#include <steel/aie/steel_adf/rounds.hpp>
-using steel_adf::rounds;
-extern "C" {
-void steel_adf_open(uint32_t* memory) {
-  set_rnd(rnd_floor);  // as after a reset, which is what ADF kernels start with
-  rounds.open(memory);
-}
-void steel_adf_install(uint32_t task, void (*call)(steel_adf::Queue*)) { rounds.install(task, call); }
-void steel_adf_bind(uint32_t slot, uint32_t* object) { rounds.bind(slot, object); }
-void steel_adf_send() { rounds.send(); }
-void steel_adf_work() { rounds.work(); }
-void steel_adf_wait(const steel_adf::Queue* queue) { rounds.wait(queue); }
-})";
 
 std::string function_name(const KernelRecord& kernel) {
   if (kernel.function == nullptr) return boost::core::demangle(kernel.type) + "::" + kernel.method;
@@ -106,7 +117,7 @@ std::string function_name(const KernelRecord& kernel) {
 Sources sources_of(const Network& network, const CompilationDatabase& database, const Location& init) {
   Sources sources;
   std::map<std::string, int> units;
-  std::map<std::string, std::string> installers;
+  std::map<std::string, std::string> symbols;
   const std::vector<int> copies = source_copies(network);
   for (const Node& node : network.nodes) {
     const KernelRecord& kernel = *node.record;
@@ -117,17 +128,16 @@ Sources sources_of(const Network& network, const CompilationDatabase& database, 
         fmt::format("{}\n{}\n{}\n", kernel.where.file_name(), kernel.source, copies[sources.unit_of.size()]),
         units.size());
     if (is_new) sources.units.push_back(kernel_preamble(node, database, init));
-    const std::string body = installation(node);
-    std::string& installer = installers[unit->first + body];
-    if (installer.empty()) {
-      std::string stem = node.function;
-      std::ranges::replace_if(stem, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
-      installer = fmt::format("adf{}_{}", installers.size(), stem);
-      sources.units[unit->second].text +=
-          fmt::format("#line {}\nextern \"C\" void {}(uint32_t task) {{ {} }}\n", kernel.where.line(), installer, body);
+    const std::string functions = entry_points(network, node);
+    std::string& symbol = symbols[unit->first + functions];
+    if (symbol.empty()) {
+      symbol = fmt::format("adf{}_{}", symbols.size(), node.function);
+      std::ranges::replace_if(symbol, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
+      sources.units[unit->second].text += fmt::format("#line {}\n{}\n", kernel.where.line(),
+                                                      boost::algorithm::replace_all_copy(functions, "@", symbol));
     }
     sources.unit_of.push_back(unit->second);
-    sources.installers.push_back(installer);
+    sources.symbols.push_back(symbol);
   }
   return sources;
 }

@@ -14,10 +14,7 @@ namespace steel_adf {
 /// From the program's dynamic symbols, as `kernel::create` is given only an address.
 std::string function_name(const KernelRecord& kernel);
 
-/// Defines `steel_adf_open`, `steel_adf_bind`, `steel_adf_send` and `steel_adf_work`.
-extern const char* const rounds_source;
-
-/// One of the user's files, and for each function in it a kernel that makes that function a task of its core.
+/// One of the user's files, with the functions through which workers start and call its kernels.
 struct Unit {
   std::string text;
   Location where;
@@ -31,13 +28,14 @@ Unit kernel_preamble(const Node& node, const CompilationDatabase& database, cons
 
 struct Sources {
   std::vector<Unit> units;
-  std::vector<int> unit_of;             ///< by node
-  std::vector<std::string> installers;  ///< by node
+  std::vector<int> unit_of;  ///< by node
+  std::vector<std::string>
+      symbols;  ///< by node: of the function that calls it. With "_start", of the one that starts it
 };
 
 Sources sources_of(const Network& network, const CompilationDatabase& database, const Location& init);
 
-/// One worker for each core. A call of the design, on two tensors of `uint32`, is one round.
+/// One worker for each core. A call takes the words for its inputs, room for those of its outputs, and its scalars.
 steel::Image compile_network(const Network& network, const Sources& sources, steel::Target target);
 
 }  // namespace steel_adf

@@ -142,7 +142,8 @@ std::size_t DesignState::run_chain(std::span<const Call> calls) {
       grow_scratch(prepared.scratch_bytes);
     }
     staging.gather(engine(), scratch_ ? scratch_->bytes : Memory{});
-    chain_.push_back({std::move(prepared.instruction_buffer), staging.buffers(), staging.accesses(), edits});
+    chain_.push_back(
+        {std::move(prepared.instruction_buffer), staging.buffers(), staging.accesses(), edits, prepared.extra_slack});
     needs_restart_ = prepared.needs_restart;
     if (needs_restart_) break;
   }
@@ -167,6 +168,18 @@ void DesignState::run(std::span<const Call> calls) {
   const std::scoped_lock lock(locks_.turn);
   timeline_.reset();
   while (!calls.empty()) calls = calls.subspan(run_chain(calls));
+}
+
+Rest DesignState::run_until_rest(const Call& call, int extra_slack) {
+  const ir::Sequence& sequence = design_.sequences[call.sequence];
+  std::vector<std::int64_t> extents;
+  match_arguments(sequence, call.arguments, extents);
+  const CallPlan plan = planner_.plan_unchecked(call.sequence, split_extents(sequence, extents));
+  FixedPlan fixed{sequence, make_ready(plan, backend::make_instructions(design_, plan.steps))};
+  fixed.prepared.extra_slack = extra_slack;
+  const Call planned{-1, call.arguments, &fixed};
+  run({&planned, 1});
+  return context_->rest(design_);
 }
 
 void DesignState::check(const Call& call) {

@@ -18,12 +18,13 @@ namespace libsteel::api::host {
 /// What a run needs of a call's plan.
 struct Prepared {
   std::shared_ptr<const InstructionBuffer> instruction_buffer;
-  std::uint64_t snapshots;    ///< as in `CallPlan`
-  std::size_t scratch_bytes;  ///< 0 without a scratch tensor
-  bool needs_restart;         ///< before the next call
+  std::uint64_t snapshots;              ///< as in `CallPlan`
+  std::size_t scratch_bytes;            ///< 0 without a scratch tensor
+  bool needs_restart;                   ///< before the next call
+  std::optional<int> extra_slack = {};  ///< as in `Run`
 };
 
-/// The one plan of a `Variant`.
+/// A plan that is not among those of the design: that of a `Variant`, or of a call that ends at a `Rest`.
 struct FixedPlan {
   ir::Sequence sequence;
   Prepared prepared;
@@ -50,6 +51,7 @@ class DesignState final : public Shared {
   bool takes(int sequence, std::span<const Argument> arguments);
   /// With the results of making the calls one by one.
   void run(std::span<const Call> calls);
+  Rest run_until_rest(const Call& call, int extra_slack);
   /// Of all the calls of the last `run`.
   Timeline timeline();
 

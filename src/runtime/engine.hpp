@@ -5,6 +5,7 @@
 #include "formats/instructions.hpp"
 #include "runtime/meter.hpp"
 #include "runtime/queue.hpp"
+#include "runtime/rest.hpp"
 #include "runtime/shared.hpp"
 
 #include <steel/host/device.hpp>
@@ -70,6 +71,7 @@ struct Run {
   /// They are made in place. So once a run of an instruction buffer has edits, each later one edits the same
   /// instructions.
   std::span<const formats::Edit> edits = {};
+  std::optional<int> extra_slack = {};  ///< with one, the run ends at a `Rest`
 };
 
 /// A configured array. It outlives its instruction buffers, and one thread at a time runs it.
@@ -92,6 +94,10 @@ struct Context : boost::noncopyable {
   /// Of the last run.
   [[nodiscard]] virtual const Timeline& timeline() const {
     fail("only a design on a timed or a traced device has a timeline");
+  }
+  /// Of the last run.
+  [[nodiscard]] virtual Rest rest(const ir::Design& /*design*/) const {
+    fail("only the simulator, when it is not traced, can run a design until it comes to rest");
   }
 };
 

@@ -35,6 +35,11 @@ void LoadedDesign::call_with(std::span<const host::Argument> arguments) const {
   design_state.run({&call, 1});
 }
 
+host::Rest host::Rest::after_call(const LoadedDesign& design, std::span<const Argument> arguments, int extra_slack) {
+  design.wait_for_device();
+  return design.state_.as<DesignState>().run_until_rest({design.sequence(), arguments}, extra_slack);
+}
+
 bool LoadedDesign::takes(std::initializer_list<host::Argument> arguments) const {
   return state_.as<host::DesignState>().takes(sequence(), arguments);
 }

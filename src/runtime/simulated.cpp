@@ -138,11 +138,27 @@ class SimulatedContext final : public Context {
     return has_timeline() ? simulator_.timeline() : Context::timeline();
   }
 
+  [[nodiscard]] Rest rest(const ir::Design& design) const override {
+    Rest rest;
+    for (const ir::HostEnd& end : design.host_ends) {
+      const ir::HostPort& port = design.host_ports[end.port];
+      rest.words_left.push_back(simulator_.withdrawn(port.tile, port.direction, port.number));
+    }
+    for (const sim::CoreStandIn& core : simulator_.setup().cores) {
+      const auto buffer = std::ranges::find_if(core.slots, &sim::Slot::is_private);
+      rest.buffers.emplace_back();
+      if (buffer != core.slots.end()) rest.buffers.back() = simulator_.peek(core.tile, buffer->objects[0]);
+    }
+    return rest;
+  }
+
   void run(std::span<const Run> runs) override {
     for (const Run& each : runs) {
       const formats::InstructionStream& stream =
           static_cast<const PlainInstructions&>(*each.instruction_buffer).with(each.edits);
-      if (checking_) {
+      if (each.extra_slack) {
+        simulator_.run(stream, each.buffers, sim::OpenEnd{*each.extra_slack});
+      } else if (checking_) {
         rerunner_.run(stream, each.buffers, scratch_of(each));
       } else {
         simulator_.run(stream, each.buffers);

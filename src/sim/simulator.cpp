@@ -1,5 +1,6 @@
 #include "sim/simulator.hpp"
 
+#include "sim/engine/core.hpp"
 #include "sim/model/firmware.hpp"
 #include "sim/words.hpp"
 
@@ -27,15 +28,24 @@ const Timeline& Simulator::timeline() const {
   return *timeline_;
 }
 
+std::uint32_t Simulator::withdrawn(Coord shim, hw::Direction direction, int number) const {
+  return firmware_->array().tile(shim).channel(direction, number).withdrawn();
+}
+
+std::span<const std::uint8_t> Simulator::peek(Coord core, Slot::Object object) const {
+  return {firmware_->array().tile(core).core->as_seen(object.address), object.bytes};
+}
+
 void Simulator::reset() { firmware_.reset(); }
 
-void Simulator::run(const formats::InstructionStream& stream, std::span<const std::span<std::uint8_t>> buffers) {
+void Simulator::run(const formats::InstructionStream& stream, std::span<const std::span<std::uint8_t>> buffers,
+                    std::optional<OpenEnd> open_end) {
   if (stream.target.generation != setup_.target.generation)
     fail("the instruction stream is for {}, but the array is {}", stream.target, setup_.target);
   if (!firmware_) firmware_ = std::make_unique<Firmware>(setup_);
   timeline_.reset();
   try {
-    firmware_->run(stream, buffers, timeline_);
+    firmware_->run(stream, buffers, open_end, timeline_);
   } catch (...) {
     reset();
     throw;

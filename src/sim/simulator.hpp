@@ -85,6 +85,12 @@ struct Options {
   std::chrono::milliseconds time_limit = std::chrono::seconds(10);
 };
 
+/// For a run whose amounts of data are not known. It ends when the array comes to rest, and the host's transfers that
+/// are unfinished then are withdrawn. No NPU can do that.
+struct OpenEnd {
+  int extra_slack = 0;  ///< words that each stream may hold beyond those of its switches, if nothing else can move
+};
+
 struct Setup {
   Target target;
   formats::Configuration configuration;
@@ -109,7 +115,15 @@ class Simulator {
   ~Simulator();
 
   /// Throws `Error` on a deadlock, on a silicon trap and on an access outside `buffers`.
-  void run(const formats::InstructionStream& stream, std::span<const std::span<std::uint8_t>> buffers);
+  void run(const formats::InstructionStream& stream, std::span<const std::span<std::uint8_t>> buffers,
+           std::optional<OpenEnd> open_end = {});
+
+  // After an open-ended run that ended well.
+
+  /// The words that a shim's channel had yet to move. It must have had at most one task, of one descriptor.
+  [[nodiscard]] std::uint32_t withdrawn(Coord shim, hw::Direction direction, int number) const;
+  /// Memory at an address that a core sees. It lasts until the next run.
+  [[nodiscard]] std::span<const std::uint8_t> peek(Coord core, Slot::Object object) const;
 
   /// The next run starts from a fresh configuration.
   void reset();

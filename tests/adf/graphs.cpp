@@ -1,9 +1,8 @@
-#include "adf/kernels.hpp"
+#include "adf/bench.hpp"
 #include "support/process.hpp"
 #include "support/setting.hpp"
 #include "support/support.hpp"
 
-#include <steel/host/device.hpp>
 #include <steel/host/timeline.hpp>
 
 #include <cstdlib>
@@ -14,50 +13,8 @@ void tuned(input_stream<int32>* in, output_stream<int32>* out);
 
 namespace {
 
-using namespace adf;
+using namespace adf_test;
 using namespace libsteel::test;
-
-/// A graph that a test wires from outside.
-struct Bench : graph {
-  Bench() { steel_adf::use(steel::Device::simulator(steel::npu1)); }
-
-  template <class Function>
-  static kernel make(Function* function, double share = 0.5) {
-    const kernel made = kernel::create(function);
-    source(made) = "kernels.hpp";
-    runtime<ratio>(made) = share;
-    return made;
-  }
-
-  std::vector<int32> through(const std::vector<int32>& data, int iterations) {
-    std::vector<int32> result(data.size());
-    in.gm2aie(data.data(), data.size() * 4);
-    run(iterations);
-    out.aie2gm(result.data(), result.size() * 4);
-    return result;
-  }
-
-  input_gmio in = input_gmio::create("in", 64, 1000);
-  output_gmio out = output_gmio::create("out", 64, 1000);
-};
-
-std::vector<int32> counting(int count, int first = 0, int step = 1) {
-  std::vector<int32> numbers(count);
-  for (int i = 0; i < count; ++i) numbers[i] = first + i * step;
-  return numbers;
-}
-
-struct Increase : graph {
-  explicit Increase(unsigned samples, double share = 0.5) : step(Bench::make(kernels::increase<1>, share)) {
-    connect(in, step.in[0]);
-    const connect<> named(step.out[0], out);
-    dimensions(step.in[0]) = dimensions(step.out[0]) = {samples};
-  }
-
-  kernel step;
-  input_port in;
-  output_port out;
-};
 
 /// A whole graph, which adds 1.
 template <int Kind>
@@ -132,7 +89,7 @@ TEST_CASE("packets of any length go from one text file to another") {
   bench.run(1);
   bench.end();
   CHECK(read_text(out) == expected + "TLAST\n4001\n");
-  CHECK_ERROR(steel_adf::timeline(bench), "cannot be timed: in[0] of kernel 'kernels::keep_even' reads TLAST");
+  CHECK(steel_adf::timeline(bench).first_output > 0);
 
   write_text(out, "earlier");
   bench.init();
@@ -178,31 +135,26 @@ TEST_CASE("a last partial block is reported, and an output that a destructor can
 }
 
 TEST_CASE("a cascade keeps whole accumulators, and an input is broadcast") {
-  Bench bench;
-  const kernel first = Bench::make(kernels::to_cascade), second = Bench::make(kernels::from_cascade);
-  connect(bench.in.out[0], first.in[0]);
-  connect(bench.in.out[0], second.in[1]);
-  connect<cascade>(first.out[0], second.in[0]);
-  connect(second.out[0], bench.out.in[0]);
-  SUBCASE("on two cores") { location<kernel>(first) = tile(24, 0), location<kernel>(second) = tile(25, 0); }
-  SUBCASE("on two that no cascade can join") {
-    location<kernel>(first) = tile(3, 0), location<kernel>(second) = tile(0, 2);
-  }
-  SUBCASE("on one") { location<kernel>(first) = location<kernel>(second); }
-  bench.init();
-  CHECK(bench.through(counting(8000, 100'000), 1000) == counting(8000, 300'000, 3));
+  const auto timed = [](tile one, tile other) {
+    Bench bench;
+    const kernel first = Bench::make(kernels::to_cascade), second = Bench::make(kernels::from_cascade);
+    connect(bench.in.out[0], first.in[0]);
+    connect(bench.in.out[0], second.in[1]);
+    connect<cascade>(first.out[0], second.in[0]);
+    connect(second.out[0], bench.out.in[0]);
+    location<kernel>(first) = one, location<kernel>(second) = other;
+    bench.init();
+    CHECK(bench.through(counting(8000, 100'000), 1000) == counting(8000, 300'000, 3));
 
-  bench.run(1);
-  CHECK_ERROR(bench.wait(), "the data given to GMIO 'in' is used up");
-  CHECK(bench.through(counting(8), 0) == counting(8, 0, 3));
-  bench.end();
-
-  if (first.record().column < 0) {
-    CHECK_ERROR(steel_adf::timeline(bench), "share a core");
-  } else {
-    const std::string report = steel_adf::timeline(bench).report();
-    CHECK((report.find("kernels::to_cascade.out[0]") == std::string::npos) == (first.record().column == 24));
-  }
+    bench.run(1);
+    CHECK_ERROR(bench.wait(), "the data given to GMIO 'in' is used up");
+    CHECK(bench.through(counting(8), 0) == counting(8, 0, 3));
+    bench.end();
+    return steel_adf::timeline(bench);
+  };
+  // No cascade can join the second pair, so a stream stands in.
+  CHECK(timed({24, 0}, {25, 0}).workers[0].busy < timed({3, 0}, {0, 2}).workers[0].busy);
+  CHECK(timed({1, 1}, {1, 1}).workers.size() == 1);
 }
 
 TEST_CASE("nested graphs with several rates share cores when there are too few") {
@@ -278,7 +230,6 @@ TEST_CASE("run-time parameters") {
   std::vector<float> parts(6);
   bench.out.aie2gm(parts.data(), 24);
   CHECK(parts == std::vector<float>{5, 1, 10, 1, 14, -1});
-  // It throws unless each call sees the same values again.
   CHECK(steel_adf::timeline(bench).first_output > 0);
 
   CHECK_ERROR(bench.update(each, 1LL << 40), "which a run-time parameter of int32 cannot hold");
@@ -368,7 +319,7 @@ TEST_CASE("mistakes in a graph are named") {
   const Increase a(64), b(64);
   connect(a.out, b.in);
   connect(b.out, bench.out.in[0]);
-  CHECK_ERROR(bench.init(), "in[0] of kernel 'kernels::increase<1>' is not connected to any source (graphs.cpp:");
+  CHECK_ERROR(bench.init(), "in[0] of kernel 'kernels::increase<1>' is not connected to any source (bench.hpp:");
   CHECK_ERROR(a.step.in[1], "a kernel has no port in[1]");
   CHECK_ERROR((connect(bench.in.out[0], b.in)), "has a source already");
   CHECK_ERROR((connect(a.step.in[0], a.step.out[0])), "from a port that sends to one that receives");
@@ -377,15 +328,18 @@ TEST_CASE("mistakes in a graph are named") {
     connect(b.out, a.in);
     bench.init();
     bench.run(1);
-    CHECK_ERROR(bench.end(), "deadlocked: in[0] of kernel 'kernels::increase<1>' waits for data; in[0] of");
+    CHECK_ERROR(bench.end(), "deadlocked: in[0] of kernel 'kernels::increase<1>#2' waits for data; in[0] of");
   }
   SUBCASE("sizes and places") {
     connect(bench.in.out[0], a.in);
     dimensions(a.step.in[0]) = {};
     CHECK_ERROR(bench.init(), "has no size");
-    dimensions(a.step.in[0]) = dimensions(a.step.out[0]) = dimensions(b.step.in[0]) = {12'000};
-    CHECK_ERROR(bench.init(), "ports of kernels::increase<1>");
+    dimensions(a.step.in[0]) = {17'000};
+    CHECK_ERROR(bench.init(), "has blocks of 68000 bytes, and a core has 65536");
+    dimensions(a.step.in[0]) = dimensions(a.step.out[0]) = {16'000};
+    dimensions(b.step.in[0]) = dimensions(b.step.out[0]) = {16'000};
     location<kernel>(a.step) = tile(0, 0), location<kernel>(b.step) = tile(0, 0);
+    CHECK_ERROR(bench.init(), "XX");
     runtime<ratio>(a.step) = 0.6;
     CHECK_ERROR(bench.init(), "ratios sum to more than 1");
   }

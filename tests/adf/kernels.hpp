@@ -40,6 +40,35 @@ inline void add_buffers(adf::input_buffer<int32>& a, adf::input_buffer<int32>& b
     aie::store_v(sums.data() + i, aie::add(aie::load_v<16>(a.data() + i), aie::load_v<16>(b.data() + i)));
 }
 
+/// Adds 1, four samples a call.
+inline void increase_stream(input_stream<int32>* in, output_stream<int32>* out) {
+  for (int i = 0; i < 4; ++i) writeincr(out, readincr(in) + 1);
+}
+
+/// Adds 1, one block a call.
+inline void increase_async(adf::input_async_buffer<int32>& in, adf::output_async_buffer<int32>& out) {
+  in.acquire();
+  out.acquire();
+  for (unsigned i = 0; i < in.size(); ++i) out.data()[i] = in.data()[i] + 1;
+  in.release();
+  out.release();
+}
+
+/// Three bytes a call.
+inline void reverse_three(adf::input_buffer_1d<int8, 3>& in, adf::output_buffer_1d<int8, 3>& out) {
+  for (unsigned i = 0; i < 3; ++i) out.data()[i] = in.data()[2 - i];
+}
+
+inline void look_up(input_stream<int32>* in, const int32 (&table)[300], output_stream<int32>* out) {
+  writeincr(out, table[readincr(in)]);
+}
+
+inline void count_on(int32& count) { ++count; }
+
+inline void add_number(input_stream<int32>* in, int32 number, output_stream<int32>* out) {
+  writeincr(out, readincr(in) + number);
+}
+
 /// Each output is the sum of four inputs; that of `late` is the one from four samples before.
 inline void gather(input_window<int32>* late, adf::input_async_buffer<int32>& b, input_stream<int32>* c,
                    input_stream<int32>* d, output_window<int32>* out) {

@@ -17,7 +17,8 @@
 #ifdef STEEL_ADF_CORE
 #define REGISTER_FUNCTION(...) static_cast<void>(0)
 #else
-#define REGISTER_FUNCTION(...) ::steel_adf::register_method(#__VA_ARGS__, decltype(&__VA_ARGS__){})
+#define REGISTER_FUNCTION(...) \
+  ::steel_adf::register_method(#__VA_ARGS__, decltype(::steel_adf::signature_of(&__VA_ARGS__)){})
 
 // A graph's own `main` is usually kept for the simulators.
 #ifndef __AIESIM__

@@ -16,7 +16,8 @@ class Device;
 struct Timeline;
 namespace host {
 class Variant;
-}
+struct Rest;
+}  // namespace host
 
 /// A design on a device, which it keeps alive. Copies share one configured array, on which calls from several threads
 /// take turns.
@@ -70,6 +71,7 @@ class LoadedDesign {
  private:
   friend CallBatch;
   friend Device;
+  friend host::Rest;
   friend host::Variant;
   LoadedDesign(const host::Handle& state, int sequence) : state_(state), sequence_(sequence) {}
 

@@ -33,6 +33,7 @@ struct End {
   bool size_is_chosen = false;   ///< a producer whose handle has been asked for, with objects of `size`
   int shares_channel_with = -1;  ///< a host end: the end whose shim channel it takes turns on
   std::uint32_t pad_word = 0;    ///< what the layout's padding sends
+  bool left_to_kernels = false;  ///< the worker's kernels take and give its locks, where the checker cannot see
 };
 
 struct Fifo {

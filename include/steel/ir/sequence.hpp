@@ -21,6 +21,9 @@ struct Argument {
 /// A named number that the image keeps for the host, such as the size of a tile.
 struct Metadata {
   static constexpr std::string_view old_format = "steel.format";  ///< the reader adds this key to a migrated image
+  /// With this key, a front end vouches for what the checker cannot follow: that each call ends clean, with every
+  /// worker done with its parameters.
+  static constexpr std::string_view ends_clean = "steel.ends_clean";
 
   Text key;
   std::int64_t value = 0;

@@ -119,6 +119,7 @@ class BasicTopologyBuilder : public Tracer {
   }
   constexpr void pin(Id<End> end, Coord tile) { graph_.ends[end.index].tile = tile; }
   constexpr void use_stream_port(Id<End> end) { graph_.ends[end.index].stream_port = true; }
+  constexpr void leave_to_kernels(Id<End> end) { graph_.ends[end.index].left_to_kernels = true; }
 
   /// The order in which the end's DMA visits an array of `size` elements.
   [[gnu::noinline]] constexpr void set_layout(Id<End> id, const TracedPattern& order, std::int64_t size) {

@@ -5,6 +5,7 @@
 
 #include <steel/compiler/verify/check_call.hpp>
 
+#include <algorithm>
 #include <optional>
 #include <set>
 
@@ -66,8 +67,21 @@ CallPlan Planner::plan(int sequence, const ir::Shapes& shapes) const {
   plan.scratch_bytes = scratch_bytes(called, plan.steps);
   if (has_scalars) plan.movable = MovablePlan::of(check, shapes, std::move(tape), plan.steps);
   plan.unproved = std::move(check.unproved);
-  plan.may_end_unclean = check.may_end_unclean;
-  plan.parameters_may_race = check.parameters_may_race;
+  const bool vouched = std::ranges::any_of(
+      called.metadata, [](const ir::Metadata& entry) { return entry.key.view() == ir::Metadata::ends_clean; });
+  plan.may_end_unclean = check.may_end_unclean && !vouched;
+  plan.parameters_may_race = check.parameters_may_race && !vouched;
+  return plan;
+}
+
+CallPlan Planner::plan_unchecked(int sequence, const ir::Shapes& shapes) const {
+  base::Failure failure;
+  passes::CallCheck expanded{*checker_, design_.sequences[sequence], shapes, failure};
+  expanded.implied_fills.resize(design_.host_ports.size());
+  passes::Scheduler scheduler{expanded, failure};
+  if (failure || !scheduler.lower()) fail("{}", failure.message);
+  CallPlan plan;
+  plan.steps = scheduler.run(nullptr, nullptr);
   return plan;
 }
 

@@ -42,6 +42,8 @@ class Planner {
   /// The steps of a call of `design.sequences[sequence]`, which do not depend on earlier calls. Throws `Error` if the
   /// shapes do not fit the arguments, or the call would hang or lose data.
   [[nodiscard]] CallPlan plan(int sequence, const ir::Shapes& shapes) const;
+  /// The same, with no proof that the call ends, or that its transfers do not race.
+  [[nodiscard]] CallPlan plan_unchecked(int sequence, const ir::Shapes& shapes) const;
 
  private:
   const ir::Design& design_;

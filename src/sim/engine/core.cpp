@@ -59,8 +59,7 @@ struct Services {
 
   static void* memory(void* handle, std::uint32_t address) {
     CoreActor& core = self(handle);
-    if (Byte* const copy = core.sanitizer_ ? core.sanitizer_->find(address) : nullptr) return copy;
-    if (Byte* const data = core.find(address, 1)) return data;
+    if (Byte* const data = core.as_seen(address)) return data;
     stop(core,
          [=] { return spell("uses address ", hex(address), ", where it sees no memory; its own starts at 0x70000"); });
   }
@@ -187,6 +186,11 @@ Byte* CoreActor::find(std::uint32_t address, std::uint32_t bytes) const {
   if (window >= windows || memories_[window] == nullptr || bytes > window_bytes - offset) return nullptr;
   Byte* const object = array_.guarded.find(hw::tile_of_window(tile.at, static_cast<int>(window)), offset, bytes);
   return object != nullptr ? object : memories_[window] + offset;
+}
+
+Byte* CoreActor::as_seen(std::uint32_t address) const {
+  Byte* const copy = sanitizer_ ? sanitizer_->find(address) : nullptr;
+  return copy != nullptr ? copy : find(address, 1);
 }
 
 void CoreActor::control_changed() {

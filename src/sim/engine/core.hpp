@@ -54,6 +54,8 @@ class CoreActor final : public Actor, public Job {
   /// The core at the other end of its cascade input or output, if both ends are set to meet.
   [[nodiscard]] CoreActor* cascade_peer(bool output) const;
   [[nodiscard]] std::string name() const;
+  /// Where its code finds an address, or null.
+  [[nodiscard]] Byte* as_seen(std::uint32_t address) const;
   /// What its code has spent its cycles on, if it is timed and has started.
   [[nodiscard]] std::span<const SteelCharge> charges() const {
     return work_ == nullptr ? std::span<const SteelCharge>() : std::span(work_->first, work_->end);

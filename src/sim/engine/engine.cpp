@@ -30,6 +30,30 @@ constexpr int light_turns_before_going_alone = 16;
 constexpr std::size_t max_threads = 16;
 constexpr int narrow_turns_between_looks = 32;
 
+/// For how long the host's transfers have stood still.
+struct Stall {
+  std::uint64_t progress = 0;
+  unsigned reviews = 0;
+  Wall::time_point last_review{};
+  Wall::duration length{};
+
+  /// Returns whether nothing has moved since the last review.
+  bool review(std::uint64_t progress_now) {
+    const Wall::time_point now = Wall::now();
+    if (progress_now != progress || last_review == Wall::time_point{}) {
+      *this = {progress_now, 0, now};
+      return false;
+    }
+    // No one gap counts for much, since it may be a stop in a debugger.
+    length += std::min<Wall::duration>(now - std::exchange(last_review, now), 1s);
+    ++reviews;
+    return true;
+  }
+  [[nodiscard]] bool exceeds(std::chrono::milliseconds limit) const {
+    return std::chrono::duration_cast<std::chrono::milliseconds>(length) > limit;
+  }
+};
+
 }  // namespace
 
 Engine::Engine(Array& array, int threads)
@@ -205,39 +229,40 @@ void Engine::await(Channel& channel, Goal goal, const char* complaint) {
                                : channel.phase() == Channel::Phase::idle;
   };
   std::uint64_t review = effort_ + effort_between_reviews;
-  std::uint64_t progress = 0;
-  unsigned stalled_reviews = 0;
-  Wall::time_point last_review;
-  Wall::duration stalled{};
+  Stall stall;
   while (!reached()) {
     if (!turn() && !fill_switch_buffers() && !reached())
       fail("{}{}{}", complaint, channel.name(), trace_blockage(array_, channel).lines);
     if (effort_ < review) continue;
     // The array is busy, but perhaps only with things that cannot help.
     review = effort_ + effort_between_reviews;
-    const Wall::time_point before = std::exchange(last_review, Wall::now());
-    if (std::exchange(progress, host_progress()) != progress || before == Wall::time_point{}) {
-      stalled_reviews = 0;
-      stalled = {};
-      continue;
-    }
+    if (!stall.review(host_progress())) continue;
     fill_switch_buffers();
     if (reached()) return;
     if (channel.endless()) fail("{}{}, whose descriptors form a loop without an end", complaint, channel.name());
     // What waits only for time would look blocked.
-    if (array_.clock == nullptr && std::has_single_bit(++stalled_reviews)) {
+    if (array_.clock == nullptr && std::has_single_bit(stall.reviews)) {
       if (const Blockage blockage = trace_blockage(array_, channel); blockage.final)
         fail("{}{}{}", complaint, channel.name(), blockage.lines);
     }
-    // No one gap counts for much, since it may be a stop in a debugger.
-    const std::chrono::milliseconds limit = array_.options().time_limit;
-    stalled += std::min<Wall::duration>(last_review - before, 1s);
-    if (std::chrono::duration_cast<std::chrono::milliseconds>(stalled) > limit) {
+    if (const std::chrono::milliseconds limit = array_.options().time_limit; stall.exceeds(limit)) {
       fail(
           "the array is busy, but nothing has moved to or from the host within the time limit of {} ms, while the run "
           "waits for {}{}",
           limit.count(), channel.name(), trace_blockage(array_, channel).lines);
     }
+  }
+}
+
+void Engine::come_to_rest() {
+  const std::chrono::milliseconds limit = array_.options().time_limit;
+  Stall stall;
+  for (std::uint64_t review = effort_; turn() || fill_switch_buffers();) {
+    if (effort_ < review) continue;
+    review = effort_ + effort_between_reviews;
+    if (stall.review(host_progress()) && stall.exceeds(limit))
+      fail("the array is busy, but nothing has moved to or from the host within the time limit of {} ms",
+           limit.count());
   }
 }
 

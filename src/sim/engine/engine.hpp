@@ -35,6 +35,9 @@ class Engine {
   /// the channel's name.
   void await(Channel& channel, Goal goal, const char* complaint);
 
+  /// Returns when nothing can move. Throws if the array stays busy, and the host's transfers stand still.
+  void come_to_rest();
+
   /// The time that passes while the firmware is slow: the array does what it can, within a small bound.
   void run_bounded();
   /// The same, with the words that the switches can hold. Timed, it ends with the channel's older tasks.

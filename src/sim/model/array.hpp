@@ -70,6 +70,7 @@ class Array {
   std::uint64_t era = 0;                     ///< counts the firmware's waits
 
   std::uint64_t unclaimed_tokens = 0;
+  int extra_slack = 0;  ///< as in `OpenEnd`
 
   // Between the actors and the engine.
   std::vector<CoreActor*> ready_cores;

@@ -86,6 +86,14 @@ void Channel::push(std::uint32_t bits) {
   array_.agenda.wake(*this);
 }
 
+void Channel::withdraw() {
+  withdrawn_ = phase_ == Phase::idle ? 0 : cursor.left();
+  phase_ = Phase::idle;
+  open_ = false;
+  task_count_ = 0;
+  tokens.promised = tokens.issued;
+}
+
 inline void Channel::load() {
   const Plan& plan = *plan_;
   if (plan.channel != this) make_plan(array_, *this, plan.id);

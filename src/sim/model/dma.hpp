@@ -42,6 +42,11 @@ class Channel final : public Actor {
   /// A write to the start queue.
   void push(std::uint32_t bits);
 
+  /// Drops the task under way, if there is one.
+  void withdraw();
+  /// The words of its descriptor that were left then.
+  [[nodiscard]] std::uint32_t withdrawn() const { return withdrawn_; }
+
   void step() override;
 
   /// Whether words may pass the cursor now.
@@ -89,7 +94,7 @@ class Channel final : public Actor {
   bool open_ = false, paused_ = false, finishes_on_tlast_ = false;
 
   std::uint64_t finished_ = 0;
-  std::uint32_t control_ = 0;
+  std::uint32_t control_ = 0, withdrawn_ = 0;
   std::size_t task_count_ = 0;
   std::array<Task, hw::queue_depth> tasks_{};
   std::vector<std::uint32_t> padded_words_;

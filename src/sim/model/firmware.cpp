@@ -32,9 +32,11 @@ Firmware::Firmware(const Setup& setup) : array_(setup), engine_(array_, setup.th
 }
 
 void Firmware::run(const formats::InstructionStream& stream, std::span<const std::span<Byte>> buffers,
-                   std::optional<Timeline>& timeline) {
+                   std::optional<OpenEnd> open_end, std::optional<Timeline>& timeline) {
   const Engine::SignalScope shift(engine_);
   array_.buffers = buffers;
+  array_.extra_slack = open_end ? open_end->extra_slack : 0;
+  open_ended_ = open_end.has_value();
   if (!std::exchange(started_, true)) engine_.run_bounded();
   ++array_.era;
   if (clock_) clock_->begin_run();
@@ -47,6 +49,10 @@ void Firmware::run(const formats::InstructionStream& stream, std::span<const std
     if (std::exchange(switches_changed_, false))
       for (Source* const source : array_.sources()) source->forget_routes();
     if (engine_.shuffles()) engine_.run_bounded();
+  }
+  if (open_ended_) {
+    engine_.come_to_rest();
+    for (Channel* const channel : array_.shim_channels()) channel->withdraw();
   }
   std::optional<Timeline> timed = clock_ ? std::optional(clock_->end_run()) : std::nullopt;
   end_run();
@@ -101,6 +107,10 @@ void Firmware::execute(const formats::Sync& sync) {
 void Firmware::claim_token(Channel& channel) {
   if (channel.tokens.promised == channel.tokens.claimed)
     fail("deadlock: the run waits for a token from {}, which has no task that issues one", channel.name());
+  if (open_ended_) {
+    engine_.come_to_rest();
+    if (channel.tokens.arrived == channel.tokens.claimed) return;
+  }
   engine_.await(channel, Engine::Goal::token, "deadlock: the run waits for a token from ");
   ++channel.tokens.claimed;
   --array_.unclaimed_tokens;

@@ -16,7 +16,9 @@ class Firmware {
 
   /// Sets `timeline` if the array is timed.
   void run(const formats::InstructionStream& stream, std::span<const std::span<Byte>> buffers,
-           std::optional<Timeline>& timeline);
+           std::optional<OpenEnd> open_end, std::optional<Timeline>& timeline);
+
+  [[nodiscard]] const Array& array() const { return array_; }
 
  private:
   struct Bits;
@@ -47,6 +49,7 @@ class Firmware {
   std::unique_ptr<Clock> clock_;
   Engine engine_;
   bool started_ = false;
+  bool open_ended_ = false;
   bool switches_changed_ = false;
 };
 

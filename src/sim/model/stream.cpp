@@ -165,9 +165,10 @@ void Source::pull_word() {
 bool Source::has_room(const Route::Branch& branch, bool fill_switch_buffers) const {
   const Sink& sink = *branch.sink;
   if (header_next_ && branch.drops_header) return true;
-  if (sink.core != nullptr) return sink.queue.size() < std::max(branch.slack, 1);
+  const int extra = fill_switch_buffers ? array_.extra_slack : 0;
+  if (sink.core != nullptr) return sink.queue.size() < std::max(branch.slack, 1) + extra;
   if (sink.channel == nullptr || (sink.channel->open() && sink.queue.empty())) return true;
-  return fill_switch_buffers && sink.queue.size() < branch.slack;
+  return fill_switch_buffers && sink.queue.size() < branch.slack + extra;
 }
 
 Source::Progress Source::send_word(bool fill_switch_buffers) {

@@ -55,3 +55,31 @@ TEST_CASE("a graph keeps its margin and its parameters between calls, or says th
   CHECK(delay.first_result_for(400) == 0);
   CHECK(delay.first_result_for(500) == 200);
 }
+
+TEST_CASE("a graph of streams needs their rates, and then a reset between two calls loses nothing") {
+  struct Addition : adf::graph {
+    Addition() {
+      adf::source(adder) = "../../../examples/adf/kernels.cpp";
+      for (const int side : {0, 1}) adf::connect(in.out[0], adder.in[side]);
+      adf::connect(adder.out[0], out.in[0]);
+    }
+    adf::kernel adder = adf::kernel::create(add_streams);
+    adf::input_gmio in = adf::input_gmio::create("in");
+    adf::output_gmio out = adf::output_gmio::create("out");
+  } addition;
+  steel_adf::use(steel::Device::npu());
+  CHECK_ERROR(addition.init(), "an NPU cannot run this graph, because the rate of in[0] of kernel 'add_streams'");
+
+  for (const int side : {0, 1}) adf::samples_per_iteration(addition.adder.in[side]) = block;
+  adf::samples_per_iteration(addition.adder.out[0]) = block;
+  addition.init();
+  for (const int32 level : {3, 4}) {
+    std::vector<int32> samples(2UL * block, level);
+    addition.in.gm2aie(samples.data(), sizeof(int32) * samples.size());
+    addition.run(2);
+    addition.out.aie2gm(samples.data(), sizeof(int32) * samples.size());
+    CHECK(samples == std::vector<int32>(samples.size(), 2 * level));
+    libsteel::stand_in::controls().suspends = level == 3;
+  }
+  addition.end();
+}

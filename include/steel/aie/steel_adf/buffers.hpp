@@ -4,7 +4,7 @@
 #include <aie_api/aie.hpp>
 #include <type_traits>
 
-#include "queue.hpp"
+#include "transport.hpp"
 
 namespace adf {
 
@@ -37,27 +37,27 @@ class io_buffer {
  public:
   using value_type = T;
 
-  explicit io_buffer(steel_adf::Queue& queue) : queue_(&queue) {}
+  explicit io_buffer(steel_adf::PortHandle port) : port_(port) {}
 
-  [[nodiscard]] T* data() const { return reinterpret_cast<T*>(queue_->bytes()); }
+  [[nodiscard]] T* data() const { return reinterpret_cast<T*>(port_.data()); }
   [[nodiscard]] T* base() const { return data(); }
-  [[nodiscard]] unsigned size() const { return queue_->block / sizeof(T); }
-  [[nodiscard]] unsigned margin() const { return queue_->margin / sizeof(T); }
+  [[nodiscard]] unsigned size() const { return port_.spec->block / sizeof(T); }
+  [[nodiscard]] unsigned margin() const { return port_.spec->margin / sizeof(T); }
   [[nodiscard]] unsigned size_incl_margin() const { return size() + margin(); }
 
   void acquire()
     requires Config::async
   {
-    steel_adf::acquire_block(*queue_);
+    port_.acquire();
   }
   void release()
     requires Config::async
   {
-    steel_adf::release_block(*queue_);
+    port_.release();
   }
 
  private:
-  steel_adf::Queue* queue_;
+  steel_adf::PortHandle port_;
 };
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are not expressions.

@@ -20,11 +20,13 @@ double& runtime(const kernel& which) {
 }
 
 inline std::vector<uint32_t>& dimensions(const port_base& which) { return which.record->dimensions; }
+/// What a kernel moves through a stream or an asynchronous buffer in each of its calls.
+inline uint32_t& samples_per_iteration(const port_base& which) { return which.record->samples_per_iteration; }
 template <class From, class To>
 unsigned& fifo_depth(const connect<From, To>& net) {
   return net.record->fifo_depth;
 }
-/// Every buffer port has one block of its own.
+/// steel uses single buffers by itself, if double ones do not fit.
 inline void single_buffer(const port_base& /*which*/) {}
 
 /// Row 0 is the lowest row of cores.

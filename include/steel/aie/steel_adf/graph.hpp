@@ -32,8 +32,8 @@ void use(const steel::Device& device);
 
 struct Recording;
 
-/// Predicts the time of all that a graph has done since its `init`, by running its kernels again on the timed
-/// simulator. Call it before or after `end`. Needs <steel/host/timeline.hpp>.
+/// Predicts the time of all that a graph has done since its `init`, by making the same calls of its design on the
+/// timed simulator. Call it before or after `end`. Needs <steel/host/timeline.hpp>.
 steel::Timeline timeline(const adf::graph& graph);
 steel::Timeline timeline(const adf::graph& graph, const steel::Machine& machine);
 
@@ -148,7 +148,7 @@ class graph {
   return_code init(steel_adf::Location where = steel_adf::Location::current()) {
     return init_for(__AIE_ARCH__, STEEL_ADF_BUILD_DIR, where);
   }
-  /// Goes as far as the data allows, and goes on whenever more comes. Without a count, it never finishes.
+  /// The work is done when something waits for it. Without a count, it never finishes.
   return_code run(int iterations = -1);
   /// Fails unless the iterations are finished. Cycles are not counted: with a limit, the graph is not waited for.
   return_code wait();

@@ -1,64 +1,79 @@
 // What the host and the cores of a graph share.
-//
-// A graph runs in rounds, one for each call of its design. In a round every connection carries one frame, which may
-// be empty, and then each core works until it can go no further. So the design's waits are the same whatever its
-// kernels read and write. The host sees every queue after each round, and tells each port how much it may send next.
 #pragma once
 
 #include <stdint.h>
 
 namespace steel_adf {
 
-inline constexpr uint32_t max_tasks = 16, max_slots = 18;
-inline constexpr uint32_t from_host = 0, to_host = 1, first_peer = 2;  ///< a core's slots
-inline constexpr uint32_t none = ~uint32_t{0};
+/// A core's memory starts with the index of the port that it last waited for. Then each of its kernels has a word for
+/// the calls that it has yet to make.
+inline constexpr uint32_t awaited_word = 0, first_count_word = 1;
 
-/// `bytes` of data follow it. Only a frame's last byte can carry TLAST.
-struct Frame {
-  uint32_t bytes, last;
+enum class Carrier : uint8_t {
+  none,    ///< an inout parameter that nothing reads
+  object,  ///< of a fifo, which the worker holds for the call
+  ring,    ///< a fifo's objects, which the kernel takes and gives as it goes
+  port,    ///< the core's own stream port
+  cascade,
+  parameters,  ///< the worker's: a number that changes with the value, and then the value
 };
 
-enum class Locking : uint32_t {
+enum class Locking : uint8_t {
   stream,
   call,    ///< a block is held for each call of the kernel
   manual,  ///< the kernel acquires and releases blocks
-  latest,  ///< a call sees the newest value that has come
+  latest,  ///< a call sees the newest value that the host has set
 };
 
-/// One port of a kernel: a queue of bytes in its core's memory. A block is always at the front.
-struct Queue {
-  uint32_t output;
+/// How a port of a kernel is connected. On a core it is a constant. Sizes are in bytes.
+struct PortSpec {
+  Carrier carrier;
   Locking locking;
-  uint32_t block, margin, capacity;
-  uint32_t data;          ///< from this struct to its bytes
-  uint32_t slot, offset;  ///< of the frame that an input receives, or that an output sends to other cores
-  uint32_t host_offset;   ///< of the frame that an output sends to the host and to its own core
-  uint32_t head, tail;
-  uint32_t last;      ///< the byte before `tail` has TLAST; nothing is added until it has gone
-  uint32_t moved;     ///< bytes so far, modulo 2^32
-  uint32_t saw_last;  ///< the kernel has been told of a TLAST
-
-  [[nodiscard]] uint32_t size() const { return tail - head; }
-  uint8_t* bytes() { return reinterpret_cast<uint8_t*>(this) + data; }
+  bool output;
+  bool narrow;        ///< several samples share a word
+  bool coded;         ///< see `Piece`
+  bool refuses_last;  ///< its TLAST would be lost on the way to a file
+  uint32_t index;     ///< among its core's ports
+  uint32_t block, margin;
+  uint32_t rate;  ///< in each call; 0 if that is not known
+  uint32_t slot;
+  uint32_t unit;         ///< of a ring's objects; for parameters, where its own start
+  uint32_t state, data;  ///< where its `PortState` and its block lie in the core's memory; 0 without
 };
 
-/// One kernel on a core.
-struct Task {
-  uint32_t first_queue, queues;
-  uint32_t repeats;  ///< calls in one iteration
-  uint32_t calls, iterations;
-  uint32_t awaited;  ///< which of its queues it waits for, or `none`
+struct PortState {
+  union {
+    uint8_t* next;  ///< in the ring's open object
+    uint64_t room_for_any_pointer;
+  };
+  uint32_t left, object;
+  uint32_t word, held, last;  ///< the bytes of a word that are still to be read, or that wait for more
+  uint32_t has_block;
+  uint32_t due;
+  volatile uint32_t moved;
 };
 
-/// Starts a core's memory. Its tasks follow, then their queues; after each round the host gets a copy of both.
-struct Header {
-  uint32_t tasks, queues;
-  uint32_t first_received, slots;  ///< slots from `first_peer` on are sent, up to those that are received
-};
+/// A DMA moves only whole words and whole objects, and drops TLAST. So where only the simulator can know how much a
+/// stream carries, it is coded: a word with `mark` in its high bits is a piece of up to two bytes, perhaps with TLAST.
+struct Piece {
+  static constexpr uint32_t mark = 0x7FA80000, mask = 0xFFF80000, padding = mark;
 
-/// Starts each object from the host. The bytes that each queue may send follow it.
-struct Command {
-  uint32_t iterations, endless;
+  uint32_t bits, bytes, last;
+
+  static constexpr Piece of(uint32_t word) {
+    return (word & mask) == mark ? Piece{word & 0xFFFF, word >> 16 & 3, word >> 18 & 1} : Piece{word, 4, 0};
+  }
+  static void encode(const uint8_t* from, uint64_t bytes, bool last, const auto& send) {
+    for (uint32_t count = 0; bytes > 0; from += count, bytes -= count) {
+      uint32_t word = 0;
+      __builtin_memcpy(&word, from, count = bytes < 4 ? bytes : 4);
+      if (count < 4 || (word & mask) == mark || (last && bytes == 4)) {
+        count = count < 2 ? count : 2;
+        word = mark | (last && count == bytes ? 1U << 18 : 0) | count << 16 | (word & 0xFFFF);
+      }
+      send(word);
+    }
+  }
 };
 
 }  // namespace steel_adf

@@ -31,12 +31,8 @@ struct LocatedArgument {
   Location where;
 };
 
-template <class Class, class... Parameters>
-void register_method(const char* name, void (Class::* /*type*/)(Parameters...)) {
-  register_method(name, {ArgumentFor<Parameters>::type...});
-}
-template <class Class, class... Parameters>
-void register_method(const char* name, void (Class::* /*type*/)(Parameters...) const) {
+template <class... Parameters>
+void register_method(const char* name, Signature<Parameters...> /*signature*/) {
   register_method(name, {ArgumentFor<Parameters>::type...});
 }
 

@@ -42,8 +42,8 @@ struct Argument {
   static constexpr unsigned count = parts_in<Value, Number>;
   static constexpr PortType type{inout ? Direction::inout : Direction::in, Form::parameter, sample_of<Number>(), count};
 
-  Queue& queue;
-  P pass() { return *reinterpret_cast<Value*>(queue.bytes()); }
+  PortHandle handle;
+  P pass() { return *reinterpret_cast<Value*>(handle.data()); }
 };
 
 template <class T, class Way, class Config>
@@ -52,7 +52,7 @@ struct Argument<adf::io_buffer<T, Way, Config>&> {
   static constexpr PortType type{in ? Direction::in : Direction::out, Form::buffer, sample_of<T>(), Config::samples,
                                  in ? Config::margin_samples : 0,     Config::async};
 
-  explicit Argument(Queue& queue) : port(queue) {}
+  explicit Argument(PortHandle handle) : port(handle) {}
   adf::io_buffer<T, Way, Config> port;
   auto& pass() { return port; }
 };
@@ -67,7 +67,7 @@ struct Argument<Port<T>*> {
   static constexpr bool in = std::is_base_of_v<input_stream<T>, Port<T>>;
   static constexpr PortType type{in ? Direction::in : Direction::out, Form::stream, sample_of<T>()};
 
-  explicit Argument(Queue& queue) { port.queue = &queue; }
+  explicit Argument(PortHandle handle) { port.port = handle; }
   Port<T> port;
   Port<T>* pass() { return &port; }
 };
@@ -78,10 +78,10 @@ struct Argument<Port<T>*> {
   static constexpr bool in = std::is_same_v<Port<T>, input_window<T>>;
   static constexpr PortType type{in ? Direction::in : Direction::out, Form::window, sample_of<T>()};
 
-  explicit Argument(Queue& queue) {
-    port.ptr = port.buffer = reinterpret_cast<T*>(queue.bytes());
-    port.size = static_cast<int>((queue.margin + queue.block) / sizeof(T));
-    port.queue = &queue;
+  explicit Argument(PortHandle handle) {
+    port.ptr = port.buffer = reinterpret_cast<T*>(handle.data());
+    port.size = static_cast<int>((handle.spec->margin + handle.spec->block) / sizeof(T));
+    port.port = handle;
   }
   Port<T> port;
   Port<T>* pass() { return &port; }
@@ -92,26 +92,27 @@ template <class P>
 using ArgumentFor = Argument<std::conditional_t<std::is_reference_v<P>, std::remove_reference_t<P>&, P>>;
 
 template <class... P>
-void call_with_ports(const auto& kernel, [[maybe_unused]] Queue* queues) {
-  [&]<size_t... I>(std::index_sequence<I...> /*each*/) {
-    kernel(ArgumentFor<P>{queues[I]}.pass()...);
-  }(std::index_sequence_for<P...>{});
-}
-
+struct Signature {
+  /// `Kernel` is a function, or a method of `object`. Clang inlines only the calls that stand here; GCC would go on.
+  template <auto Kernel>
+#ifdef __clang__
+  [[gnu::flatten, gnu::always_inline]]
+#endif
+  static void call([[maybe_unused]] auto* object, auto... ports) {
+    (ports.begin_call(), ...);
+    if constexpr (std::is_member_function_pointer_v<decltype(Kernel)>) {
+      (object->*Kernel)(ArgumentFor<P>{ports}.pass()...);
+    } else {
+      Kernel(ArgumentFor<P>{ports}.pass()...);
+    }
+    (ports.end_call(), ...);
+  }
+};
 template <class... P>
-void call(void (*kernel)(P...), Queue* queues) {
-  call_with_ports<P...>(kernel, queues);
-}
+Signature<P...> signature_of(void (*function)(P...));
 template <class Class, class... P>
-void call(auto& object, void (Class::*method)(P...), Queue* queues) {
-  call_with_ports<P...>([&](P... ports) { (object.*method)(ports...); }, queues);
-}
+Signature<P...> signature_of(void (Class::*method)(P...));
 template <class Class, class... P>
-void call(auto& object, void (Class::*method)(P...) const, Queue* queues) {
-  call_with_ports<P...>([&](P... ports) { (object.*method)(ports...); }, queues);
-}
+Signature<P...> signature_of(void (Class::*method)(P...) const);
 
 }  // namespace steel_adf
-
-/// Makes `call` the code of one of this core's tasks.
-extern "C" void steel_adf_install(uint32_t task, void (*call)(steel_adf::Queue*));

@@ -27,6 +27,7 @@ struct PortRecord {
   IoRecord* io = nullptr;
   int number = 0;  ///< among its kernel's ports of that direction
   std::vector<uint32_t> dimensions = {};
+  uint32_t samples_per_iteration = 0;
   std::vector<LinkRecord*> from = {}, to = {};
 };
 

@@ -4,18 +4,18 @@
 #include <aie_api/aie.hpp>
 #include <type_traits>
 
-#include "queue.hpp"
+#include "transport.hpp"
 
 using int64 = long long;
 using uint64 = unsigned long long;
 
 template <class T>
 struct input_stream {
-  steel_adf::Queue* queue;
+  steel_adf::PortHandle port;
 };
 template <class T>
 struct output_stream {
-  steel_adf::Queue* queue;
+  steel_adf::PortHandle port;
 };
 // AMD's AIE API declares these two ahead, with two parameters.
 template <class T, class = void>
@@ -50,35 +50,42 @@ struct Accumulator : std::type_identity<aie::accum<T, N>> {};
 template <class T, unsigned N>
 using Wide = typename std::conditional_t<Tag<T>, Accumulator<T, N>, Several<T, N>>::type;
 
+/// A cascade moves whole words of its own.
+template <class T>
+inline constexpr uint32_t granule = Tag<T> ? cascade_bytes : 1;
+
 }  // namespace steel_adf
 
 template <aie_stream_resource_in = aie_stream_resource_in::none, class T>
   requires(!steel_adf::Tag<T>)
-T readincr(input_stream<T>* stream, auto&... last) {
-  return steel_adf::get<T>(*stream->queue, last...);
+[[gnu::always_inline]] inline T readincr(input_stream<T>* stream, auto&... last) {
+  return stream->port.template get<T>(last...);
 }
 template <unsigned N, aie_stream_resource_in = aie_stream_resource_in::none, class T>
-auto readincr_v(input_stream<T>* stream, auto&... last) {
-  return steel_adf::get<steel_adf::Wide<T, N>>(*stream->queue, last...);
+[[gnu::always_inline]] inline auto readincr_v(input_stream<T>* stream, auto&... last) {
+  return stream->port.template get<steel_adf::Wide<T, N>, steel_adf::granule<T>>(last...);
 }
 
 template <aie_stream_resource_out = aie_stream_resource_out::none, class T>
   requires(!steel_adf::Tag<T>)
-void writeincr(output_stream<T>* stream, std::type_identity_t<T> value, bool last = false) {
-  steel_adf::put(*stream->queue, value, last);
-}
-template <aie_stream_resource_out = aie_stream_resource_out::none, class T, unsigned N>
-void writeincr(output_stream<T>* stream, const aie::vector<T, N>& value, bool last = false) {
-  steel_adf::put(*stream->queue, value, last);
-}
-template <steel_adf::Tag T, class A, unsigned N>
-void writeincr(output_stream<T>* stream, const aie::accum<A, N>& value) {
-  const aie::accum<T, N> declared = value;
-  steel_adf::put(*stream->queue, declared);
+[[gnu::always_inline]] inline void writeincr(output_stream<T>* stream, std::type_identity_t<T> value,
+                                             bool last = false) {
+  stream->port.put(value, last);
 }
 template <unsigned N, aie_stream_resource_out = aie_stream_resource_out::none, class T>
-void writeincr_v(output_stream<T>* stream, const steel_adf::Wide<T, N>& value, bool last = false) {
-  steel_adf::put(*stream->queue, value, last);
+[[gnu::always_inline]] inline void writeincr_v(output_stream<T>* stream, const steel_adf::Wide<T, N>& value,
+                                               bool last = false) {
+  stream->port.template put<steel_adf::granule<T>>(value, last);
+}
+template <aie_stream_resource_out = aie_stream_resource_out::none, class T, unsigned N>
+[[gnu::always_inline]] inline void writeincr(output_stream<T>* stream, const aie::vector<T, N>& value,
+                                             bool last = false) {
+  stream->port.put(value, last);
+}
+template <steel_adf::Tag T, class A, unsigned N>
+[[gnu::always_inline]] inline void writeincr(output_stream<T>* stream, const aie::accum<A, N>& value) {
+  const aie::accum<T, N> declared = value;
+  writeincr_v<N>(stream, declared);
 }
 
 /// Calls `X(lanes)` for each old name of a vector form, and `X(type)` for each old name of a port.

@@ -10,7 +10,7 @@ struct Window {
   T* ptr;
   T* buffer;
   int size;  ///< in samples, with the margin
-  Queue* queue;
+  PortHandle port;
 
   void step(int samples) {
     const int at = static_cast<int>(ptr - buffer) + samples;
@@ -51,12 +51,12 @@ struct output_window : steel_adf::Window<T> {};
 
 template <class T>
 void window_acquire(steel_adf::Window<T>* window) {
-  steel_adf::acquire_block(*window->queue);
+  window->port.acquire();
   window->ptr = window->buffer;
 }
 template <class T>
 void window_release(steel_adf::Window<T>* window) {
-  steel_adf::release_block(*window->queue);
+  window->port.release();
 }
 template <class T>
 unsigned window_size(const steel_adf::Window<T>* window) {

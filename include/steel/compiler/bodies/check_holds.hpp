@@ -74,7 +74,9 @@ class HoldCheck {
     }
     const ir::Where declared = graph_.names.entries[worker_.name_id].where;
     for (int slot = 0; slot < worker_.slots.size(); ++slot) {
-      if (worker_.slots[slot].kind != ir::SlotKind::end || graph_.ends[worker_.slots[slot].index].stream_port) continue;
+      const ir::SlotUse use = worker_.slots[slot];
+      if (use.kind != ir::SlotKind::end || graph_.ends[use.index].stream_port || graph_.ends[use.index].left_to_kernels)
+        continue;
       if (acquired[slot] < 0 && released[slot] < 0)
         return fail(declared, "has an end of ", name_of(slot), " but never acquires it, which stalls the fifo");
       if (acquired[slot] > main && released[slot] < main)

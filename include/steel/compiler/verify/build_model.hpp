@@ -142,13 +142,23 @@ class ModelBuilder {
     }
 
     STEEL_ASSERT(open_.empty());
-    if (depends_on_data || (core_.stream_in >= 0 && !uses(core_.stream_in)) ||
+    if (depends_on_data || leaves_a_ring_to_kernels(core, code) || (core_.stream_in >= 0 && !uses(core_.stream_in)) ||
         (core_.stream_out >= 0 && !uses(core_.stream_out))) {
       make_opaque("what ", design_.names(core.name_id), " waits for depends on its data, or on its kernels");
     } else if ((core_.cascade_in >= 0 && !uses(core_.cascade_in)) ||
                (core_.cascade_out >= 0 && !uses(core_.cascade_out))) {
       make_opaque("no kernel of ", design_.names(core.name_id), " declares its cascades()");
     }
+  }
+
+  static constexpr bool leaves_a_ring_to_kernels(const ir::CoreConfig& core, const ir::Code& code) {
+    for (int slot = 0; slot < core.slots.size(); ++slot) {
+      if (core.slots[slot].release < 0 || core.slots[slot].objects.empty()) continue;
+      const ir::Op* op = code.ops.begin();
+      while (op != code.ops.end() && op->slot != slot) ++op;
+      if (op == code.ops.end()) return true;
+    }
+    return false;
   }
 
   constexpr bool loads_only_tables(const ir::CoreConfig& core, const Skeleton& skeleton) {
