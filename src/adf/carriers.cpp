@@ -6,6 +6,7 @@
 #include <steel/target/ports.hpp>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <numeric>
 
@@ -18,7 +19,7 @@ using std::int64_t;
 using std::uint32_t;
 
 /// A tile has 16 descriptors for all its rings, one for each object.
-constexpr int64_t deepest_block_ring = 8, deepest_stream_ring = 4, most_stream_bytes = 4096;
+constexpr int64_t deepest_ring = 4, largest_stream_object = 4096;
 
 bool has_whole_blocks(const Port& port) {
   return port.spec.locking != Locking::stream && (port.is_parameter() || port.spec.block % 4 == 0);
@@ -28,6 +29,8 @@ bool has_whole_blocks(const Port& port) {
 uint32_t batch_of(const Port& port) {
   return has_whole_blocks(port) ? round_up(port.spec.block, 4U) : 4 * port.words();
 }
+
+using Pace = std::array<int64_t, 3>;
 
 class Chooser {
  public:
@@ -45,6 +48,9 @@ class Chooser {
     for (const bool from_host : {false, true})
       for (const Net& net : network_.nets)
         if ((net.producer < 0) == from_host) choose(net);
+    if (network_.shares_channels && !is_static())
+      fail("the graph has more than {} inputs or outputs, which cannot share the channels of {} because {}", channels_,
+           target_, network_.why_dynamic);
 
     const std::vector<int> parts = parts_by([](const Net& /*net*/) { return true; });
     for (CoreAssignment& core : network_.cores) {
@@ -74,10 +80,20 @@ class Chooser {
     return parts;
   }
 
+  /// Ports of one pace take their data in step.
+  [[nodiscard]] Pace pace_of(int index) const {
+    const Port& port = ports_[index];
+    if (port.spec.locking == Locking::latest) return {};
+    return {network_.words_per_iteration(port), port.spec.rate, network_.nodes[port.node].phase};
+  }
+
   /// The only connection between two sets of cores. It cannot cause a deadlock, however little it holds.
   [[nodiscard]] bool is_bridge(const Net& net) const {
     if (net.consumers.size() != 1 || net.producer < 0) return net.consumers.size() < 2;
-    const std::vector<int> parts = parts_by([&](const Net& other) { return other.producer >= 0 && &other != &net; });
+    const std::vector<int> parts = parts_by([&](const Net& other) {
+      const auto is_ahead = [&](int end) { return pace_of(end) != pace_of(other.consumers[0]); };
+      return &other != &net && (other.producer >= 0 || std::ranges::any_of(other.consumers, is_ahead));
+    });
     return parts[network_.core_of(net.producer)] != parts[network_.core_of(net.consumers[0])];
   }
 
@@ -111,17 +127,18 @@ class Chooser {
 
   /// An input is broadcast only to ports that take it at the same pace, or if the shims have no channels to spare.
   void split_inputs() {
-    const int channels = target_.columns * libsteel::hw::resources(libsteel::hw::TileKind::shim).channels;
     const auto is_filled = [&](const Port& port) {
       return network_.nets[port.net].producer < 0 && port.spec.locking != Locking::latest;
     };
-    const bool apart = !is_static() && std::ranges::count_if(ports_, is_filled) <= channels;
+    const bool spare = std::ranges::count_if(ports_, is_filled) <= channels_;
     std::vector<Net> nets;
     for (const Net& net : network_.nets) {
-      std::map<int64_t, std::vector<int>> groups;
-      for (const int end : net.consumers)
-        groups[apart || !is_filled(ports_[end]) ? -1 - end : network_.words_per_iteration(ports_[end])].push_back(end);
-      if (net.producer >= 0) groups = {{0, net.consumers}};
+      std::map<Pace, std::vector<int>> groups;
+      for (const int end : net.consumers) {
+        const bool alone = !is_filled(ports_[end]) || (spare && !is_static());
+        groups[alone ? Pace{-1 - end} : spare ? pace_of(end) : Pace{pace_of(end)[0]}].push_back(end);
+      }
+      if (net.producer >= 0) groups = {{{}, net.consumers}};
       for (const auto& [pace, consumers] : groups) nets.emplace_back(net).consumers = consumers;
     }
     network_.nets = std::move(nets);
@@ -130,14 +147,12 @@ class Chooser {
       for (const int end : net.ends()) ports_[end].net = index;
       ++index, fills += network_.is_filled(net) ? 1 : 0, drains += net.outlets.empty() ? 0 : 1;
     }
-    network_.shares_channels = std::max(fills, drains) > channels;
-    if (network_.shares_channels && !is_static())
-      fail("the graph has {} inputs and {} outputs, and {} has {} channels each way, which it cannot share because {}",
-           fills, drains, target_, channels, network_.why_dynamic);
+    network_.shares_channels = std::max(fills, drains) > channels_;
   }
 
   /// What a consumer must hold so that no kernel waits for room in the periodic schedule.
   [[nodiscard]] int64_t backlog(const Net& net, const Port& port) const {
+    if (port.spec.output || is_bridge(net)) return 0;
     const Node& own = network_.nodes[port.node];
     int64_t most = 0;
     for (const int end : net.ends()) {
@@ -148,6 +163,20 @@ class Chooser {
       most = std::max(most, lead * port.spec.rate / own.period - (waits ? ports_[end].spec.rate : 0));
     }
     return most;
+  }
+
+  /// Data leaves a ring in whole objects, so each must be full by the time that its first byte is needed.
+  [[nodiscard]] bool fills_in_time(const Net& net, const Port& port, uint32_t unit) const {
+    uint32_t batch = batch_of(network_.first_of(net));
+    if (net.producer < 0) batch = port.spec.coded ? stream_object_bytes : batch_of(port);
+    if (batch == 0) batch = net.sample.kind == Sample::Kind::accumulator ? libsteel::hw::cascade_bytes : 4;
+    if (batch % unit == 0) return true;
+    if (!is_static() || port.spec.output || 4 * network_.words_per_iteration(port) % unit != 0) return false;
+    return std::ranges::any_of(net.ends(), [&, &own = network_.nodes[port.node]](int end) {
+      const Node& other = network_.nodes[ports_[end].node];
+      const int64_t calls_ahead = (own.phase - other.phase + std::gcd(own.period, other.period)) / own.period - 1;
+      return unit - std::gcd(unit, port.spec.rate) <= calls_ahead * port.spec.rate;
+    });
   }
 
   [[nodiscard]] bool needs_code(const Net& net) const {
@@ -166,39 +195,37 @@ class Chooser {
       spec.coded = coded;
       spec.refuses_last = !coded && spec.output && std::ranges::any_of(net.outlets, is_file);
       if (spec.carrier == Carrier::cascade || (net.consumers.empty() && net.outlets.empty())) continue;
+      const int64_t needed = backlog(net, port);
       if (spec.locking == Locking::latest) {
         spec.carrier = Carrier::parameters;
-      } else if (has_whole_blocks(port) && !coded) {
+      } else if (has_whole_blocks(port) && !coded &&
+                 (needed <= deepest_ring * batch_of(port) || !is_static() || port.is_parameter())) {
         // A kernel copies an asynchronous block, which makes two of one.
-        spec.carrier = spec.locking == Locking::call ? Carrier::object : Carrier::ring;
-        spec.unit = batch_of(port);
-        const int64_t least = spec.locking == Locking::call && comforts_.double_buffers ? 2 : 1;
-        const int64_t needed = spec.output ? 0 : divide_up<int64_t>(backlog(net, port), spec.unit);
-        port.depth = static_cast<int>(std::clamp(needed, least, deepest_block_ring));
+        const bool is_held = spec.locking == Locking::call;
+        set_ring(port, is_held ? Carrier::object : Carrier::ring, batch_of(port), needed,
+                 is_held && comforts_.double_buffers ? 2 : 1);
       } else if (is_free(end, Carrier::port) &&
                  (spec.output || !is_static() || (is_bridge(net) && port.fifo_bytes == 0))) {
         spec.carrier = Carrier::port;
       } else {
-        size_stream_ring(net, port);
+        const int64_t bytes = is_static() && !spec.output ? std::max<int64_t>(needed, port.fifo_bytes) : 0;
+        auto unit = static_cast<uint32_t>(
+            std::clamp<int64_t>(round_up(bytes, int64_t{4}), stream_object_bytes, largest_stream_object));
+        while (!fills_in_time(net, port, unit)) unit -= 4;
+        set_ring(port, Carrier::ring, unit, needed, std::max<int64_t>(2, divide_up<int64_t>(bytes, unit)));
       }
     }
   }
 
-  /// Data leaves a ring in whole objects, so these must divide what the sender is sure to send.
-  void size_stream_ring(const Net& net, Port& port) const {
-    uint32_t batch = batch_of(network_.first_of(net));
-    if (net.producer < 0) batch = port.spec.coded ? stream_object_bytes : batch_of(port);
-    if (batch == 0) batch = net.sample.kind == Sample::Kind::accumulator ? libsteel::hw::cascade_bytes : 4;
-    int64_t bytes = int64_t{2} * stream_object_bytes;
-    if (is_static() && !port.spec.output)
-      bytes = std::max<int64_t>(
-          {bytes, port.fifo_bytes, is_bridge(net) ? 0 : std::min(backlog(net, port), most_stream_bytes)});
-    uint32_t unit = std::min<int64_t>(
-        batch, std::max<int64_t>(round_up(divide_up(bytes, deepest_stream_ring), int64_t{4}), stream_object_bytes));
-    while (batch % unit != 0) unit -= 4;
-    port.spec.carrier = Carrier::ring;
+  void set_ring(Port& port, Carrier carrier, uint32_t unit, int64_t backlog, int64_t least_depth) const {
+    const int64_t needed = divide_up<int64_t>(backlog + unit - std::gcd(unit, port.spec.rate), unit);
+    port.spec.carrier = carrier;
     port.spec.unit = unit;
-    port.depth = static_cast<int>(std::clamp<int64_t>(divide_up<int64_t>(bytes, unit), 2, deepest_stream_ring));
+    port.depth = static_cast<int>(std::min(std::max(needed, least_depth), deepest_ring));
+    if (needed <= deepest_ring) return;
+    port.fifo_bytes = static_cast<uint32_t>(std::clamp<int64_t>(backlog, port.fifo_bytes, 1 << 28));
+    if (is_static())
+      network_.why_dynamic = fmt::format("{} must hold {} bytes while it waits", network_.name_of(port), backlog);
   }
 
   /// The worker's first slot is its memory. Its rings follow, and then its parameters, which start with its iterations.
@@ -229,6 +256,7 @@ class Chooser {
   std::vector<Port>& ports_ = network_.ports;
   steel::Target target_;
   Comforts comforts_;
+  int channels_ = target_.columns * libsteel::hw::resources(libsteel::hw::TileKind::shim).channels;  ///< each way
 };
 
 }  // namespace

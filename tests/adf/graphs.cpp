@@ -339,7 +339,7 @@ TEST_CASE("mistakes in a graph are named") {
     dimensions(a.step.in[0]) = dimensions(a.step.out[0]) = {16'000};
     dimensions(b.step.in[0]) = dimensions(b.step.out[0]) = {16'000};
     location<kernel>(a.step) = tile(0, 0), location<kernel>(b.step) = tile(0, 0);
-    CHECK_ERROR(bench.init(), "XX");
+    CHECK_ERROR(bench.init(), "does not fit: fifo 'kernels::increase<1>.out[0]' needs 64000 bytes");
     runtime<ratio>(a.step) = 0.6;
     CHECK_ERROR(bench.init(), "ratios sum to more than 1");
   }

@@ -199,9 +199,11 @@ TEST_CASE("seeded graphs of several rates, with connections that skip kernels, g
     const auto& [from, factor, offset] = signals.back();
     connect(from, bench.out.in[0]);
     bench.init();
-    CHECK(bench.through(counting(9600), -1) == counting(9600, offset, factor));
-    CHECK(bench.through(counting(96), {}) == counting(96, offset, factor));
-    bench.end();
+    CHECK(error_of([&] {
+            CHECK(bench.through(counting(9600), -1) == counting(9600, offset, factor));
+            CHECK(bench.through(counting(96), {}) == counting(96, offset, factor));
+            bench.end();
+          }) == "");
     if (declared) CHECK(bench.device.usage().dispatches == 2);
   }
 }
