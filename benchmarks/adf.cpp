@@ -2,6 +2,10 @@
 #include "../examples/adf/kernels.hpp"
 #include "table.hpp"
 
+#include <steel/host/timeline.hpp>
+
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <fstream>
 #include <iterator>
@@ -31,13 +35,16 @@ struct Addition : adf::graph {
 };
 
 template <class Function>
-void add_in_memory(const std::string& name, Function* function, std::size_t count) {
+void add_in_memory(const std::string& name, Function* function, std::size_t count, unsigned rate = 0) {
   add("adf/" + name + "/" + std::to_string(count), {}, [=](Row& row) {
     Addition graph{function, adf::input_gmio::create("left", 64, 1000), adf::input_gmio::create("right", 64, 1000),
                    adf::output_gmio::create("sums", 64, 1000)};
     std::vector<int32> a(count), b(count), ours(count, 1), theirs(count, 2);
     std::iota(a.begin(), a.end(), 0);
     std::iota(b.begin(), b.end(), -7);
+    for (const adf::port_base& port :
+         std::initializer_list<adf::port_base>{graph.adder.in[0], graph.adder.in[1], graph.adder.out[0]})
+      adf::samples_per_iteration(port) = rate;
     graph.init();
     const auto run = [&] {
       graph.left.gm2aie_nb(a.data(), 4 * count);
@@ -45,6 +52,8 @@ void add_in_memory(const std::string& name, Function* function, std::size_t coun
       graph.run(static_cast<int>(count / block));
       graph.sums.aie2gm(ours.data(), 4 * count);
     };
+    run();
+    row.note(fmt::format("predicted {:.0f} us", steel_adf::timeline(graph).seconds() * 1e6));
     row.moves(12 * count);
     row.time(run, "a loop", [&] { std::transform(a.begin(), a.end(), b.begin(), theirs.begin(), std::plus{}); });
     row.check(ours == theirs);
@@ -82,7 +91,8 @@ void add_in_files(int count) {
 void add_rows() {
   for (const int count : {1 << 8, 1 << 20}) {
     add_in_memory("buffers", add_buffers, count);
-    add_in_memory("streams", add_streams, count);
+    add_in_memory("streams", add_streams, count, block);
+    add_in_memory("streams_of_unknown_rate", add_streams, count);
     add_in_files(count);
   }
 }

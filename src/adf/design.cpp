@@ -208,6 +208,13 @@ class Lowering {
     }
     // A checked call is one of whole iterations, at known rates, and every kernel leads to one of its drains.
     builder_.add_metadata(ir::Metadata::ends_clean, 1);
+    // Such a call leaves nothing in a ring, and brings the latest parameters again.
+    const auto remembers = [](const Port& port) {
+      return port.spec.margin > 0 || port.spec.locking == Locking::manual ||
+             port.record->type.direction == Direction::inout;
+    };
+    if (network_.why_dynamic.empty() && std::ranges::none_of(network_.ports, remembers))
+      builder_.add_metadata(ir::Metadata::stateless_buffers, 1);
   }
 
   ir::Builder& builder_;

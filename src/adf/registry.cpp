@@ -54,6 +54,7 @@ struct Registry {
   std::deque<IoRecord> ios;
   std::deque<LinkRecord> links;
   std::deque<GraphRecord> graphs;
+  std::size_t leases = 0;
 
   template <class T>
   T* add(std::deque<T>& all, T record) {
@@ -130,6 +131,17 @@ Nesting::Graphs find_graph(Registry& all, const adf::graph* graph) {
 
 }  // namespace
 
+Lease::Lease() {
+  const std::scoped_lock lock{registry().mutex};
+  ++registry().leases;
+}
+
+Lease::~Lease() {
+  Registry& all = registry();
+  const std::scoped_lock lock{all.mutex};
+  if (--all.leases == 0) all.kernels = {}, all.ports = {}, all.ios = {}, all.links = {}, all.graphs = {};
+}
+
 void report_unthrown(const steel::Error& error) {
   (void)std::fprintf(stderr, "steel: %s\n", error.what());
   has_unthrown_error = true;
@@ -194,7 +206,6 @@ LinkRecord* new_link(const LinkRecord& link) {
 }
 
 KernelRecord& created(KernelRecord* kernel) {
-  registry();
   if (kernel == nullptr) fail("a kernel is used before it is given the result of kernel::create");
   return *kernel;
 }

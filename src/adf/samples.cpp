@@ -5,6 +5,7 @@
 
 #include <steel/ir/types.hpp>
 
+#include <boost/algorithm/string.hpp>
 #include <boost/tokenizer.hpp>
 
 #include <algorithm>
@@ -21,18 +22,7 @@ constexpr std::string_view blanks = " \t\f\v";
 
 std::size_t numbers_in_beat(const PlioFile& file) { return std::max(file.bits / 8 / file.sample.number_bytes, 1U); }
 
-std::string upper(std::string_view text) {
-  std::string result(text);
-  for (char& c : result) c = static_cast<char>(std::toupper(static_cast<unsigned char>(c)));
-  return result;
-}
-
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
-  return text.substr(0, text.find_last_not_of(blanks) + 1);
-}
-
-bool is_named_csv(const PlioFile& file) { return upper(file.path).ends_with(".CSV"); }
+bool is_named_csv(const PlioFile& file) { return boost::iends_with(file.path, ".csv"); }
 
 bool has_hex_prefix(std::string_view token) { return token.starts_with("0x") || token.starts_with("0X"); }
 
@@ -101,7 +91,7 @@ class Parser {
     const std::string text(line);
     std::vector<std::string> cells;
     for (const std::string& cell : boost::tokenizer(text, boost::escaped_list_separator<char>("", separator_, "\"")))
-      cells.emplace_back(trimmed(cell));
+      cells.emplace_back(boost::trim_copy(cell));
     return cells;
   }
 
@@ -111,10 +101,10 @@ class Parser {
     if (separator == std::string_view::npos) return false;
     separator_ = line[separator];
     const std::vector<std::string> cells = cells_of(line);
-    if (upper(cells[0]) != "CMD") return false;
+    if (!boost::iequals(cells[0], "CMD")) return false;
     for (const std::string& cell : cells) {
       constexpr std::string_view known[] = {"CMD", "D", "TLAST", "TKEEP", "TIME_NS", ""};
-      if (std::ranges::count(known, columns_.emplace_back(upper(cell))) == 0)
+      if (std::ranges::count(known, columns_.emplace_back(boost::to_upper_copy(cell))) == 0)
         fail_at(fmt::format("'{}' is not a column of a CSV file: CMD, D, TLAST, TKEEP or TIME_NS", shown(cell)));
     }
     if (std::ranges::count(columns_, "D") == 0) fail_at("the header of the CSV file has no column D");
@@ -124,10 +114,10 @@ class Parser {
   void read_row(std::string_view line) {
     std::vector<std::string> cells = cells_of(line);
     if (std::ranges::all_of(cells, &std::string::empty)) return;
-    const std::string command = upper(cells[0]), verb = command.substr(0, command.find(':'));
+    const std::string command = boost::to_upper_copy(cells[0]), verb = command.substr(0, command.find(':'));
     if (verb == "COMMENT" || verb == "STALL") return;
     std::uint32_t repeats = 1;
-    if (verb != "DATA" || (verb != command && parse_whole(trimmed(command.substr(5)), repeats) != std::errc{}))
+    if (verb != "DATA" || (verb != command && parse_whole(boost::trim_copy(command.substr(5)), repeats) != std::errc{}))
       fail_at(fmt::format("'{}' is not a command of a CSV file: DATA, DATA:n, STALL or COMMENT", shown(cells[0])));
     if (samples_.bytes.size() + std::size_t{repeats} * file_.bits / 8 > libsteel::max_file_bytes)
       fail_at(fmt::format("the samples take more than {} MiB", libsteel::max_file_bytes >> 20));

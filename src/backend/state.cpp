@@ -87,6 +87,8 @@ bool carries_state(const ir::Design& design) {
   for (const ir::Channel& channel : design.channels)
     for (const ir::Bd& bd : channel.chain)
       if (channel.direction == hw::Direction::s2mm && has_initial_values(design, bd.region)) return true;
+  const auto vouches = [](const ir::Sequence& sequence) { return sequence.has(ir::Metadata::stateless_buffers); };
+  if (std::ranges::any_of(design.sequences, vouches)) return false;
   const ir::Vec<bool> tables = passes::constant_tables(design);
   return std::ranges::any_of(
       design.cores, [&](const ir::CoreConfig& core) { return !core.stateless && keeps_state(design, core, tables); });

@@ -5,6 +5,8 @@
 
 #include <steel/host/timeline.hpp>
 
+#include <malloc.h>
+
 #include <cstdlib>
 #include <filesystem>
 #include <memory>
@@ -52,6 +54,15 @@ TEST_CASE("graphs side by side run apart, and those in one graph together") {
   for (const Both& each : both) CHECK(each.parts[0].result_for(each.parts[1].result_for(5)) == 7);
   for (graph* top : tops) top->end();
   CHECK_ERROR(both[0].parts[1].init(), "counts as part of an earlier one");
+}
+
+TEST_CASE("graphs that are built in a loop take no more memory than one") {
+  const auto in_use_after = [](int graphs) {
+    for (; graphs > 0; --graphs) const Whole<0> whole;
+    return mallinfo2().uordblks;
+  };
+  const std::size_t before = in_use_after(1);
+  CHECK(in_use_after(1000) < before + 10'000);
 }
 
 TEST_CASE("kernels on one core have their own static variables, and objects their own members") {

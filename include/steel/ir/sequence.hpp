@@ -24,6 +24,9 @@ struct Metadata {
   /// With this key, a front end vouches for what the checker cannot follow: that each call ends clean, with every
   /// worker done with its parameters.
   static constexpr std::string_view ends_clean = "steel.ends_clean";
+  /// With this one, it vouches that no call depends on what an earlier one left in a `Buffer`. Unlike `stateless()`,
+  /// this says nothing of the kernels' static data.
+  static constexpr std::string_view stateless_buffers = "steel.stateless_buffers";
 
   Text key;
   std::int64_t value = 0;
@@ -36,6 +39,12 @@ struct Sequence {
   Code code;
   Vec<Text> messages;  ///< of `require`
   Vec<Metadata> metadata = {};
+
+  [[nodiscard]] constexpr bool has(std::string_view key) const {
+    for (const Metadata& entry : metadata)
+      if (entry.key.view() == key) return true;
+    return false;
+  }
 
   /// For an argument that is a tensor, this is the number of its host buffer.
   [[nodiscard]] constexpr int tensors_before(int argument) const {

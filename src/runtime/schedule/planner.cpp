@@ -5,7 +5,6 @@
 
 #include <steel/compiler/verify/check_call.hpp>
 
-#include <algorithm>
 #include <optional>
 #include <set>
 
@@ -67,8 +66,7 @@ CallPlan Planner::plan(int sequence, const ir::Shapes& shapes) const {
   plan.scratch_bytes = scratch_bytes(called, plan.steps);
   if (has_scalars) plan.movable = MovablePlan::of(check, shapes, std::move(tape), plan.steps);
   plan.unproved = std::move(check.unproved);
-  const bool vouched = std::ranges::any_of(
-      called.metadata, [](const ir::Metadata& entry) { return entry.key.view() == ir::Metadata::ends_clean; });
+  const bool vouched = called.has(ir::Metadata::ends_clean);
   plan.may_end_unclean = check.may_end_unclean && !vouched;
   plan.parameters_may_race = check.parameters_may_race && !vouched;
   return plan;

@@ -52,6 +52,7 @@ using inout = direction::inout;
 /// Copies are the same port.
 struct port_base {
   steel_adf::PortRecord* record;
+  steel_adf::Lease lease = {};
 };
 
 template <class Direction>
@@ -111,6 +112,7 @@ class kernel {
   Ports<input, steel_adf::Direction::in> in;
   Ports<output, steel_adf::Direction::out> out;
   Ports<adf::inout, steel_adf::Direction::inout> inout;
+  steel_adf::Lease lease;
 };
 
 // The kinds of connection. The ports' own types decide, so only a window's size is used.
@@ -134,6 +136,7 @@ struct connect {
       : record(steel_adf::new_link({from.record, to.record, From{}, To{}, where})) {}
 
   steel_adf::LinkRecord* record;
+  steel_adf::Lease lease;
 };
 
 /// Every failure is a `steel::Error`. If nothing catches it, the program prints it and exits with status 1.
@@ -192,6 +195,7 @@ class graph {
   friend steel::Timeline steel_adf::timeline(const graph& graph);
   friend steel::Timeline steel_adf::timeline(const graph& graph, const steel::Machine& machine);
 
+  steel_adf::Lease lease_;
   steel_adf::Run* run_ = nullptr;
   std::shared_ptr<const steel_adf::Recording> ended_;
 };

@@ -8,6 +8,7 @@ namespace steel_adf {
 template <class Way>
 struct IoPorts {
   IoRecord* record = nullptr;
+  Lease lease = {};
 
   adf::port<Way> operator[](long long number) const { return adf::port<Way>(port_of(record, number)); }
 };

@@ -1,4 +1,4 @@
-// What a graph's constructor records. The classes of <adf.h> are handles on these, which last as long as the program.
+// What a graph's constructor records. The classes of <adf.h> are handles on these.
 #pragma once
 
 #include <source_location>
@@ -72,6 +72,14 @@ struct IoRecord {
   bool hexadecimal = false;
   PortRecord* port = nullptr;
   Run* run = nullptr;  ///< of its graph, between `init` and `end`
+};
+
+/// Every graph and handle has one. The records are freed with the last.
+struct Lease {
+  Lease();
+  Lease(const Lease& /*other*/) : Lease() {}
+  Lease& operator=(const Lease&) = default;
+  ~Lease();
 };
 
 KernelRecord* new_kernel(void (*function)(), const char* type, std::initializer_list<PortType> ports, Location where);
