@@ -30,6 +30,8 @@ struct Addition : adf::graph {
     adf::connect(adder.out[0], sums.in[0]);
     if constexpr (std::same_as<Function, decltype(add_buffers)>)
       adf::dimensions(adder.in[0]) = adf::dimensions(adder.in[1]) = adf::dimensions(adder.out[0]) = {block};
+    else
+      adf::repetition_count(adder) = block / piece;
     steel_adf::use(device());
   }
 };
@@ -91,7 +93,7 @@ void add_in_files(int count) {
 void add_rows() {
   for (const int count : {1 << 8, 1 << 20}) {
     add_in_memory("buffers", add_buffers, count);
-    add_in_memory("streams", add_streams, count, block);
+    add_in_memory("streams", add_streams, count, piece);
     add_in_memory("streams_of_unknown_rate", add_streams, count);
     add_in_files(count);
   }

@@ -1,7 +1,7 @@
 #include "kernels.hpp"
 
 void add_streams(input_stream<int32>* left, input_stream<int32>* right, output_stream<int32>* sums) {
-  for (unsigned done = 0; done < block; done += 8) writeincr(sums, aie::add(readincr_v<8>(left), readincr_v<8>(right)));
+  for (unsigned done = 0; done < piece; done += 8) writeincr(sums, aie::add(readincr_v<8>(left), readincr_v<8>(right)));
 }
 
 void add_buffers(adf::input_buffer<int32>& left, adf::input_buffer<int32>& right, adf::output_buffer<int32>& sums) {

@@ -2,7 +2,7 @@
 
 #include <adf.h>
 
-inline constexpr unsigned block = 256, taps = 8;
+inline constexpr unsigned block = 256, piece = 32, taps = 8;
 
 void add_streams(input_stream<int32>* left, input_stream<int32>* right, output_stream<int32>* sums);
 

@@ -34,8 +34,9 @@ class Addition : public graph {
 struct StreamAddition : Addition {
   StreamAddition() : Addition(add_streams, "adf_stream_sums.txt") {
     // An NPU must know how much each call of the kernel moves. The simulator can do without.
-    samples_per_iteration(adder.in[0]) = samples_per_iteration(adder.in[1]) = block;
-    samples_per_iteration(adder.out[0]) = block;
+    samples_per_iteration(adder.in[0]) = samples_per_iteration(adder.in[1]) = piece;
+    samples_per_iteration(adder.out[0]) = piece;
+    repetition_count(adder) = block / piece;
   }
 };
 

@@ -19,10 +19,10 @@ using std::int64_t;
 using std::uint32_t;
 
 /// A tile has 16 descriptors for all its rings, one for each object.
-constexpr int64_t deepest_ring = 4, largest_stream_object = 4096;
+constexpr int64_t deepest_ring = 4, least_held_stream = 64, largest_stream_object = 4096;
 
 bool has_whole_blocks(const Port& port) {
-  return port.spec.locking != Locking::stream && (port.is_parameter() || port.spec.block % 4 == 0);
+  return port.is_parameter() || (port.spec.block > 0 && port.spec.block % 4 == 0);
 }
 
 /// The bytes that a port is sure to move together, in whole words; 0 if there is no such amount.
@@ -43,6 +43,11 @@ class Chooser {
           is_free(net.producer, Carrier::cascade) && is_free(net.consumers[0], Carrier::cascade))
         for (const int end : net.ends()) ports_[end].spec.carrier = Carrier::cascade;
     network_.why_dynamic = why_dynamic();
+    // A kernel is fastest on a stream if it holds all that a call moves, as it does a buffer.
+    for (Port& port : ports_)
+      if (PortSpec& spec = port.spec; is_static() && spec.locking == Locking::stream && spec.carrier == Carrier::none &&
+                                      spec.rate >= least_held_stream && spec.rate <= largest_stream_object)
+        spec.block = spec.rate;
     split_inputs();
     // The host can pad a stream that goes through a DMA, and a kernel cannot. So kernels have the first pick of ports.
     for (const bool from_host : {false, true})
@@ -201,7 +206,7 @@ class Chooser {
       } else if (has_whole_blocks(port) && !coded &&
                  (needed <= deepest_ring * batch_of(port) || !is_static() || port.is_parameter())) {
         // A kernel copies an asynchronous block, which makes two of one.
-        const bool is_held = spec.locking == Locking::call;
+        const bool is_held = spec.locking != Locking::manual;
         set_ring(port, is_held ? Carrier::object : Carrier::ring, batch_of(port), needed,
                  is_held && comforts_.double_buffers ? 2 : 1);
       } else if (is_free(end, Carrier::port) &&
@@ -240,7 +245,8 @@ class Chooser {
     for (const int index : core.ports) {
       PortSpec& spec = ports_[index].spec;
       const bool keeps_value = ports_[index].record->type.direction == Direction::inout;
-      if (spec.carrier == Carrier::object && spec.margin == 0 && !keeps_value) continue;
+      if (spec.carrier == Carrier::object && spec.locking == Locking::call && spec.margin == 0 && !keeps_value)
+        continue;
       spec.state = grow(sizeof(PortState), alignof(PortState));
       if (spec.locking != Locking::stream) spec.data = grow(spec.margin + spec.block, 64);
       if (spec.carrier == Carrier::ring) spec.slot = slots++;

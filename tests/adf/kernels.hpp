@@ -40,9 +40,10 @@ inline void add_buffers(adf::input_buffer<int32>& a, adf::input_buffer<int32>& b
     aie::store_v(sums.data() + i, aie::add(aie::load_v<16>(a.data() + i), aie::load_v<16>(b.data() + i)));
 }
 
-/// Adds 1, four samples a call.
-inline void increase_stream(input_stream<int32>* in, output_stream<int32>* out) {
-  for (int i = 0; i < 4; ++i) writeincr(out, readincr(in) + 1);
+/// Adds 1.
+template <int Samples>
+void increase_stream(input_stream<int32>* in, output_stream<int32>* out) {
+  for (int i = 0; i < Samples; ++i) writeincr(out, readincr(in) + 1);
 }
 
 /// Adds 1, one block a call.

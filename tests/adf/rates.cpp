@@ -82,7 +82,7 @@ TEST_CASE("a million samples take one dispatch, and about as long as in the same
 
 TEST_CASE("a stream's declared rate is kept to") {
   Bench bench;
-  const kernel step = Bench::make(kernels::increase_stream);
+  const kernel step = Bench::make(kernels::increase_stream<4>);
   const Increase before(6);
   connect(bench.in.out[0], before.in);
   connect(before.out, step.in[0]);
@@ -105,6 +105,20 @@ TEST_CASE("a stream's declared rate is kept to") {
     bench.init();
     CHECK_ERROR(bench.through(counting(6), 1), cause);
   }
+}
+
+TEST_CASE("a stream with a declared rate takes about as long as a buffer of that size") {
+  const auto cycles_of = [](auto* function, auto* give_size) {
+    Bench bench;
+    const kernel step = Bench::make(function);
+    connect(bench.in.out[0], step.in[0]);
+    connect(step.out[0], bench.out.in[0]);
+    give_size(step, 256);
+    bench.init();
+    CHECK(bench.through(counting(25'600), 100) == counting(25'600, 1));
+    return steel_adf::timeline(bench).cycles;
+  };
+  CHECK(cycles_of(kernels::increase_stream<256>, declare_rates) < 1.2 * cycles_of(kernels::increase<1>, size_buffers));
 }
 
 TEST_CASE("blocks need not be whole words") {
@@ -182,14 +196,15 @@ TEST_CASE("seeded graphs of several rates, with connections that skip kernels, g
     Bench bench;
     std::vector<Signal> signals{{bench.in.out[0], 1, 0}};
     for (unsigned left = 3 + random() % 3; left > 0; --left) {
-      const unsigned kind = random() % 5, samples = std::array{16U, 32U, 48U, 96U}[random() % 4];
+      const unsigned kind = random() % 6, samples = std::array{16U, 32U, 48U, 96U}[random() % 4];
       const kernel next = kind == 0   ? Bench::make(kernels::increase<1>)
                           : kind == 1 ? Bench::make(kernels::increase_async)
                           : kind == 2 ? Bench::make(kernels::add_buffers)
-                          : kind == 3 ? Bench::make(kernels::increase_stream)
+                          : kind == 3 ? Bench::make(kernels::increase_stream<4>)
+                          : kind == 4 ? Bench::make(kernels::increase_stream<32>)
                                       : Bench::make(kernels::add_streams);
       if (kind < 3) size_buffers(next, samples);
-      if (declared) declare_rates(next, kind < 3 ? samples : 4);
+      if (declared) declare_rates(next, kind < 3 ? samples : kind == 4 ? 32 : 4);
       const Signal last = signals.back(),
                    other = next.in.size() == 2 ? signals[random() % signals.size()] : Signal{{}, 0, 1};
       connect(last.from, next.in[0]);

@@ -70,11 +70,11 @@ TEST_CASE("a graph of streams needs their rates, and then a reset between two ca
   steel_adf::use(steel::Device::npu());
   CHECK_ERROR(addition.init(), "an NPU cannot run this graph, because the rate of in[0] of kernel 'add_streams'");
 
-  for (const int side : {0, 1}) adf::samples_per_iteration(addition.adder.in[side]) = block;
-  adf::samples_per_iteration(addition.adder.out[0]) = block;
+  for (const int side : {0, 1}) adf::samples_per_iteration(addition.adder.in[side]) = piece;
+  adf::samples_per_iteration(addition.adder.out[0]) = piece;
   addition.init();
   for (const int32 level : {3, 4}) {
-    std::vector<int32> samples(2UL * block, level);
+    std::vector<int32> samples(2UL * piece, level);
     addition.in.gm2aie(samples.data(), sizeof(int32) * samples.size());
     addition.run(2);
     addition.out.aie2gm(samples.data(), sizeof(int32) * samples.size());

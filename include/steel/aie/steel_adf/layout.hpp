@@ -49,8 +49,7 @@ struct PortState {
   uint32_t left, object;
   uint32_t word, held, last;  ///< the bytes of a word that are still to be read, or that wait for more
   uint32_t has_block;
-  uint32_t due;
-  volatile uint32_t moved;
+  uint32_t moved;  ///< with a declared rate, in this call
 };
 
 /// A DMA moves only whole words and whole objects, and drops TLAST. So where only the simulator can know how much a

@@ -36,16 +36,24 @@ inline void copy(uint8_t* to, const uint8_t* from, uint32_t bytes) {
 #ifdef __AIENGINE__
 inline uint8_t* pointer_to(uint32_t address) { return reinterpret_cast<uint8_t*>(address); }
 inline void expect(bool /*holds*/, const char* /*otherwise*/) {}
+inline void tally(const PortSpec& /*port*/, uint8_t* /*memory*/, uint32_t /*count*/) {}
 #else
 STEEL_ADF_UNTIMED inline uint8_t* pointer_to(uint32_t address) {
   return static_cast<uint8_t*>(steel_services->memory(steel_services->core, address));
 }
-STEEL_ADF_UNTIMED inline void expect(bool holds, const char* otherwise) {
+inline void expect(bool holds, const char* otherwise) {
   if (!holds) steel_aie::fault("%s", otherwise);
+}
+/// For the host, which looks when the array rests.
+STEEL_ADF_UNTIMED inline void tally(const PortSpec& port, uint8_t* memory, uint32_t count) {
+  reinterpret_cast<volatile uint32_t*>(memory)[awaited_word] = port.index;
+  volatile uint32_t& moved = reinterpret_cast<PortState*>(memory + port.state)->moved;
+  if (port.rate == 0) moved = moved + count;
 }
 #endif
 
-/// A kernel is inlined into the function that makes these, so that the choices among carriers cost nothing.
+/// A kernel is inlined into the function that makes these, so that the choices among carriers cost nothing. For that a
+/// handle must stay in registers, so a function that is not inlined gets a copy.
 struct PortHandle {
   const PortSpec* spec;
   uint8_t* memory;  ///< of its core
@@ -76,7 +84,7 @@ struct PortHandle {
   /// An input's last samples become the margin of its next block.
   [[gnu::always_inline]] void acquire() const {
     if (spec->data == 0 || spec->output || state().has_block != 0) return;
-    if (spec->carrier == Carrier::parameters) return refresh();
+    if (spec->carrier == Carrier::parameters) return PortHandle{*this}.refresh();
     state().has_block = 1;
     copy(data(), data() + spec->block, spec->margin);
     if (spec->carrier == Carrier::object) return copy(data() + spec->margin, object, spec->block);
@@ -90,35 +98,31 @@ struct PortHandle {
   }
 
   [[gnu::always_inline]] void begin_call() const {
-    if (is_checked(spec)) state().due += spec->rate;
+    if (is_checked()) state().moved = 0;
     if (spec->locking == Locking::call || spec->locking == Locking::latest) acquire();
   }
   [[gnu::always_inline]] void end_call() const {
     if (spec->locking == Locking::call) release();
-    if (is_checked(spec)) expect(state().moved == state().due, "moves fewer samples than its samples_per_iteration");
+    if (is_checked()) expect(state().moved == spec->rate, "moves fewer samples than its samples_per_iteration");
   }
 
  private:
-  static bool is_checked(const PortSpec* spec) { return spec->rate != 0 && spec->locking != Locking::call; }
-
-  STEEL_ADF_UNTIMED static void tally([[maybe_unused]] const PortSpec* spec, [[maybe_unused]] uint8_t* memory,
-                                      [[maybe_unused]] uint32_t count) {
-#ifndef __AIENGINE__
-    PortState& state = PortHandle{spec, memory, nullptr}.state();
-    reinterpret_cast<volatile uint32_t*>(memory)[awaited_word] = spec->index;
-    expect(!is_checked(spec) || state.due - state.moved >= count, "moves more samples than its samples_per_iteration");
-    state.moved = state.moved + count;
-#endif
-  }
+  [[nodiscard]] bool is_checked() const { return spec->rate != 0 && spec->locking != Locking::call; }
 
   /// `Out` is the port's direction. Returns whether the last byte that it read had TLAST.
   template <bool Out, uint32_t Granule = 1>
   [[gnu::always_inline]] bool move(uint8_t* bytes, uint32_t count, bool last = false) const {
-    tally(spec, memory, count);
+    if (is_checked())
+      expect((state().moved += count) <= spec->rate, "moves more samples than its samples_per_iteration");
+    if (spec->carrier == Carrier::object) {
+      uint8_t* const place = object + (state().moved - count);
+      return __builtin_memcpy(Out ? place : bytes, Out ? bytes : place, count), false;
+    }
+    tally(*spec, memory, count);
     if constexpr (Granule == cascade_bytes)
       if (spec->carrier == Carrier::cascade) return move_on_cascade<Out>(bytes, count), false;
     if (spec->coded) return move_coded<Out>(spec, memory, bytes, count, last);
-    if (count % 4 != 0 || (spec->narrow && state().held != 0)) return move_pieces<Out>(bytes, count);
+    if (count % 4 != 0 || (spec->narrow && state().held != 0)) return PortHandle{*this}.move_pieces<Out>(bytes, count);
     if (spec->carrier == Carrier::ring && (open_object(), count <= state().left)) {
       Out ? copy(state().next, bytes, count) : copy(bytes, state().next, count);
       return advance(count), false;
