@@ -7,6 +7,7 @@
 #include <steel/base/numbers.hpp>
 
 #include <algorithm>
+#include <cstring>
 #include <filesystem>
 
 namespace steel_adf {
@@ -97,13 +98,15 @@ void Run::queue(int index, const Samples& samples) {
     if (port.is_parameter()) waiting.resize(libsteel::base::round_up(waiting.size(), std::size_t{4}));
     return;
   }
-  const std::size_t before = waiting.size();
-  const auto send = [&](std::uint32_t word) { waiting.append(reinterpret_cast<const char*>(&word), 4); };
+  std::vector<std::uint32_t> words;
+  words.reserve((samples.bytes.size() + stream_object_bytes) / 4);
+  const auto send = [&](std::uint32_t word) { words.push_back(word); };
   const auto* const bytes = reinterpret_cast<const std::uint8_t*>(samples.bytes.data());
   std::size_t first = 0;
   for (const std::size_t end : samples.packet_ends) Piece::encode(bytes + first, end - first, true, send), first = end;
   Piece::encode(bytes + first, samples.bytes.size() - first, false, send);
-  while ((waiting.size() - before) % stream_object_bytes != 0) send(Piece::padding);
+  while (4 * words.size() % stream_object_bytes != 0) send(Piece::padding);
+  waiting.append(reinterpret_cast<const char*>(words.data()), 4 * words.size());
 }
 
 void Run::receive(const Net& net, std::span<const std::uint32_t> words) {
@@ -112,11 +115,14 @@ void Run::receive(const Net& net, std::span<const std::uint32_t> words) {
     Outlet& outlet = outlets_.at(place);
     std::string& bytes = outlet.samples.bytes;
     if (port.spec.coded) {
+      std::size_t size = bytes.size();
+      bytes.resize(size + words.size_bytes());
       for (const std::uint32_t word : words) {
         const Piece piece = Piece::of(word);
-        bytes.append(reinterpret_cast<const char*>(&piece.bits), piece.bytes);
-        if (piece.last != 0 && is_file(place)) outlet.samples.packet_ends.push_back(bytes.size());
+        std::memcpy(&bytes[std::exchange(size, size + piece.bytes)], &piece.bits, sizeof piece.bits);
+        if (piece.last != 0 && is_file(place)) outlet.samples.packet_ends.push_back(size);
       }
+      bytes.resize(size);
     } else {
       bytes.append(reinterpret_cast<const char*>(words.data()), words.size_bytes());
     }

@@ -27,6 +27,7 @@ extern const ops::Q4Block* blocks;
 extern std::size_t count;
 extern int columns;
 extern adf::graph graph;
+extern adf::kernel adder;
 
 constexpr void design(Program& program) { transform<kernels::copy<std::int32_t, Tile::size>, Tile>(program); }
 

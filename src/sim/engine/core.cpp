@@ -251,7 +251,7 @@ bool CoreActor::can_go_on() const {
     case Wait::stream_in:
       return !sink.queue.empty();
     case Wait::stream_out:
-      return source.queue.size() < port_depth(array_);
+      return source.queue.size() < port_depth(array_) + array_.port_slack();
     case Wait::cascade_in:
       return held(cascade_in_) > 0;
     case Wait::cascade_out:

@@ -7,6 +7,7 @@
 #include "sim/model/stream.hpp"
 #include "sim/simulator.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <memory>
@@ -71,6 +72,8 @@ class Array {
 
   std::uint64_t unclaimed_tokens = 0;
   int extra_slack = 0;  ///< as in `OpenEnd`
+  /// The part of it that a core's ports use at all times, so that the core need not stop at each word.
+  [[nodiscard]] int port_slack() const { return clock == nullptr ? std::min(extra_slack, 256) : 0; }
 
   // Between the actors and the engine.
   std::vector<CoreActor*> ready_cores;

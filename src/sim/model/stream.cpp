@@ -97,6 +97,7 @@ bool Source::pump_route(bool fill_switch_buffers) {
 [[gnu::always_inline]] inline Source::Progress Source::advance(bool fill_switch_buffers) {
   if (!has_words()) return Progress::none;
   if (!connected_ && !connect()) return fill_switch_buffers && hold_back() ? Progress::some : Progress::none;
+  if (array_.port_slack() > 0 && send_run()) return Progress::some;
   if (!queue.empty()) return send_word(fill_switch_buffers);
   const std::uint32_t words = block_words();
   if (words == 0) return fill_switch_buffers || route_->reaches_core ? send_word(fill_switch_buffers) : Progress::none;
@@ -165,7 +166,7 @@ void Source::pull_word() {
 bool Source::has_room(const Route::Branch& branch, bool fill_switch_buffers) const {
   const Sink& sink = *branch.sink;
   if (header_next_ && branch.drops_header) return true;
-  const int extra = fill_switch_buffers ? array_.extra_slack : 0;
+  const int extra = fill_switch_buffers ? array_.extra_slack : array_.port_slack();
   if (sink.core != nullptr) return sink.queue.size() < std::max(branch.slack, 1) + extra;
   if (sink.channel == nullptr || (sink.channel->open() && sink.queue.empty())) return true;
   return fill_switch_buffers && sink.queue.size() < branch.slack + extra;
@@ -190,6 +191,29 @@ Source::Progress Source::send_word(bool fill_switch_buffers) {
   header_next_ = false;
   if (core != nullptr) array_.agenda.wake(*core);
   return beat.last && route_->packets ? end_packet() : Progress::some;
+}
+
+/// Many words at once, on a circuit between a channel and a core's port. Returns whether there were any.
+bool Source::send_run() {
+  if (route_->packets || route_->branches.size() != 1) return false;
+  Sink& sink = *route_->branches[0].sink;
+  if (core != nullptr && sink.channel != nullptr && sink.channel->open() && sink.queue.empty()) {
+    std::swap(queue, sink.queue);
+    sink.channel->drain();
+    std::swap(queue, sink.queue);
+    return array_.agenda.wake(*core), true;
+  }
+  const int room = std::max(route_->branches[0].slack, 1) + array_.port_slack() - sink.queue.size();
+  if (channel == nullptr || sink.core == nullptr || !queue.empty() || room <= 0) return false;
+  const std::uint32_t words = std::min<std::uint32_t>(room, channel->cursor.adjacent());
+  const Byte* const from = channel->cursor.take(words);
+  for (std::uint32_t at = 0; at < words; ++at) {
+    Beat beat{0, at + 1 == words && channel->at_packet_end()};
+    std::memcpy(&beat.word, from + bytes_of(at), sizeof beat.word);
+    sink.queue.push(beat);
+  }
+  channel->sent();
+  return array_.agenda.wake(*sink.core), true;
 }
 
 /// Fills the buffers that lie before a taken arbiter or a dead end.

@@ -128,6 +128,7 @@ class Source final : public Actor, public Job {
   bool hold_back();
   void pull_word();
   Progress send_word(bool fill_switch_buffers);
+  bool send_run();
   [[nodiscard]] std::uint32_t block_words() const;
   void copy_block(std::uint32_t words);
   Progress end_block();

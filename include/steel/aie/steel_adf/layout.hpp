@@ -65,7 +65,8 @@ struct Piece {
   static void encode(const uint8_t* from, uint64_t bytes, bool last, const auto& send) {
     for (uint32_t count = 0; bytes > 0; from += count, bytes -= count) {
       uint32_t word = 0;
-      __builtin_memcpy(&word, from, count = bytes < 4 ? bytes : 4);
+      count = bytes < 4 ? bytes : 4;
+      count == 4 ? __builtin_memcpy(&word, from, 4) : __builtin_memcpy(&word, from, count);
       if (count < 4 || (word & mask) == mark || (last && bytes == 4)) {
         count = count < 2 ? count : 2;
         word = mark | (last && count == bytes ? 1U << 18 : 0) | count << 16 | (word & 0xFFFF);

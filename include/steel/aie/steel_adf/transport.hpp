@@ -58,6 +58,8 @@ struct PortHandle {
   const PortSpec* spec;
   uint8_t* memory;  ///< of its core
   uint8_t* object;  ///< that the worker holds
+  /// Of a stream's object. In a register, it lets the compiler drop the check of the rate from a loop.
+  mutable uint32_t used = 0;
 
   [[nodiscard]] PortState& state() const { return *reinterpret_cast<PortState*>(memory + spec->state); }
   /// The margin, and then the block.
@@ -112,10 +114,12 @@ struct PortHandle {
   /// `Out` is the port's direction. Returns whether the last byte that it read had TLAST.
   template <bool Out, uint32_t Granule = 1>
   [[gnu::always_inline]] bool move(uint8_t* bytes, uint32_t count, bool last = false) const {
-    if (is_checked())
-      expect((state().moved += count) <= spec->rate, "moves more samples than its samples_per_iteration");
+    if (is_checked()) {
+      state().moved = used = (spec->carrier == Carrier::object ? used : state().moved) + count;
+      expect(used <= spec->rate, "moves more samples than its samples_per_iteration");
+    }
     if (spec->carrier == Carrier::object) {
-      uint8_t* const place = object + (state().moved - count);
+      uint8_t* const place = object + (used - count);
       return __builtin_memcpy(Out ? place : bytes, Out ? bytes : place, count), false;
     }
     tally(*spec, memory, count);
@@ -152,6 +156,11 @@ struct PortHandle {
           move_word<false>(&now.word);
           const Piece piece = spec->coded ? Piece::of(now.word) : Piece{now.word, 4, 0};
           now.word = piece.bits, now.held = piece.bytes, now.last = piece.last;
+        }
+        if (now.held == 4 && end - bytes >= 4) {
+          __builtin_memcpy(bytes, &now.word, 4);
+          bytes += 3, now.held = 0;
+          continue;
         }
         *bytes = static_cast<uint8_t>(now.word);
         now.word >>= 8, --now.held;
