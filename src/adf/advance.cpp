@@ -13,9 +13,10 @@ namespace {
 using libsteel::base::divide_up;
 using std::int64_t;
 
-/// In words: what a stream may hold in an open-ended call, what an endless run makes before it is asked, and the least
-/// window.
-constexpr int64_t least_slack = 1024, run_ahead = 512, least_window = 1 << 14;
+/// What a stream may hold in an open-ended call.
+constexpr int64_t least_slack_bytes = 4096;
+/// In words: what an endless run makes before it is asked, how much more for each byte of input, and the least window.
+constexpr int64_t run_ahead = 512, most_expansion = 256, least_window = 1 << 14;
 
 std::uint32_t word_at(const auto& bytes, std::size_t offset) {
   std::uint32_t word = 0;
@@ -46,8 +47,8 @@ void Run::advance(bool in_part) {
   broken_ = true;
   while (!rests_ && run_iterations()) continue;
   for (int net = 0; in_part && may_rest_ && !rests_ && net < std::ssize(traffic_); ++net)
-    if (network_.is_filled(network_.nets[net]) && words_waiting(net) >= network_.first_of(network_.nets[net]).words())
-      rests_ = has_news_ = true;
+    if (const Port& port = network_.first_of(network_.nets[net]); network_.is_filled(network_.nets[net]))
+      if (words_waiting(net) >= port.words() && due(network_.nodes[port.node].core) > 0) rests_ = has_news_ = true;
   while (rests_ && has_news_ && goal_ > 0) has_news_ = run_until_rest();
   broken_ = false;
   failed_ = had_failed;
@@ -105,20 +106,28 @@ bool Run::run_iterations() {
 /// Returns whether another call could get further.
 bool Run::run_until_rest() {
   Call call{std::vector<int64_t>(network_.scalars)};
-  int64_t slack = least_slack, offered = 0;
-  for (const Port& port : network_.ports) slack = std::max<int64_t>(slack, port.fifo_bytes / 4);
+  int64_t slack = 0, offered = 0;
+  for (const Port& port : network_.ports) {
+    const int64_t least_in_word = port.spec.coded ? std::min<int64_t>(port.spec.sample_bytes, 2) : 4;
+    slack = std::max(slack, std::max<int64_t>(least_slack_bytes, port.fifo_bytes) / least_in_word);
+  }
   call.extra_slack = slack;
+  // Input normally bounds what comes of it. But a kernel may also send for ever after one sample.
+  std::vector<int64_t> ahead(network_.cores.size(), run_ahead);  // by part
   for (int core = 0; core < std::ssize(network_.cores); ++core) call.scalars[core] = due(core);
   for (int index = 0; index < std::ssize(traffic_); ++index)
-    if (const Net& net = network_.nets[index]; network_.is_filled(net))
+    if (const Net& net = network_.nets[index]; network_.is_filled(net)) {
       offered += call.scalars[net.scalar] = std::min(words_waiting(index), traffic_[index].window);
+      ahead[network_.part_of(net)] += most_expansion * traffic_[index].bytes;
+    }
   for (int index = 0; index < std::ssize(traffic_); ++index) {
     const Net& net = network_.nets[index];
     int64_t room = std::max({least_window, traffic_[index].window, 2 * offered}), limit = max_output_bytes / 4;
     for (const PortRecord* outlet : net.outlets) {
-      const int64_t asked = outlets_.at(outlet).missing() / 4 + run_ahead;
-      room = std::max(room, asked);
-      if (goal_ == endless && holds_back(net, outlet)) limit = std::clamp<int64_t>(asked, 0, limit);
+      const int64_t asked = outlets_.at(outlet).missing() / 4;
+      room = std::max(room, asked + run_ahead);
+      if (goal_ == endless && holds_back(net, outlet))
+        limit = std::clamp<int64_t>(asked + ahead[network_.part_of(net)], 0, limit);
       call.scalars[net.scalar] = std::min(room, limit);
     }
   }
@@ -158,6 +167,7 @@ bool Run::make(Call& call) {
   // The design's host ends are in this order.
   bool was_short = false;
   std::size_t end = 0, offset = 0;
+  auto given = call.in.begin();
   for (const bool fills : {false, true})
     for (int index = 0; index < std::ssize(traffic_); ++index) {
       const Net& net = network_.nets[index];
@@ -167,6 +177,9 @@ bool Run::make(Call& call) {
       traffic_[index].sent += fills ? 4 * moved : 0;
       if (!fills) receive(net, std::span(out_).subspan(std::exchange(offset, offset + offered), moved));
       was_short = was_short || (moved == offered && moved > 0 && (!fills || words_waiting(index) > 0));
+      // The recording has only what moved.
+      call.scalars[net.scalar] = moved;
+      if (fills) given = call.in.erase(given + moved, given + offered);
     }
   for (int index = 0; index < std::ssize(traffic_); ++index) {
     if (network_.nets[index].producer < 0) continue;

@@ -20,6 +20,9 @@ steel::host::Rest Call::make(const steel::LoadedDesign& design, std::vector<std:
 void Recording::add(Call call) {
   bytes += sizeof call + 4 * call.in.size() + 8 * call.scalars.size();
   if (bytes > max_bytes) return calls.clear();
+  // The timed simulator's ports hold less, and it must get at least as far.
+  if (call.extra_slack) *call.extra_slack *= 2;
+  call.in.shrink_to_fit();
   calls.push_back(std::move(call));
 }
 

@@ -54,8 +54,10 @@ class Chooser {
       for (const Net& net : network_.nets)
         if ((net.producer < 0) == from_host) choose(net);
     if (network_.shares_channels && !is_static())
-      fail("the graph has more than {} inputs or outputs, which cannot share the channels of {} because {}", channels_,
-           target_, network_.why_dynamic);
+      fail(
+          "the graph has more than {} inputs or outputs, synchronous and inout parameters included, which cannot share "
+          "the channels of {} because {}",
+          channels_, target_, network_.why_dynamic);
 
     const std::vector<int> parts = parts_by([](const Net& /*net*/) { return true; });
     for (CoreAssignment& core : network_.cores) {
@@ -198,7 +200,8 @@ class Chooser {
       Port& port = ports_[end];
       PortSpec& spec = port.spec;
       spec.coded = coded;
-      spec.refuses_last = !coded && spec.output && std::ranges::any_of(net.outlets, is_file);
+      const bool from_stream = net.producer >= 0 && ports_[net.producer].spec.locking == Locking::stream;
+      spec.refuses_last = !coded && (spec.output ? std::ranges::any_of(net.outlets, is_file) : from_stream);
       if (spec.carrier == Carrier::cascade || (net.consumers.empty() && net.outlets.empty())) continue;
       const int64_t needed = backlog(net, port);
       if (spec.locking == Locking::latest) {

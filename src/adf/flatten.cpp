@@ -186,7 +186,8 @@ class Flattener {
     const int producer = network_.nets[port.net].producer;
     PortSpec& spec = port.spec;
     spec.output = type.direction != Direction::in;
-    spec.narrow = type.sample.bytes() < 4;
+    spec.number = port.record->number;
+    spec.sample_bytes = type.sample.bytes();
     if (type.form == Form::parameter) {
       spec.block = type.samples * type.sample.bytes();
       if (spec.locking != Locking::latest || producer >= 0) spec.locking = Locking::call;

@@ -57,10 +57,13 @@ Run* load(const Network& placed, const CompilationDatabase& database, const Loca
     } catch (const steel::Error& error) {
       const auto is_cascade = [](const Port& port) { return port.spec.carrier == Carrier::cascade; };
       if (!image && (attempt % 2 == 0 || std::ranges::any_of(network.ports, is_cascade))) continue;
-      if (!std::string_view(error.what()).starts_with("cannot compile") ||
-          std::ranges::all_of(sources.units, &Unit::has_all_flags))
-        throw;
-      fail("{}\nIf the kernel needs a -D or a -I of the program's, give it in STEEL_ADF_FLAGS", error.what());
+      const std::string_view why = error.what();
+      const auto takes_channel = [](const Port& port) { return port.is_parameter() && port.depth > 0; };
+      if (!image && why.find("channel") != why.npos && std::ranges::any_of(network.ports, takes_channel))
+        fail("{}\nA synchronous or inout parameter takes a channel too; put several in one array, or make inputs async",
+             why);
+      if (!why.starts_with("cannot compile") || std::ranges::all_of(sources.units, &Unit::has_all_flags)) throw;
+      fail("{}\nIf the kernel needs a -D or a -I of the program's, give it in STEEL_ADF_FLAGS", why);
     }
   }
 }

@@ -42,20 +42,25 @@ std::vector<Line> lines_of(std::string_view text) {
 /// "if" for an #if; empty for a line of code.
 std::string_view directive_of(const Line& line) { return line.size() > 1 && line[0] == "#" ? line[1] : ""; }
 
-/// A guard defines its name at once, and goes on. A default has a value, or is all that its block holds.
-bool is_guard(const std::vector<Line>& lines, std::size_t at, std::string_view name) {
-  if (at + 2 >= lines.size()) return false;
-  const Line& next = lines[at + 1];
-  if (directive_of(next) != "define" || next.size() < 3 || next[2] != name) return false;
-  const std::string_view stem = name.substr(0, name.find_last_not_of('_') + 1), after = directive_of(lines[at + 2]);
-  if (at == 0 && (stem.ends_with("_H") || stem.ends_with("_HPP") || stem.ends_with("_INCLUDED"))) return true;
-  return next.size() == 3 && after != "endif" && !after.starts_with("el");
+/// Whether the block that starts there defines the name as nothing or 1, holds more than that, and has no other branch.
+bool guards_block(const std::vector<Line>& lines, std::size_t start, std::string_view name) {
+  bool defines = false;
+  for (std::size_t at = start + 1, depth = 0; at < lines.size(); ++at) {
+    const Line& line = lines[at];
+    const std::string_view directive = directive_of(line);
+    if (depth == 0 && (directive == "endif" || directive.starts_with("el")))
+      return defines && directive == "endif" && at > start + 2;
+    depth += directive.starts_with("if") ? 1 : directive == "endif" ? -1 : 0;
+    defines = defines || line == Line{"#", "define", name} || line == Line{"#", "define", name, "1"};
+  }
+  return false;
 }
 
 bool may_be_users(std::string_view token) {
   constexpr std::string_view operators[] = {"defined", "true", "false", "and", "or", "not"};
-  constexpr std::string_view tools[] = {"__AIE",   "__ADF",   "__X86",  "__NEW_X86", "__PS_",  "__chess",  "__CHESS",
-                                        "__PEANO", "__clang", "__GNUC", "__has_",    "__cpp_", "_MSC_VER", "_WIN"};
+  constexpr std::string_view tools[] = {"__AIE",   "__ADF",   "__X86",    "__NEW_X86", "__PS_",
+                                        "__chess", "__CHESS", "__PEANO",  "__clang",   "__GNUC",
+                                        "__has_",  "__cpp_",  "_MSC_VER", "_WIN32",    "_WIN64"};
   return is_word(token[0]) && token[0] > '9' && std::ranges::count(operators, token) == 0 &&
          std::ranges::none_of(tools, [&](std::string_view start) { return token.starts_with(start); });
 }
@@ -83,6 +88,7 @@ std::vector<std::string_view> names_in_body(const Line& line) {
 
 std::set<std::string> tested_macros(const std::vector<std::string>& texts) {
   std::vector<std::string_view> pending;
+  std::set<std::string_view> guards, used;
   std::map<std::string_view, std::vector<std::string_view>> expansions;
   for (const std::string& text : texts) {
     const std::vector<Line> lines = lines_of(text);
@@ -90,11 +96,17 @@ std::set<std::string> tested_macros(const std::vector<std::string>& texts) {
       const std::string_view directive = directive_of(lines[at]);
       if (directive == "define" && lines[at].size() > 3)
         std::ranges::copy(names_in_body(lines[at]), std::back_inserter(expansions[lines[at][2]]));
-      if (!directive.starts_with("if") && !directive.starts_with("elif")) continue;
-      for (const std::string_view name : names_in(lines[at], 2))
-        if (!is_guard(lines, at, name)) pending.push_back(name);
+      const bool tests = directive.starts_with("if") || directive.starts_with("elif");
+      if (!tests && !directive.empty() && directive != "define") continue;
+      for (const std::string_view name : names_in(lines[at], tests ? 2 : directive.empty() ? 0 : 3))
+        if (tests && !guards_block(lines, at, name))
+          pending.push_back(name);
+        else
+          (tests ? guards : used).insert(name);
     }
   }
+  // What looks like a guard is a default if anything uses its value.
+  std::ranges::set_intersection(guards, used, std::back_inserter(pending));
   std::set<std::string> tested;
   for (std::size_t at = 0; at < pending.size(); ++at)
     if (tested.emplace(pending[at]).second) std::ranges::copy(expansions[pending[at]], std::back_inserter(pending));

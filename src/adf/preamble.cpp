@@ -87,8 +87,9 @@ class PreambleBuilder {
                        include_directive(source_.empty() ? node_.record->source : source_.native()));
   }
 
-  [[nodiscard]] backend::Job preprocess(const std::string& directives) const {
-    backend::Job job{{{"file.cpp", text_with(directives)}}, {"-std=c++20", "-w", "-E", "file.cpp"}, true, {}, folders_};
+  [[nodiscard]] backend::Job preprocess(const std::string& directives, const char* option) const {
+    backend::Job job{
+        {{"file.cpp", text_with(directives)}}, {"-std=c++20", "-w", "-E", option, "file.cpp"}, true, {}, folders_};
     for (const std::string& folder : folders_) job.arguments.push_back("-I" + folder);
     job.blame = [&](std::string_view /*complaint*/) {
       return fmt::format("cannot preprocess kernel '{}'; give any -I or -D that it needs in STEEL_ADF_FLAGS",
@@ -104,27 +105,28 @@ class PreambleBuilder {
         node_.name, boost::algorithm::join(macros, " with "), macros[0], at(node_.record->where));
   }
 
-  /// Defines the macros as something that no #if accepts.
-  [[nodiscard]] backend::Job trial(const std::vector<std::string>& macros) const {
-    std::string directives;
-    for (const std::string& macro : macros) directives += fmt::format("#ifndef {0}\n#define {0} @\n#endif\n", macro);
-    backend::Job job = preprocess(directives);
-    job.arguments.emplace_back("-P");
-    if (!macros.empty()) job.explain = [this, macros](std::string_view /*complaint*/) { return refusal(macros); };
-    return job;
-  }
-
-  /// A macro matters if defining it changes what the preprocessor makes of the source. So one is harmless if the source
-  /// defines it first, or tests it only in code that the cores skip.
+  /// A macro that the source never sets matters if any #if that the cores reach names it, which poisoning it shows. Any
+  /// other matters if the code changes once it starts as something that no #if accepts.
   void refuse_unknown_macros() const {
     const backend::Toolchain host = backend::host_toolchain(steel::Generation::npu1, "");
+    const std::string whole = backend::run_jobs(host, {preprocess("", "-dD")})[0].bytes;
     std::vector<std::string> unknown;
-    for (const std::string& macro : tested_macros(own_files(backend::run_jobs(host, {preprocess("")})[0].bytes)))
+    for (const std::string& macro : tested_macros(own_files(whole)))
       if (!flags_.tells_of(macro)) unknown.push_back(macro);
     if (unknown.empty()) return;
 
     const auto code_with = [&](const std::vector<std::string>& macros) {
-      std::string code = std::move(backend::run_jobs(host, {trial(macros)})[0].bytes);
+      std::string directives;
+      for (const std::string& macro : macros) {
+        const auto has = [&](const std::string& line) { return whole.find(line) != std::string::npos; };
+        const bool is_set =
+            has("#define " + macro + " ") || has("#define " + macro + "(") || has("#undef " + macro + "\n");
+        directives += fmt::format("#ifndef {0}\n#{1} {0} {2}\n#endif\n", macro, is_set ? "define" : "pragma GCC poison",
+                                  is_set ? "@" : "");
+      }
+      backend::Job job = preprocess(directives, "-P");
+      if (!macros.empty()) job.explain = [&](std::string_view /*complaint*/) { return refusal(macros); };
+      std::string code = std::move(backend::run_jobs(host, {job})[0].bytes);
       std::erase_if(code, [](char c) { return c == ' ' || c == '\n'; });
       return code;
     };

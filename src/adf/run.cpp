@@ -169,7 +169,7 @@ void Run::feed(const PortRecord* port, std::string_view bytes) {
   const auto is_fed = [source = source_of(port)](const Net& net) { return net.source == source; };
   // What could be done by now is done with the old value.
   if (std::ranges::any_of(network_.nets, [&](const Net& net) { return is_fed(net) && network_.is_latest(net); }))
-    advance();
+    advance(true);
   const Samples samples{std::string(bytes), {}};
   for (int index = 0; index < std::ssize(network_.nets); ++index)
     if (is_fed(network_.nets[index])) queue(index, samples);

@@ -44,9 +44,10 @@ std::string construction(const KernelRecord& kernel) {
 
 std::string spelled(const PortSpec& spec) {
   return fmt::format(
-      "{{steel_adf::Carrier({}), steel_adf::Locking({}), {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}}}",
-      static_cast<int>(spec.carrier), static_cast<int>(spec.locking), spec.output, spec.narrow, spec.coded,
-      spec.refuses_last, spec.index, spec.block, spec.margin, spec.rate, spec.slot, spec.unit, spec.state, spec.data);
+      "{{steel_adf::Carrier({}), steel_adf::Locking({}), {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}}}",
+      static_cast<int>(spec.carrier), static_cast<int>(spec.locking), spec.output, spec.coded, spec.refuses_last,
+      spec.index, spec.number, spec.sample_bytes, spec.block, spec.margin, spec.rate, spec.slot, spec.unit, spec.state,
+      spec.data);
 }
 
 /// The functions that start a kernel and call it, on one line, with "@" for their symbol.

@@ -24,7 +24,11 @@ TEST_CASE("the macros that a file tests") {
   CHECK(tested_in("#if defined(__X86SIM__) || __has_include(<a.h>)\n#endif\n").empty());
   // Guards, and then defaults.
   CHECK(tested_in("#ifndef guard\n#define guard\nint a;\n#endif\n").empty());
-  CHECK(tested_in("// A header.\n#if !defined(FIR_H_)\n#define FIR_H_ 1\n#endif\n").empty());
+  CHECK(tested_in("// A header.\n#if !defined(FIR_H_)\n#define FIR_H_ 1\nint a;\n#endif\n").empty());
+  CHECK(tested_in("#ifndef G\n#include <a>\n#define G\n#ifdef __AIESIM__\n#else\n#endif\n#endif G\n").empty());
+  CHECK(tested_in("#ifndef IMG_H\n#define IMG_H 32\n#endif\n#if _WINDOW_SIZE || _WIN32\n") == "IMG_H _WINDOW_SIZE ");
+  CHECK(tested_in("#ifndef FAST\n#define FAST\nint a;\n#else\nint b;\n#endif\n") == "FAST ");
+  CHECK(tested_in("#ifndef GAIN\n#define GAIN 1\nint a = GAIN;\n#endif\n") == "GAIN ");
   CHECK(tested_in("#ifndef TAPS\n#define TAPS 8\nint a;\n#endif\n#ifndef INLINE\n#define INLINE\n#endif\n") ==
         "INLINE TAPS ");
 }

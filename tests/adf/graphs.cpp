@@ -249,6 +249,24 @@ TEST_CASE("run-time parameters") {
   bench.end();
 }
 
+TEST_CASE("only asynchronous parameters need no DMA channel") {
+  Bench bench;
+  const kernel add = Bench::make(kernels::add_nine);
+  const input_port numbers[9];
+  for (int i = 0; i < 9; ++i) connect<parameter>(numbers[i], add.in[i]);
+  connect(add.out[0], bench.out.in[0]);
+  CHECK_ERROR(bench.init(), "more than 8 inputs or outputs, synchronous and inout parameters included");
+  samples_per_iteration(add.out[0]) = 1;
+  CHECK_ERROR(bench.init(), "A synchronous or inout parameter takes a channel too");
+  for (int i = 0; i < 9; ++i) async(add.in[i]);
+  bench.init();
+  for (int i = 0; i < 9; ++i) bench.update(numbers[i], 1 << i);
+  bench.run(1);
+  int32 sum = 0;
+  bench.out.aie2gm(&sum, sizeof sum);
+  CHECK(sum == 511);
+}
+
 TEST_CASE("of two vector additions, that on streams delivers its first sum much earlier than that on buffers") {
   constexpr int count = 1024;
   const auto timed = [](auto* function, bool streams) {
@@ -320,6 +338,11 @@ void tuned(input_stream<int32>* in, output_stream<int32>* out) {
   bench.init();
   CHECK(bench.through({2}, 1) == std::vector<int32>{10});
   bench.end();
+
+  write_text(folder / "gain.h", "#if defined(A) && defined(B) && !defined(C)\nint a;\n#endif\n");
+  CHECK_ERROR(bench.init(), "tests the macro A,");
+  write_text(folder / "gain.h", "#include <limits.h>\n#undef A\n#if CHAR_BIT == 8 && !A\nint a;\n#endif\n");
+  CHECK(error_of([&] { bench.init(), bench.end(); }) == "");
 
   write_text(folder / "gain.h", "int table[TAPS];\n");
   CHECK_ERROR(bench.init(), "If the kernel needs a -D or a -I of the program's, give it in STEEL_ADF_FLAGS");

@@ -55,6 +55,45 @@ inline void increase_async(adf::input_async_buffer<int32>& in, adf::output_async
   out.release();
 }
 
+/// Sends 4 KiB, one sample at a time.
+template <class T, T Value>
+void burst(input_stream<int32>* in, output_stream<T>* out) {
+  readincr(in);
+  for (unsigned i = 0; i < 4096 / sizeof(T); ++i) writeincr(out, Value);
+}
+
+/// Counts the samples of a burst that have that value.
+template <class T, T Value>
+void count_burst(input_stream<T>* in, output_stream<int32>* out) {
+  int32 count = 0;
+  for (unsigned i = 0; i < 4096 / sizeof(T); ++i) count += readincr(in) == Value ? 1 : 0;
+  writeincr(out, count);
+}
+
+/// Counts on from its only input sample.
+inline void count_from(input_stream<int32>* in, output_stream<int32>* out) {
+  static bool started = false;
+  static int32 next = 0;
+  if (!std::exchange(started, true)) next = readincr(in);
+  writeincr(out, next++);
+}
+
+/// Stops the run unless its input counts up.
+inline void check_order(input_stream<int32>* in, output_stream<int32>* out) {
+  static int32 next = 0;
+  if (readincr(in) != next) __builtin_trap();
+  writeincr(out, next++);
+}
+
+inline void add_to_block(adf::input_buffer<int32>& in, int32 number, adf::output_buffer<int32>& out) {
+  for (unsigned i = 0; i < in.size(); ++i) out.data()[i] = in.data()[i] + number;
+}
+
+inline void add_nine(int32 a, int32 b, int32 c, int32 d, int32 e, int32 f, int32 g, int32 h, int32 i,
+                     output_stream<int32>* out) {
+  writeincr(out, a + b + c + d + e + f + g + h + i);
+}
+
 /// Three bytes a call.
 inline void reverse_three(adf::input_buffer_1d<int8, 3>& in, adf::output_buffer_1d<int8, 3>& out) {
   for (unsigned i = 0; i < 3; ++i) out.data()[i] = in.data()[2 - i];

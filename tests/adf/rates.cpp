@@ -100,7 +100,9 @@ TEST_CASE("a stream's declared rate is kept to") {
   CHECK(part == counting(4, 2));
   CHECK_ERROR(bench.wait(), "the data given to GMIO 'in' is used up");
 
-  for (const auto& [samples, cause] : {std::pair{3, "moves more samples"}, {6, "moves fewer samples"}}) {
+  for (const auto& [samples, cause] :
+       {std::pair{3, "moves at least 4 samples through in[0] in a call, but its samples_per_iteration is 3"},
+        {6, "moves only 4 samples through in[0]"}}) {
     declare_rates(step, samples);
     bench.init();
     CHECK_ERROR(bench.through(counting(6), 1), cause);
@@ -119,6 +121,17 @@ TEST_CASE("a stream with a declared rate takes about as long as a buffer of that
     return steel_adf::timeline(bench).cycles;
   };
   CHECK(cycles_of(kernels::increase_stream<256>, declare_rates) < 1.2 * cycles_of(kernels::increase<1>, size_buffers));
+}
+
+TEST_CASE("a kernel cannot look for TLAST on a stream with a declared rate") {
+  Bench bench;
+  const kernel first = Bench::make(kernels::burst<int16, 2>), second = Bench::make(kernels::keep_even);
+  connect(bench.in.out[0], first.in[0]);
+  connect(first.out[0], second.in[0]);
+  connect(second.out[0], bench.out.in[0]);
+  samples_per_iteration(first.out[0]) = 2048;
+  bench.init();
+  CHECK_ERROR(bench.through({0}, 1), "uses TLAST on in[0]");
 }
 
 TEST_CASE("blocks need not be whole words") {
@@ -142,17 +155,17 @@ TEST_CASE("more inputs and outputs than the shims have channels take turns on th
   std::vector<input_gmio> ins;
   std::vector<output_gmio> outs;
   for (int i = 0; i < 10; ++i) {
-    steps.emplace_back(8);
+    steps.emplace_back(8 + i);
     connect(ins.emplace_back(input_gmio::create("in")).out[0], steps[i].in);
     connect(steps[i].out, outs.emplace_back(output_gmio::create("out")).in[0]);
   }
   bench.init();
   bench.run(50);
-  for (int i = 0; i < 10; ++i) ins[i].gm2aie(counting(400, i).data(), 1600);
+  for (int i = 0; i < 10; ++i) ins[i].gm2aie(counting(400 + 50 * i, i).data(), 1600 + 200 * i);
   for (int i = 0; i < 10; ++i) {
-    std::vector<int32> result(400);
-    outs[i].aie2gm(result.data(), 1600);
-    CHECK(result == counting(400, i + 1));
+    std::vector<int32> result(400 + 50 * i);
+    outs[i].aie2gm(result.data(), 4 * result.size());
+    CHECK(result == counting(400 + 50 * i, i + 1));
   }
   bench.end();
   CHECK(bench.device.usage().dispatches == 1);

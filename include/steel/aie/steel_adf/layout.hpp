@@ -30,11 +30,10 @@ struct PortSpec {
   Carrier carrier;
   Locking locking;
   bool output;
-  bool narrow;        ///< several samples share a word
-  bool coded;         ///< see `Piece`
-  bool refuses_last;  ///< its TLAST would be lost on the way to a file
-  uint32_t index;     ///< among its core's ports
-  uint32_t block, margin;
+  bool coded;              ///< see `Piece`
+  bool refuses_last;       ///< a TLAST that it writes or looks for would be lost
+  uint32_t index, number;  ///< among its core's ports, and as in `in[number]`
+  uint32_t sample_bytes, block, margin;
   uint32_t rate;  ///< in each call; 0 if that is not known
   uint32_t slot;
   uint32_t unit;         ///< of a ring's objects; for parameters, where its own start

@@ -35,14 +35,21 @@ inline void copy(uint8_t* to, const uint8_t* from, uint32_t bytes) {
 
 #ifdef __AIENGINE__
 inline uint8_t* pointer_to(uint32_t address) { return reinterpret_cast<uint8_t*>(address); }
-inline void expect(bool /*holds*/, const char* /*otherwise*/) {}
+inline void refuse_last(const PortSpec& /*port*/) {}
+inline void refuse_rate(const PortSpec& /*port*/, uint32_t /*moved*/) {}
 inline void tally(const PortSpec& /*port*/, uint8_t* /*memory*/, uint32_t /*count*/) {}
 #else
 STEEL_ADF_UNTIMED inline uint8_t* pointer_to(uint32_t address) {
   return static_cast<uint8_t*>(steel_services->memory(steel_services->core, address));
 }
-inline void expect(bool holds, const char* otherwise) {
-  if (!holds) steel_aie::fault("%s", otherwise);
+[[noreturn]] inline void refuse_last(const PortSpec& port) {
+  steel_aie::fault("uses TLAST on %s[%u], but a stream whose source has samples_per_iteration carries none",
+                   port.output ? "out" : "in", port.number);
+}
+[[noreturn]] inline void refuse_rate(const PortSpec& port, uint32_t moved) {
+  steel_aie::fault("moves %s %u samples through %s[%u] in a call, but its samples_per_iteration is %u",
+                   moved > port.rate ? "at least" : "only", moved / port.sample_bytes, port.output ? "out" : "in",
+                   port.number, port.rate / port.sample_bytes);
 }
 /// For the host, which looks when the array rests.
 STEEL_ADF_UNTIMED inline void tally(const PortSpec& port, uint8_t* memory, uint32_t count) {
@@ -69,6 +76,7 @@ struct PortHandle {
   template <class T, uint32_t Granule = 1>
   [[gnu::always_inline]] T get(auto&... last) const {
     alignas(32) uint8_t bytes[(sizeof(T) + Granule - 1) / Granule * Granule];
+    if (sizeof...(last) > 0 && spec->refuses_last) refuse_last(*spec);
     [[maybe_unused]] const bool had_last = move<false, Granule>(bytes, sizeof bytes);
     ((last = had_last), ...);
     T value;
@@ -79,7 +87,7 @@ struct PortHandle {
   [[gnu::always_inline]] void put(const auto& value, bool last) const {
     alignas(32) uint8_t bytes[(sizeof value + Granule - 1) / Granule * Granule] = {};
     __builtin_memcpy(bytes, &value, sizeof value);
-    if (spec->refuses_last) expect(!last, "writes TLAST, which a stream with samples_per_iteration cannot carry");
+    if (spec->refuses_last && last) refuse_last(*spec);
     move<true, Granule>(bytes, sizeof bytes, last);
   }
 
@@ -105,7 +113,7 @@ struct PortHandle {
   }
   [[gnu::always_inline]] void end_call() const {
     if (spec->locking == Locking::call) release();
-    if (is_checked()) expect(state().moved == spec->rate, "moves fewer samples than its samples_per_iteration");
+    if (is_checked() && state().moved != spec->rate) refuse_rate(*spec, state().moved);
   }
 
  private:
@@ -116,7 +124,7 @@ struct PortHandle {
   [[gnu::always_inline]] bool move(uint8_t* bytes, uint32_t count, bool last = false) const {
     if (is_checked()) {
       state().moved = used = (spec->carrier == Carrier::object ? used : state().moved) + count;
-      expect(used <= spec->rate, "moves more samples than its samples_per_iteration");
+      if (used > spec->rate) refuse_rate(*spec, used);
     }
     if (spec->carrier == Carrier::object) {
       uint8_t* const place = object + (used - count);
@@ -126,7 +134,8 @@ struct PortHandle {
     if constexpr (Granule == cascade_bytes)
       if (spec->carrier == Carrier::cascade) return move_on_cascade<Out>(bytes, count), false;
     if (spec->coded) return move_coded<Out>(spec, memory, bytes, count, last);
-    if (count % 4 != 0 || (spec->narrow && state().held != 0)) return PortHandle{*this}.move_pieces<Out>(bytes, count);
+    if (count % 4 != 0 || (spec->sample_bytes < 4 && state().held != 0))
+      return PortHandle{*this}.move_pieces<Out>(bytes, count);
     if (spec->carrier == Carrier::ring && (open_object(), count <= state().left)) {
       Out ? copy(state().next, bytes, count) : copy(bytes, state().next, count);
       return advance(count), false;

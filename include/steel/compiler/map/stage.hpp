@@ -148,10 +148,10 @@ class ChannelSharing {
     if (!describe()) return false;
 
     int excess = wanted - channels;
-    for (const bool same_tensor : {true, false})
+    for (const Likeness likeness : {Likeness::tensor, Likeness::guess, Likeness::rhythm})
       for (int limit = base::divide_up(wanted, channels); limit <= hw::resources(hw::TileKind::memory).channels;
            ++limit)
-        gather(limit, same_tensor, excess);
+        gather(limit, likeness, excess);
     if (excess > 0) {
       return failure_("the design ", fills_ ? "fills " : "drains ", wanted, " fifos, but ", graph_.target, " has ",
                       channels,
@@ -166,8 +166,11 @@ class ChannelSharing {
   struct Lane {
     Vec<int> members = {};          ///< ends, in the order of their host ends
     Vec<std::int64_t> rhythm = {};  ///< objects in each phase of each sequence
+    std::int64_t guess = 0;  ///< where a call sets the counts, and checks them: objects of one size are likely to agree
     int tensor = -1;
   };
+  /// What lanes that share must have in common. Each includes those before it.
+  enum class Likeness : std::uint8_t { rhythm, guess, tensor };
 
   constexpr bool describe() {
     lanes_.resize(ends_.size());
@@ -185,7 +188,7 @@ class ChannelSharing {
         if (op.code != ir::Opcode::transfer) continue;
         const int end = op.host_end();
         lanes_[end].tensor = op.slot;
-        if (!known) lanes_[end].rhythm[first] += ends_[end].object_bytes;  // a guess, which each call checks
+        if (!known) ++lanes_[end].rhythm[first], lanes_[end].guess = ends_[end].object_bytes;
       }
     }
     for (int use = 0; use < ends_.size(); ++use) {
@@ -197,13 +200,15 @@ class ChannelSharing {
     return !failure_;
   }
 
-  constexpr void gather(int limit, bool same_tensor, int& excess) {
+  constexpr void gather(int limit, Likeness likeness, int& excess) {
     for (int i = 0; i < lanes_.size(); ++i) {
       for (int j = i + 1; j < lanes_.size() && excess > 0; ++j) {
         Lane &lead = lanes_[i], &other = lanes_[j];
         if (lead.members.empty() || other.members.empty() || lead.members.size() + other.members.size() > limit)
           continue;
-        if (lead.rhythm != other.rhythm || (same_tensor && lead.tensor != other.tensor)) continue;
+        if (lead.rhythm != other.rhythm || (likeness >= Likeness::guess && lead.guess != other.guess) ||
+            (likeness == Likeness::tensor && lead.tensor != other.tensor))
+          continue;
         lead.members.append(other.members.data(), other.members.size());
         other.members.clear();
         --excess;
