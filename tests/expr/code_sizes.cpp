@@ -21,7 +21,7 @@ namespace {
 
 using arrays::CodeFigure;
 
-/// Another version of Clang, or another host, moves a figure a little. The estimate's margin covers this much.
+/// Another version of Clang moves a figure a little. The estimate's margin covers this much.
 constexpr double drift = 1.03;
 
 std::vector<std::string> assemblies_of(Generation generation, const std::vector<std::string>& sources) {
@@ -29,7 +29,8 @@ std::vector<std::string> assemblies_of(Generation generation, const std::vector<
   std::vector<backend::Job> jobs;
   for (const std::string& source : sources) {
     jobs.push_back({{{"sized.cpp", source}}, clang.compile_flags, true, [](std::string_view) { return "sized.cpp"; }});
-    jobs.back().arguments.insert(jobs.back().arguments.end(), {"-c", "sized.cpp"});
+    // The code is not run, so it is for one processor, and the figures are the same on every host.
+    jobs.back().arguments.insert(jobs.back().arguments.end(), {"-march=x86-64-v4", "-c", "sized.cpp"});
   }
   std::vector<std::string> all;
   for (backend::Product& product : backend::run_jobs(clang, jobs)) all.push_back(std::move(product.bytes));
