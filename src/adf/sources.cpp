@@ -107,6 +107,9 @@ std::string function_name(const KernelRecord& kernel) {
         at(kernel.where));
   if (!std::string_view(found.dli_sname).starts_with("_Z")) return found.dli_sname;
   std::string name = boost::core::demangle(found.dli_sname);
+  if (name == found.dli_sname)  // Clang's symbols can be newer than the C++ library
+    fail("cannot decode the symbol {} of a kernel's function{}; call it from one that is no template", name,
+         at(kernel.where));
   for (int depth = 0; !name.empty();) {
     depth += name.back() == ')' ? 1 : name.back() == '(' ? -1 : 0;
     name.pop_back();

@@ -56,14 +56,14 @@ inline void increase_async(adf::input_async_buffer<int32>& in, adf::output_async
 }
 
 /// Sends 4 KiB, one sample at a time.
-template <class T, T Value>
+template <class T, int Value>
 void burst(input_stream<int32>* in, output_stream<T>* out) {
   readincr(in);
   for (unsigned i = 0; i < 4096 / sizeof(T); ++i) writeincr(out, Value);
 }
 
 /// Counts the samples of a burst that have that value.
-template <class T, T Value>
+template <class T, int Value>
 void count_burst(input_stream<T>* in, output_stream<int32>* out) {
   int32 count = 0;
   for (unsigned i = 0; i < 4096 / sizeof(T); ++i) count += readincr(in) == Value ? 1 : 0;

@@ -14,7 +14,7 @@ using namespace libsteel::test;
 constexpr int many = 100'000;
 
 /// Has two kernels that pass a burst from one to the other on one core.
-template <class T, T Value>
+template <class T, int Value>
 int32 samples_in_burst() {
   Bench bench;
   const kernel first = Bench::make(kernels::burst<T, Value>), second = Bench::make(kernels::count_burst<T, Value>);
