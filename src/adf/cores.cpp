@@ -118,9 +118,10 @@ void shift_pins(std::vector<CoreAssignment>& cores, steel::Target target) {
 /// Each kernel starts as early as its inputs allow. Behind an unknown rate, that is after all of the producer's calls.
 void schedule(Network& network) {
   std::int64_t length = 1;
-  for (const Node& node : network.nodes)
-    if ((length = std::lcm(length, node.repeats)) > 1 << 30)
-      fail("kernel '{}' is called too often in an iteration", node.name);
+  for (const Node& node : network.nodes) {
+    length = std::lcm(length, node.repeats);
+    if (length > 1 << 30) fail("kernel '{}' is called too often in an iteration", node.name);
+  }
   for (Node& node : network.nodes) node.period = length / node.repeats;
   for (const int index : network.order)
     for (Node& node = network.nodes[index]; const int port : node.ports) {

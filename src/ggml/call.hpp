@@ -56,7 +56,7 @@ class Call {
 
   /// In rows of so many columns; 0 means any number. If the operand lies in memory, it is padded to `rows`, unless
   /// that is 0.
-  Value read(const Operand& operand, std::int64_t columns = 0, std::int64_t rows = 0);
+  Value read(const Operand& given, std::int64_t columns = 0, std::int64_t rows = 0);
   /// As one row, which may be a constant.
   Reals read_row(const ggml_tensor* tensor, const Reals& beside);
   /// The matrix must be one that `WeightsBuffer::can_repack`.

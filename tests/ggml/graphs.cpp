@@ -11,7 +11,7 @@ namespace {
 std::string log;
 
 ggml_backend_dev_t device() {
-  static const ggml_backend_dev_t loaded = [] {
+  static auto* const loaded = [] {
     ggml_backend_load_all();
     ggml_log_set([](ggml_log_level /*level*/, const char* text, void* /*data*/) { log += text; }, nullptr);
     return ggml_backend_dev_by_name("STEEL");
@@ -46,7 +46,7 @@ struct Backends {
 
 struct Decoders : Backends {
   TemporaryFolder images;
-  Setting saving{"STEEL_SAVE", images.path().c_str()};
+  Setting saving{"STEEL_SAVE", images.path()};
   Decoder ours{{steel.get(), cpu.get()}, weights_type()}, theirs{{cpu.get()}, ggml_backend_cpu_buffer_type()};
 
   /// Gives the number of designs so far.

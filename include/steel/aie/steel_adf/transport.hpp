@@ -213,7 +213,8 @@ struct PortHandle {
   }
   [[gnu::always_inline]] void advance(uint32_t count) const {
     state().next += count;
-    if ((state().left -= count) == 0) steel_give(steel_locks(spec->slot)[1], 1);
+    state().left -= count;
+    if (state().left == 0) steel_give(steel_locks(spec->slot)[1], 1);
   }
 
   void refresh() const {
