@@ -4,6 +4,7 @@
 #
 # Cases in TEST_SUITE("reference") run only in Meson's suite of that name, for programs that say 'reference'.
 # Cases in TEST_SUITE("needs_X") are a test of their own, for each X in 'needs', which Meson shows as skipped without X.
+# A program that spends minutes in compiling cores says 'suite': 'sweeps', which `./dev test` leaves to `./dev sweeps`.
 # Other optional keys: 'dependencies', 'cpp_args', 'depends'. A test of another kind uses `test_dep` and `test_env`.
 test_programs = {}
 
@@ -49,7 +50,8 @@ foreach name, program : test_programs
                    dependencies: [test_dep, program.get('dependencies', [])])
   test_executables += {name: exe}
   common = {'env': test_env, 'depends': [program.get('depends', []), stock_start], 'timeout': 600}
-  test(name, exe, args: '--test-suite-exclude=reference,needs_*', suite: 'unit', kwargs: common)
+  test(name, exe, args: '--test-suite-exclude=reference,needs_*', suite: program.get('suite', 'unit'),
+       kwargs: common)
   foreach need : program.get('needs', [])
     test(name + '_with_' + need, exe, args: '--test-suite=needs_' + need, suite: 'unit', kwargs: common)
   endforeach

@@ -1,7 +1,8 @@
 test_programs += {'expr': {'sources': files('expressions.cpp')},
-                  'functions': {'sources': files('cuts.cpp', 'functions.cpp', 'layers.cpp', 'recordings.cpp', 'rows.cpp'),
-                                'dependencies': dependency('threads')}}
-test_programs += {'code_sizes': {'sources': files('code_sizes.cpp')}}
+                  'functions': {'sources': files('functions.cpp', 'recordings.cpp'), 'dependencies': dependency('threads')}}
+foreach name : ['code_sizes', 'cuts', 'layers', 'rows']
+  test_programs += {name: {'sources': files(name + '.cpp'), 'suite': 'sweeps'}}
+endforeach
 test_programs += {'evaluate': {'sources': files('host/arrays.cpp', 'host/layers.cpp', 'host/weights.cpp'),
                                'dependencies': dependency('threads')}}
 test('expressions_do_not_compile', find_program('refused'), suite: 'unit', timeout: 120,

@@ -37,7 +37,8 @@ tools_env = xrt_env + {'STEEL_STAND_IN': stand_in.full_path(), 'STEEL_TOOL': ste
                        'STEEL_EXAMPLES': '\n'.join(example_paths)}
 test('xrt_tools', tools, args: '--test-suite-exclude=reference', env: tools_env, kwargs: common)
 if shared != ''
-  test('xrt_tools_reference', tools, args: '--test-suite=reference', env: tools_env,
+  # It waits for xrt_tools, which compiles the same cores.
+  test('xrt_tools_reference', tools, args: '--test-suite=reference', env: tools_env, is_parallel: false,
        kwargs: common + {'suite': ['xrt', 'reference']})
 endif
 
