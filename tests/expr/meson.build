@@ -1,5 +1,6 @@
-test_programs += {'expr': {'sources': files('expressions.cpp')},
-                  'functions': {'sources': files('functions.cpp', 'recordings.cpp'), 'dependencies': dependency('threads')}}
+test_programs += {'expr': {'sources': files('expressions.cpp'), 'suite': 'sweeps'},
+                  'functions': {'sources': files('functions.cpp', 'recordings.cpp'), 'suite': 'sweeps',
+                                'dependencies': dependency('threads')}}
 foreach name : ['code_sizes', 'cuts', 'layers', 'rows']
   test_programs += {name: {'sources': files(name + '.cpp'), 'suite': 'sweeps'}}
 endforeach

@@ -1,1 +1,2 @@
-test_programs += {'matrix': {'sources': files('bands.cpp', 'conv2d.cpp', 'kernels.cpp', 'operators.cpp'), 'dependencies': eigen_dep}}
+test_programs += {'matrix': {'sources': files('bands.cpp', 'conv2d.cpp', 'kernels.cpp', 'operators.cpp'),
+                             'dependencies': eigen_dep, 'suite': 'sweeps'}}
