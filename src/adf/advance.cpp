@@ -46,9 +46,11 @@ void Run::advance(bool in_part) {
   const bool had_failed = std::exchange(failed_, true);
   broken_ = true;
   while (!rests_ && run_iterations()) continue;
-  for (int net = 0; in_part && may_rest_ && !rests_ && net < std::ssize(traffic_); ++net)
-    if (const Port& port = network_.first_of(network_.nets[net]); network_.is_filled(network_.nets[net]))
-      if (words_waiting(net) >= port.words() && due(network_.nodes[port.node].core) > 0) rests_ = has_news_ = true;
+  for (int net = 0; in_part && may_rest_ && !rests_ && net < std::ssize(traffic_); ++net) {
+    if (!network_.is_filled(network_.nets[net])) continue;
+    const Port& port = network_.first_of(network_.nets[net]);
+    if (words_waiting(net) >= port.words() && due(network_.nodes[port.node].core) > 0) rests_ = has_news_ = true;
+  }
   while (rests_ && has_news_ && goal_ > 0) has_news_ = run_until_rest();
   broken_ = false;
   failed_ = had_failed;
